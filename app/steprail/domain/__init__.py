@@ -1,0 +1,1 @@
+"""Values and rules. Nothing here touches a file, a database or a screen."""

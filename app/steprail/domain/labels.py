@@ -1,0 +1,100 @@
+"""What people and judges say about a step."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from enum import IntEnum, StrEnum
+from typing import Any
+
+
+class Reward(IntEnum):
+    CORRECT = 1
+    NEUTRAL = 0
+    INCORRECT = -1
+
+
+class How(StrEnum):
+    TYPED = "typed"
+    CONFIRMED = "confirmed"
+    OVERRIDDEN = "overridden"
+    ACCEPTED_ALL = "accepted_all"
+    IMPLIED = "implied"
+    ADJUDICATED = "adjudicated"
+    IMPORTED = "imported"
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """A machine's opinion. Only `domain.rules`, on a person's action, makes a label of one."""
+
+    judge: str
+    reward: Reward
+    confidence: float | None = None
+    p_incorrect: float | None = None
+    reasoning: str | None = None
+    model: str = ""
+    model_hash: str = ""
+    prompt_version: str = ""
+    note: str = ""
+    """What the reader should know about how it was made, such as steps that did not fit."""
+
+    @property
+    def source(self) -> tuple[str, str, str]:
+        """A step holds one suggestion from each source."""
+        return self.judge, self.model_hash, self.prompt_version
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    reward: Reward
+    how: How
+    shown: Suggestion | None = None
+    """The suggestion that was on screen."""
+    seconds: float | None = None
+    guidelines: str = ""
+    """The version of the guidelines in force."""
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """What a person says about a step besides its reward."""
+
+    tags: tuple[str, ...] = ()
+    severity: str = ""
+    comment: str = ""
+    rewrite: str = ""
+
+
+VERDICTS = ("pass", "fail", "unsure")
+FLAGS = ("flagged", "skipped")
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """What a person says about a whole trace."""
+
+    verdict: str = ""
+    comment: str = ""
+    flag: str = ""
+    reason: str = ""
+
+    @property
+    def skipped(self) -> bool:
+        return self.flag == "skipped"
+
+
+JUDGE_RANK = {"checker": 4, "rule": 4, "critic": 3, "deliberate": 2, "quick": 1}
+
+
+def best_suggestion(suggestions: Iterable[Suggestion]) -> Suggestion | None:
+    """The one that a step shows: the strongest judge's and, of those, the newest."""
+    return max(reversed(list(suggestions)), key=lambda s: JUDGE_RANK.get(s.judge, 0), default=None)
+
+
+def plain(value: Suggestion | Label | Note | Review) -> dict[str, Any]:
+    """The fields that are set, as JSON values."""
+    out: dict[str, Any] = {}
+    for field in fields(value):
+        item = getattr(value, field.name)
+        if item != field.default:
+            out[field.name] = plain(item) if isinstance(item, Suggestion) else item
+    return out

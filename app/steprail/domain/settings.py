@@ -1,0 +1,215 @@
+"""A project's settings, each declared once for `config`, the dialog and the docs."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.labels import Reward
+from steprail.domain.tags import TAG_SETS
+from steprail.domain.trace import digest
+
+STRATEGIES = ("auto", "markers", "numbered", "blank_line", "sentence")
+MAX_STEPS = 20_000
+"""The most steps that one trace may have."""
+
+T = TypeVar("T")
+
+
+class Spec(NamedTuple):
+    title: str
+    help: str
+    group: str = "Labelling"
+    choices: tuple[str, ...] = ()
+    limits: tuple[int, int] = (0, 0)
+
+
+class RewardLabels(NamedTuple):
+    correct: str = "Correct"
+    neutral: str = "Neutral"
+    incorrect: str = "Incorrect"
+
+
+def _setting(default: T, title: str, help: str, **more: Any) -> T:
+    return field(default=default, metadata={"spec": Spec(title, help, **more)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    mode: str = _setting(
+        "per_step",
+        "Mode",
+        "Label each step, or mark only the first error and let it imply the rest.",
+        choices=("per_step", "first_error"),
+    )
+    allow_neutral: bool = _setting(
+        True, "Allow neutral", "Offer a label for steps that neither help nor harm."
+    )
+    require_verification: bool = _setting(
+        True,
+        "Require verification",
+        "A trace is not finished while a suggestion is unverified. When off, a trace that you "
+        "have started is finished once every step has a label or a suggestion.",
+    )
+    carried_error: str = _setting(
+        "correct",
+        "Step built on an error",
+        "The label for a valid step that builds on an earlier error.",
+        choices=("correct", "incorrect"),
+    )
+    reward_labels: RewardLabels = _setting(  # noqa: RUF009
+        RewardLabels(), "Reward names", "The words on screen for correct, neutral and incorrect."
+    )
+    clamp_lines: int = _setting(
+        10, "Fold after lines", "Longer steps fold until expanded; 0 never folds.", limits=(0, 999)
+    )
+    tag_sets: tuple[str, ...] = _setting(
+        ("math",), "Tag sets", "Built-in error tags.", group="Tags", choices=tuple(TAG_SETS)
+    )
+    tags: tuple[str, ...] = _setting((), "Own tags", "The project's own error tags.", group="Tags")
+    severities: tuple[str, ...] = _setting(
+        ("minor", "major", "critical"), "Severities", "From least to most severe.", group="Tags"
+    )
+    strategy: str = _setting(
+        "auto", "Strategy", "How raw text is cut into steps.", group="Steps", choices=STRATEGIES
+    )
+    min_step_chars: int = _setting(
+        0,
+        "Shortest step",
+        "A step with fewer characters joins the one before.",
+        group="Steps",
+        limits=(0, 100_000),
+    )
+    max_steps: int = _setting(
+        200,
+        "Most steps",
+        "Past this, the shortest neighbours merge. A list of steps is never merged.",
+        group="Steps",
+        limits=(1, MAX_STEPS),
+    )
+    markers: tuple[str, ...] = _setting(
+        ("<step>", "</step>", "<think>", "</think>", "---", "***"),
+        "Markers",
+        "Text that separates steps. Rules such as --- count only alone on a line.",
+        group="Steps",
+    )
+    sentences_per_step: int = _setting(
+        1, "Sentences a step", "For the sentence strategy.", group="Steps", limits=(1, 1000)
+    )
+    guidelines: str = _setting(
+        "", "Guidelines", "Instructions for the experts, in Markdown.", group="Guidelines"
+    )
+
+    @property
+    def first_error(self) -> bool:
+        return self.mode == "first_error"
+
+    @property
+    def rewards(self) -> tuple[Reward, ...]:
+        return tuple(r for r in Reward if self.allow_neutral or r is not Reward.NEUTRAL)
+
+    @property
+    def taxonomy(self) -> tuple[str, ...]:
+        built_in = (tag for name in self.tag_sets for tag in TAG_SETS[name])
+        return tuple(dict.fromkeys((*self.tags, *built_in)))
+
+    @property
+    def carried_error_rule(self) -> str:
+        """The sentence that the guidelines, the judge's prompt and the data card all state."""
+        return f"A valid step that builds on an earlier error counts as {self.carried_error}."
+
+    @cached_property
+    def guidelines_version(self) -> str:
+        return digest(self.guidelines, self.carried_error)[:8]
+
+    def name_of(self, reward: Reward) -> str:
+        return self.reward_labels[1 - reward]
+
+    def as_json(self) -> dict[str, Any]:
+        return {**asdict(self), "reward_labels": self.reward_labels._asdict()}
+
+    def updated(self, changes: Mapping[str, Any]) -> "Settings":
+        """A copy with the changes, which may be JSON values or text as typed."""
+        parsed = {}
+        for key, value in changes.items():
+            if key not in SPECS:
+                raise SteprailError(f"'{key}' is not a setting. The settings: {', '.join(SPECS)}.")
+            try:
+                parsed[key] = _parse(value, getattr(self, key), SPECS[key])
+            except ValueError as problem:
+                raise SteprailError(f"{key}={value}: {problem}.") from None
+        return replace(self, **parsed)
+
+
+SPECS: dict[str, Spec] = {f.name: f.metadata["spec"] for f in fields(Settings)}
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True}
+_BOOLEANS |= {"false": False, "no": False, "off": False, "0": False}
+_REWARD_KEYS = {"1": "correct", "+1": "correct", "0": "neutral", "-1": "incorrect"}
+
+
+def _parse(value: Any, current: Any, spec: Spec) -> Any:
+    word = str(value).strip().lower()
+    if isinstance(current, bool):
+        if word not in _BOOLEANS:
+            raise ValueError("expected true or false")
+        return _BOOLEANS[word]
+    if isinstance(current, int):
+        low, high = spec.limits
+        if not word.isdecimal() or len(word) > 9 or not low <= int(word) <= high:
+            raise ValueError(f"expected a whole number from {low} to {high}")
+        return int(word)
+    if isinstance(current, RewardLabels):
+        return _reward_labels(_collection(value), current)
+    if isinstance(current, tuple):
+        items = _texts(_collection(value))
+        for item in items:
+            _check_choice(item, spec)
+        return tuple(dict.fromkeys(items))
+    if spec.choices:
+        _check_choice(word, spec)
+        return word
+    if not isinstance(value, str):
+        raise ValueError("expected text")
+    return value
+
+
+def _check_choice(word: str, spec: Spec) -> None:
+    if spec.choices and word not in spec.choices:
+        raise ValueError(f"expected one of {', '.join(spec.choices)}")
+
+
+def _collection(value: Any) -> Any:
+    """Typed text is JSON, or else items between commas."""
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith(("[", "{")):
+        try:
+            return json.loads(value)
+        except ValueError:
+            if '"' in value:
+                raise ValueError("this is not valid JSON") from None
+    return [item.strip() for item in value.split(",") if item.strip()]
+
+
+def _texts(items: Any) -> list[str]:
+    if not isinstance(items, list | tuple) or not all(isinstance(i, str) and i for i in items):
+        raise ValueError('expected a list of texts, such as a,b or ["a", "b"]')
+    return list(items)
+
+
+def _reward_labels(value: Any, current: RewardLabels) -> RewardLabels:
+    if isinstance(value, dict):
+        names = {_REWARD_KEYS.get(str(key), str(key)): name for key, name in value.items()}
+        if not set(names) <= set(RewardLabels._fields):
+            raise ValueError("the keys are correct, neutral and incorrect")
+        _texts(list(names.values()))
+        return current._replace(**names)
+    words = _texts(value)
+    if len(words) == 2:
+        return current._replace(correct=words[0], incorrect=words[1])
+    if len(words) != 3:
+        raise ValueError("expected three names: for correct, neutral and incorrect")
+    return RewardLabels(*words)

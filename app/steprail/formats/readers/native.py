@@ -1,0 +1,148 @@
+"""Steprail's own format, and any record whose steps are objects with a `text`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from steprail.domain.labels import Label, Suggestion
+from steprail.domain.trace import Cut, Span, Step, Trace
+from steprail.domain.work import Dossier, Work
+from steprail.formats.readers import names, values
+from steprail.formats.readers.base import Layout, ReadOptions
+from steprail.formats.records import BadRecord, Fields, Record, as_int, as_structure, lookup
+
+_TRACE_EXTRAS = ("rollouts", "alternatives")
+_READ_ON_TRACE = ("text", "strategy", "gold", "cuts", "other_steps", "reviews", *_TRACE_EXTRAS)
+_FLAT_REWARD = ("reward", "label", "rating")
+_READ_ON_STEP = frozenset(
+    ("index", "text", "start", "end", "kind", "labels", "suggestions", "notes", *_FLAT_REWARD)
+)
+
+
+class Native(Layout):
+    formats = ("steprail",)
+
+    @classmethod
+    def claims(cls, fields: Fields, options: ReadOptions) -> bool:
+        steps = as_structure(lookup(fields, options.steps_key or "steps"))
+        if options.source_key or not isinstance(steps, list):
+            return False
+        return any(isinstance(step, dict) and ("text" in step or "start" in step) for step in steps)
+
+    def __init__(self, sample: Sequence[Fields], options: ReadOptions) -> None:
+        super().__init__(sample, options)
+        problem = options.problem_key
+        if problem is None:
+            problem = names.choose(sample, names.PROBLEM, "problem", "--problem-key", self.notices)
+        elif problem and not names.values(sample, problem):
+            raise names.not_found(sample, problem, "--problem-key")
+        self.use("problem", problem)
+        self.use("steps", options.steps_key or "steps")
+        self.use("annotator", names.first_present(sample, names.ANNOTATOR))
+        # A lossless format must not depend on which fields its first records happen to fill.
+        for role in ("id", "problem", "reference answer", "final answer"):
+            if role != "problem" or options.problem_key is None:
+                self.keys.setdefault(role, role.replace(" ", "_"))
+
+    def read(self, record: Record) -> Iterable[Dossier]:
+        fields = record.fields
+        rows = values.objects(lookup(fields, self.keys["steps"]), self.keys["steps"])
+        dossier = Dossier(self._trace(record, rows))
+        trace = dossier.trace
+        extras: dict[Span, Fields] = {}
+        others = values.objects(fields.get("other_steps"), "other_steps")
+        placed = [
+            *zip(trace.steps, rows, strict=True),
+            *((_step(r, trace.text), r) for r in others),
+        ]
+        for index, (step, row) in enumerate(placed):
+            try:
+                self._read_step(dossier, step, row, self.annotator(record))
+            except BadRecord as error:
+                raise BadRecord(f"in steps[{index}], {error}") from None
+            if extra := {name: value for name, value in row.items() if name not in _READ_ON_STEP}:
+                extras[step.span] = extra
+        for row in values.objects(fields.get("cuts"), "cuts"):
+            cut = [_step(step, trace.text) for step in values.objects(row.get("steps"), "steps")]
+            self._work(dossier, row).cut = _in_order(cut) or None
+        for row in values.objects(fields.get("reviews"), "reviews"):
+            self._work(dossier, row).review = values.review(row)
+        dossier.trace = replace(trace, step_extras=extras)
+        return [dossier]
+
+    def _trace(self, record: Record, rows: list[Fields]) -> Trace:
+        fields = record.fields
+        text = values.text(fields, "text")
+        if not text and not rows:
+            raise BadRecord(f"it needs '{self.keys['steps']}' or 'text', and has neither")
+        for index, row in enumerate(rows):
+            if row.get("text") is None and not (text and row.get("start") is not None):
+                raise BadRecord(f"the field 'steps[{index}].text' is missing")
+        rest = {name: value for name, value in fields.items() if name not in _READ_ON_TRACE}
+        trace = self.trace(
+            record._replace(fields=rest),
+            self.text(record, "problem") or "",
+            text or [(values.text(row, "text"), values.kind(row)) for row in rows],
+            strategy=values.text(fields, "strategy") or None,
+            gold=fields.get("gold") is True,
+            extras={name: fields[name] for name in _TRACE_EXTRAS if fields.get(name) is not None},
+        )
+        return replace(trace, steps=_locate(rows, text)) if text else trace
+
+    def _work(self, dossier: Dossier, row: Fields, default: str = "") -> Work:
+        name = values.text(row, "annotator") or default or self.options.annotator
+        return dossier.works.setdefault(name, Work())
+
+    def _read_step(self, dossier: Dossier, step: Step, row: Fields, annotator: str) -> None:
+        labels = values.objects(row.get("labels"), "labels")
+        flat = next((row[name] for name in _FLAT_REWARD if row.get(name) is not None), None)
+        if flat is not None:
+            labels = [*labels, {**row, "reward": flat}]
+        suggestions = list(
+            map(values.suggestion, values.objects(row.get("suggestions"), "suggestions"))
+        )
+        for item in labels:
+            value: Label | Suggestion = values.label_or_suggestion(item)
+            if isinstance(value, Suggestion):
+                suggestions.append(value)
+            elif not step.graded:
+                raise BadRecord(f"a step of kind '{step.kind}' is context and takes no label")
+            else:
+                own = self._work(dossier, item, annotator).labels
+                if own.setdefault(step.span, value).reward is not value.reward:
+                    raise BadRecord("one annotator has two different labels")
+        if suggestions:
+            dossier.suggestions[step.span] = suggestions
+        for item in values.objects(row.get("notes"), "notes"):
+            if note := values.note(item):
+                self._work(dossier, item, annotator).notes[step.span] = note
+
+
+def _step(row: Fields, text: str) -> Step:
+    start, end = as_int(row.get("start"), "start"), as_int(row.get("end"), "end")
+    own: Any = row.get("text")
+    if not 0 <= start <= end <= len(text) or own not in (None, text[start:end]):
+        raise BadRecord(f"the step from {start} to {end} does not match that part of 'text'")
+    return Step(start, end, values.kind(row))
+
+
+def _locate(rows: list[Fields], text: str) -> Cut:
+    """Steps by their offsets or, without those, wherever their text comes next."""
+    steps: list[Step] = []
+    for index, row in enumerate(rows):
+        if row.get("start") is not None:
+            steps.append(_step(row, text))
+            continue
+        own = values.text(row, "text")
+        start = text.find(own, steps[-1].end if steps else 0)
+        if start < 0:
+            raise BadRecord(f"'steps[{index}].text' is not found, in order, in 'text'")
+        steps.append(Step(start, start + len(own), values.kind(row)))
+    return _in_order(steps)
+
+
+def _in_order(steps: list[Step]) -> Cut:
+    for before, step in zip(steps, steps[1:], strict=False):  # noqa: RUF007
+        if step.start < before.end or step.span == before.span:
+            raise BadRecord(f"the step from {step.start} to {step.end} overlaps the one before")
+    return tuple(steps)

@@ -1,0 +1,66 @@
+"""Potato's prm_training_data.jsonl, which Steprail also writes: labels by trace id and index."""
+
+from collections.abc import Iterable, Sequence
+
+from steprail.domain.labels import Reward
+from steprail.formats.readers import values
+from steprail.formats.readers.base import Attachment, Layout, ReadOptions
+from steprail.formats.records import BadRecord, Fields, Record, as_id, as_int, as_structure, lookup
+
+
+class Potato(Layout):
+    formats = ("potato",)
+
+    @classmethod
+    def claims(cls, fields: Fields, options: ReadOptions) -> bool:
+        steps = as_structure(fields.get("steps"))
+        return (
+            "instance_id" in fields
+            and isinstance(steps, list)
+            and any(isinstance(step, dict) and {"index", "reward"} <= set(step) for step in steps)
+        )
+
+    def __init__(self, sample: Sequence[Fields], options: ReadOptions) -> None:
+        super().__init__(sample, options)
+        self.keys |= {"id": options.id_key or "instance_id", "problem": "problem"}
+        self.keys |= {
+            "steps": "steps",
+            "annotator": "annotator",
+            "mode": "mode",
+            "review": "review",
+        }
+
+    def read(self, record: Record) -> Iterable[Attachment]:
+        fields = record.fields
+        trace_id = as_id(lookup(fields, self.keys["id"]), self.keys["id"], record.tabular)
+        if not trace_id:
+            raise BadRecord(f"the field '{self.keys['id']}' is missing")
+        said, parts = [], {}
+        for row in values.objects(fields.get("steps"), "steps"):
+            for step in (*values.objects(row.get("context"), "context"), row):
+                if step.get("text") is not None:
+                    parts[as_int(step.get("index"), "index")] = (
+                        values.text(step, "text"),
+                        values.kind(step),
+                    )
+            item = values.said(as_int(row.get("index"), "index"), row)
+            if (
+                item.label
+                and item.label.reward is Reward.NEUTRAL
+                and self._zero_is_unmarked(fields, row)
+            ):
+                notice = "A reward of 0 was read as not labelled, since there is no neutral label."
+                self.notices += [notice] * (notice not in self.notices)
+            else:
+                said.append(item)
+        trace = None
+        if parts and sorted(parts) == list(range(len(parts))):
+            problem = self.text(record, "problem") or ""
+            trace = self.trace(record, problem, [parts[index] for index in sorted(parts)])
+        return [Attachment(trace_id, self.annotator(record), said, trace)]
+
+    def _zero_is_unmarked(self, fields: Fields, row: Fields) -> bool:
+        """Without a neutral label, a 0 that nobody vouches for cannot be a judgement."""
+        if row.get("how") or row.get("verified") is True:
+            return False
+        return not self.options.allow_neutral or fields.get("mode") == "first_error"

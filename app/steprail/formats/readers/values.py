@@ -1,0 +1,126 @@
+"""Labels, suggestions and notes as files spell them."""
+
+from typing import Any
+
+from steprail.domain.labels import FLAGS, VERDICTS, How, Label, Note, Review, Reward, Suggestion
+from steprail.domain.trace import Kind
+from steprail.formats.readers.base import Said
+from steprail.formats.records import BadRecord, Fields, as_scalar, as_structure, as_text, describe
+
+_REWARDS = {
+    **dict.fromkeys(("1", "+1", "1.0", "+", "true", "correct", "positive"), Reward.CORRECT),
+    **dict.fromkeys(("0", "0.0", "neutral"), Reward.NEUTRAL),
+    **dict.fromkeys(("-1", "−1", "-1.0", "-", "false", "incorrect", "negative"), Reward.INCORRECT),
+}
+_HOWS = {how.value: how for how in How}
+_KINDS = {kind.value: kind for kind in Kind} | {
+    **dict.fromkeys(("thought", "thinking"), Kind.REASONING),
+    "action": Kind.TOOL_CALL,
+    "tool": Kind.OBSERVATION,
+}
+
+
+def objects(value: Any, name: str) -> list[Fields]:
+    items = [] if value is None else as_structure(value)
+    if not isinstance(items, list):
+        raise BadRecord(f"'{name}' should be a list, but is {describe(items)}")
+    for index, item in enumerate(items):
+        if not isinstance(item, dict):
+            raise BadRecord(f"'{name}[{index}]' should be an object, but is {describe(item)}")
+    return items
+
+
+def text(fields: Fields, name: str) -> str:
+    return as_text(fields.get(name), name) or ""
+
+
+def reward(value: Any, name: str = "reward") -> Reward:
+    word = (as_text(value, name) or "").strip().lstrip("'").lower()
+    if word not in _REWARDS:
+        raise BadRecord(f"'{name}' should be 1, 0 or -1, but is {word[:40] or 'missing'}")
+    return _REWARDS[word]
+
+
+def kind(fields: Fields) -> Kind:
+    """`kind` is ours and must be right; `type` is other tools' word, and a hint."""
+    if name := text(fields, "kind"):
+        if name not in _KINDS:
+            raise BadRecord(f"'kind' should be one of {', '.join(Kind)}, but is {name[:40]}")
+        return _KINDS[name]
+    return _KINDS.get(str(fields.get("type")), Kind.REASONING)
+
+
+def _number(fields: Fields, name: str, most: float = 1) -> float | None:
+    value = fields.get(name)
+    if value is None:
+        return None
+    try:
+        number = float(value.replace(",", ".") if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        number = -1
+    if not 0 <= number <= most:
+        raise BadRecord(f"'{name}' should be a number from 0 to {most:g}, but is {str(value)[:40]}")
+    return number
+
+
+def suggestion(fields: Fields) -> Suggestion:
+    return Suggestion(
+        text(fields, "judge") or "imported",
+        reward(fields.get("reward")),
+        _number(fields, "confidence"),
+        _number(fields, "p_incorrect"),
+        as_text(fields.get("reasoning"), "reasoning"),
+        *(text(fields, name) for name in ("model", "model_hash", "prompt_version", "note")),
+    )
+
+
+def label_or_suggestion(fields: Fields) -> Label | Suggestion:
+    """A row that its file calls unverified is a suggestion, whatever else it says."""
+    value, how = reward(fields.get("reward")), text(fields, "how")
+    if how and how not in _HOWS:
+        raise BadRecord(f"'how' should be one of {', '.join(How)}, but is {how[:40]}")
+    verified = as_scalar(fields.get("verified"))
+    if isinstance(verified, str):
+        verified = {"yes": True, "no": False}.get(verified.strip().lower(), verified)
+    if verified not in (None, True, False):
+        raise BadRecord(f"'verified' should be true or false, but is {str(verified)[:40]}")
+    if verified is None:  # A machine's row is verified only if the file says so.
+        verified = bool(how) or text(fields, "source") != "ai"
+    shown = None
+    if isinstance(fields.get("shown"), dict):
+        shown = suggestion(fields["shown"])
+    elif fields.get("ai_reward") is not None or not verified:
+        scores = {"confidence": fields.get("confidence"), "reasoning": fields.get("ai_reasoning")}
+        shown = suggestion({**scores, "reward": fields["ai_reward"] if verified else value})
+    if shown and not verified:
+        return shown
+    seconds = _number(fields, "seconds", most=1e9)
+    return Label(value, _HOWS.get(how, How.IMPORTED), shown, seconds, text(fields, "guidelines"))
+
+
+def said(index: int, fields: Fields) -> Said:
+    """A flat row: a step with at most one reward."""
+    value = None if fields.get("reward") is None else label_or_suggestion(fields)
+    return Said(
+        index,
+        value if isinstance(value, Label) else None,
+        value if isinstance(value, Suggestion) else None,
+        note(fields),
+        as_text(fields.get("text"), "text"),
+    )
+
+
+def note(fields: Fields) -> Note | None:
+    tags = as_structure(fields.get("tags")) or ()
+    tags = [tags] if not isinstance(tags, list | tuple) else tags
+    words = (text(fields, name) for name in ("severity", "comment", "rewrite"))
+    found = Note(tuple(as_text(tag, "tags") or "" for tag in tags), *words)
+    return found if found != Note() else None
+
+
+def review(fields: Fields) -> Review:
+    found = Review(*(text(fields, name) for name in ("verdict", "comment", "flag", "reason")))
+    for name, value, allowed in (("verdict", found.verdict, VERDICTS), ("flag", found.flag, FLAGS)):
+        if value and value not in allowed:
+            raise BadRecord(f"'{name}' should be one of {', '.join(allowed)}, but is {value[:40]}")
+    return found

@@ -1,0 +1,25 @@
+"""What the step table's writer and reader share: its columns, and keeping a cell's text as text."""
+
+import re
+from typing import Any
+
+TRACE_COLUMNS = {"id": str, "annotator": str, "problem": str}
+STEP_COLUMNS = {
+    **{"step_index": int, "kind": str, "text": str, "reward": int, "how": str, "verified": bool},
+    **{"ai_reward": int, "confidence": float},
+    **{"tags": str, "severity": str, "comment": str, "rewrite": str},
+}
+COLUMNS = TRACE_COLUMNS | STEP_COLUMNS
+
+# Text that already looks guarded is guarded again, so that reading it back is exact.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+
+
+def guard(text: str) -> str:
+    """An apostrophe stops a spreadsheet from running the cell as a formula."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def restore(cell: Any) -> Any:
+    guarded = isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell)
+    return cell[1:] if guarded else cell

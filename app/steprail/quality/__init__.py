@@ -1,0 +1,1 @@
+"""Statistics about labels. Pure functions of plain values."""

@@ -1,0 +1,50 @@
+"""One step for each "Step N" header or, without those, each item of the outermost list."""
+
+import re
+
+from steprail.domain.trace import Span
+from steprail.segment.text import Text
+
+_DRESS = r"(?:^|(?<=\r))(?P<indent>[ \t]*)(?:#{1,6} +)?(?:\*\*|__)?"
+_HEADER = re.compile(
+    _DRESS + r"(?:step ?\d{1,4}[ ]?(?:[:：)–—-]|\.(?!\d)|\*\*|__|\r?$)"
+    r"|第[\d一二三四五六七八九十]{1,4}步|步骤 ?[\d一二三四五六七八九十])",
+    re.I | re.M,
+)
+_ITEM = re.compile(
+    _DRESS + r"(?:(?P<n>\d{1,4})(?:[.)](?:\*\*)?(?=\s)|、)"
+    r"|[(（](?P<m>\d{1,3})[)）](?! ?[-+*/=(\d]))",
+    re.M,
+)
+
+
+def split(text: Text, span: Span) -> list[Span]:
+    piece = text.source[span[0] : span[1]]
+
+    def find(pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        return [m for m in pattern.finditer(piece) if text.may_cut(span[0] + m.start())]
+
+    starts = find(_HEADER)
+    if len(starts) < 2:
+        starts = _outer_items(find(_ITEM)) or starts
+    pieces = text.cut(span, (span[0] + match.start() for match in starts))
+    if len(pieces) > 2 and text.is_heading(pieces[0]):
+        pieces[:2] = [(pieces[0][0], pieces[1][1])]
+    return pieces
+
+
+def _outer_items(items: list[re.Match[str]]) -> list[re.Match[str]]:
+    """The least indented items that count up: a line that starts "1999." is no item."""
+    if not items:
+        return []
+    indents = [len(item["indent"].expandtabs(4)) for item in items]
+    outermost = min(indents)
+    outer = [item for item, indent in zip(items, indents, strict=True) if indent <= outermost + 1]
+    numbers = [int(item["n"] or item["m"]) for item in outer]
+    kept = []
+    last = None
+    for item, number, following in zip(outer, numbers, [*numbers[1:], None], strict=True):
+        if number == 1 or following == number + 1 or (last and last <= number <= last + 2):
+            kept.append(item)
+            last = number
+    return kept

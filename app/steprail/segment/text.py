@@ -1,0 +1,73 @@
+"""A text together with the places where it may be cut."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+
+from steprail.domain.trace import Span
+from steprail.segment.regions import Form, Region, find_regions, find_tables
+
+_HEADING = re.compile(r"#{1,6} [^\n]*|\*\*[^\n*=\d]{1,60}\*\*:?|\*\*Step \d+[^\n*=]{0,80}\*\*:?")
+_BLOCKS = (Form.DISPLAY_MATH, Form.FENCE, Form.TABLE)
+
+
+class Text:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._regions: list[Region] = []
+        for region in sorted(find_regions(source) + find_tables(source), key=lambda r: r.start):
+            if self._regions and region.start < (last := self._regions[-1]).end:
+                self._regions[-1] = last._replace(end=max(last.end, region.end))
+            else:
+                self._regions.append(region)
+        self._starts = [region.start for region in self._regions]
+
+    def region_at(self, position: int) -> Region | None:
+        """The math, code or table that holds the character at `position`."""
+        index = bisect_right(self._starts, position) - 1
+        return self._regions[index] if index >= 0 and position < self._regions[index].end else None
+
+    def may_cut(self, position: int) -> bool:
+        region = self.region_at(position)
+        return region is None or region.start == position
+
+    def in_closed_fence(self, position: int) -> bool:
+        region = self.region_at(position)
+        if not region or region.form is not Form.FENCE:
+            return False
+        return self.source.endswith(("```", "~~~"), 0, region.end)
+
+    def trim(self, start: int, end: int) -> Span | None:
+        piece = self.source[start:end]
+        stripped = piece.lstrip()
+        start += len(piece) - len(stripped)
+        return (start, start + len(stripped.rstrip())) if stripped else None
+
+    def cut(self, span: Span, positions: Iterable[int]) -> list[Span]:
+        """Cut `span` at those of the rising positions that are safe."""
+        edges = [span[0], *filter(self.may_cut, positions), span[1]]
+        return [piece for piece in map(self.trim, edges, edges[1:]) if piece]
+
+    def glue(self, pieces: list[Span]) -> list[Span]:
+        """Keep a heading with its body, and a lead-in with its formula, code or table."""
+        glued: list[Span] = []
+        before: Span | None = None
+        for piece in pieces:
+            if before and (self.is_heading(before) or self._leads_into(before, piece)):
+                glued[-1] = (glued[-1][0], piece[1])
+            else:
+                glued.append(piece)
+            before = piece
+        return glued
+
+    def is_heading(self, span: Span) -> bool:
+        return _HEADING.fullmatch(self.source, *span) is not None
+
+    def _leads_into(self, before: Span, piece: Span) -> bool:
+        block = self.region_at(piece[0])
+        if not block or self.region_at(before[1] - 1):
+            return False
+        if block.form not in _BLOCKS and block.end < piece[1] - 1:
+            return False
+        last = self.source[max(before[0], before[1] - 4) : before[1]].rstrip("*")[-1:]
+        return last in (":", "：", ",", "，") or (last.isalpha() and block.form in _BLOCKS)

@@ -1,0 +1,56 @@
+"""How values are written in the columns that hold JSON."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from steprail.domain.labels import How, Label, Note, Review, Reward, Suggestion, plain
+from steprail.domain.trace import Cut, Kind, Step
+from steprail.domain.work import Event, Topic
+
+dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+_KINDS = {kind.value: kind for kind in Kind}
+
+
+def load_cut(stored: str) -> Cut:
+    return tuple([Step(start, end, _KINDS[kind]) for start, end, kind in json.loads(stored)])
+
+
+def event_columns(event: Event) -> tuple[int | None, str | None, str | None]:
+    """The reward, how and detail columns. An event that clears a value has none of them."""
+    value = event.value
+    if value is None:
+        return None, None, None
+    if isinstance(value, Label):
+        return _label_columns(value)
+    return None, None, dumps(value if isinstance(value, tuple) else plain(value))
+
+
+@lru_cache(maxsize=64)
+def _label_columns(label: Label) -> tuple[int, str, str | None]:
+    detail = plain(label)
+    return int(detail.pop("reward")), str(detail.pop("how")), dumps(detail) if detail else None
+
+
+def load_event(
+    topic: str, start: int, end: int, reward: int | None, how: str | None, detail: str | None
+) -> Event:
+    span = start, end
+    if reward is not None:
+        return Event(Topic.LABEL, span, _load_label(reward, how, detail))
+    if detail is None:
+        return Event(Topic(topic), span, None)
+    if topic == Topic.CUT:
+        return Event(Topic.CUT, span, load_cut(detail))
+    values: dict[str, Any] = json.loads(detail)
+    if topic == Topic.NOTE:
+        return Event(Topic.NOTE, span, Note(**{**values, "tags": tuple(values.get("tags", ()))}))
+    return Event(Topic.REVIEW, span, Review(**values))
+
+
+@lru_cache(maxsize=64)
+def _load_label(reward: int, how: str, detail: str | None) -> Label:
+    values = json.loads(detail) if detail else {}
+    if shown := values.get("shown"):
+        values["shown"] = Suggestion(**{**shown, "reward": Reward(shown["reward"])})
+    return Label(Reward(reward), How(how), **values)

@@ -1,0 +1,101 @@
+"""Each person's progress, and the queries behind the queue."""
+
+import json
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sqlalchemy import Connection, and_, bindparam, func, select, text
+
+from steprail.domain.work import Progress
+from steprail.store.bulk import insert_rows
+from steprail.store.tables import progress, traces
+
+_TITLE_CHARS = 200
+
+
+class Entry(NamedTuple):
+    """What the queue shows of a trace."""
+
+    id: str
+    problem: str
+    progress: Progress
+
+
+class Totals(NamedTuple):
+    finished_traces: int
+    labelled_steps: int
+
+
+_ENTRIES = (
+    select(
+        traces.c["number", "id", "graded_steps"],
+        func.substr(traces.c.problem, 1, _TITLE_CHARS),
+        progress.c["labelled", "total", "finished", "flag"],
+    )
+    .outerjoin(
+        progress,
+        and_(progress.c.annotator == bindparam("name"), progress.c.trace == traces.c.number),
+    )
+    .where(traces.c.number.in_(bindparam("numbers", expanding=True)))
+)
+_FINISHED_AMONG = select(progress.c.trace).where(
+    progress.c.annotator == bindparam("name"),
+    progress.c.trace.between(bindparam("first"), bindparam("last")),
+    progress.c.finished == 1,
+)
+_WITH_META = text("""
+    SELECT number FROM traces WHERE number BETWEEN :first AND :last AND EXISTS (
+        SELECT 1 FROM json_tree(meta, :path)
+        WHERE (:path != '$' OR (key = :key AND path = '$'))
+        AND lower(CASE WHEN type IN ('true', 'false', 'null') THEN type ELSE atom END) = lower(:value)
+    )""")
+
+
+def save_progress(connection: Connection, rows: Iterable[tuple[str, int, Progress]]) -> None:
+    replace = ", ".join(f"{name} = excluded.{name}" for name in Progress._fields)
+    values = [(annotator, trace, *state) for annotator, trace, state in rows]
+    insert_rows(
+        connection, progress, values, f"ON CONFLICT (annotator, trace) DO UPDATE SET {replace}"
+    )
+
+
+def entries(connection: Connection, annotator: str, numbers: Collection[int]) -> dict[int, Entry]:
+    found = {}
+    rows = connection.execute(_ENTRIES, {"name": annotator, "numbers": list(numbers)})
+    for number, trace_id, graded, problem, labelled, total, finished, flag in rows:
+        state = Progress(labelled or 0, total or graded, bool(finished), flag or "")
+        found[number] = Entry(trace_id, problem, state)
+    return found
+
+
+def finished(connection: Connection, annotator: str, first: int, last: int) -> set[int]:
+    bounds = {"name": annotator, "first": first, "last": last}
+    return set(connection.scalars(_FINISHED_AMONG, bounds))
+
+
+def flagged(connection: Connection, annotator: str) -> list[int]:
+    query = select(func.json_group_array(progress.c.trace))
+    query = query.where(progress.c.annotator == annotator, progress.c.flag != "")
+    numbers: list[int] = json.loads(connection.execute(query).scalar_one())
+    return numbers
+
+
+def with_meta(connection: Connection, key: str, value: str, first: int, last: int) -> list[int]:
+    """Traces whose `meta` has the value at the key, or in a list there. Dots reach nested keys."""
+    bounds = {"first": first, "last": last, "key": key, "value": value}
+    paths = ["$" + "".join(f'."{part}"' for part in key.split("."))] if '"' not in key else []
+    if "." in key or '"' in key:
+        paths.append("$")  # The key may be one name that holds such characters.
+    return [n for path in paths for n in connection.scalars(_WITH_META, {**bounds, "path": path})]
+
+
+def totals(connection: Connection, annotator: str) -> Totals:
+    query = select(func.total(progress.c.finished), func.total(progress.c.labelled))
+    sums = connection.execute(query.where(progress.c.annotator == annotator)).one()
+    return Totals(*map(int, sums))
+
+
+def annotators(connection: Connection) -> list[str]:
+    """Those who have at least one label."""
+    query = select(progress.c.annotator).where(progress.c.labelled > 0).distinct()
+    return sorted(connection.scalars(query))

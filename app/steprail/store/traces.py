@@ -1,0 +1,98 @@
+"""Adding and reading traces."""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, exists, func, select
+
+from steprail.domain.trace import Cut, Trace
+from steprail.store import search
+from steprail.store.bulk import insert_rows
+from steprail.store.codec import dumps, load_cut
+from steprail.store.tables import latest, traces
+
+_BY_NUMBER = select(traces).where(traces.c.number.in_(bindparam("numbers", expanding=True)))
+
+
+def count(connection: Connection) -> int:
+    return connection.scalar(select(func.max(traces.c.number))) or 0
+
+
+def graded_steps(connection: Connection) -> int:
+    return connection.scalar(select(func.sum(traces.c.graded_steps))) or 0
+
+
+def add(connection: Connection, new: Mapping[int, Trace]) -> None:
+    insert_rows(connection, traces, [_row(number, trace) for number, trace in new.items()])
+    search.add(connection, new)
+
+
+def load(connection: Connection, numbers: Collection[int]) -> dict[int, Trace]:
+    rows = connection.execute(_BY_NUMBER, {"numbers": list(numbers)})
+    return {row.number: _trace(row) for row in rows}
+
+
+def numbers_by_key(connection: Connection, keys: Collection[str]) -> dict[str, int]:
+    rows = connection.execute(select(traces.c.key, traces.c.number).where(traces.c.key.in_(keys)))
+    return {key: number for key, number in rows}  # noqa: C416
+
+
+def numbers_by_id(connection: Connection, trace_id: str) -> list[int]:
+    return list(connection.scalars(select(traces.c.number).where(traces.c.id == trace_id)))
+
+
+def ids_in_use(connection: Connection, ids: Collection[str]) -> set[str]:
+    return set(connection.scalars(select(traces.c.id).where(traces.c.id.in_(ids)).distinct()))
+
+
+def untouched_raw(connection: Connection, after: int, limit: int) -> list[int]:
+    """Traces that were cut from raw text and that nobody has said anything about."""
+    said = exists().where(latest.c.trace == traces.c.number)
+    query = select(traces.c.number).where(
+        traces.c.number > after, traces.c.strategy.is_not(None), ~said
+    )
+    return list(connection.scalars(query.order_by(traces.c.number).limit(limit)))
+
+
+def set_cut(connection: Connection, number: int, steps: Cut, strategy: str) -> None:
+    connection.execute(
+        traces.update().where(traces.c.number == number),
+        {"steps": dumps(steps), "graded_steps": _graded(steps), "strategy": strategy},
+    )
+
+
+def mark_gold(connection: Connection, numbers: Collection[int]) -> None:
+    connection.execute(traces.update().where(traces.c.number.in_(numbers)), {"gold": 1})
+
+
+def _graded(steps: Cut) -> int:
+    return sum(step.graded for step in steps)
+
+
+def _row(number: int, trace: Trace) -> tuple[Any, ...]:
+    extras = None
+    if trace.extras or trace.step_extras:
+        extras = dumps({"trace": trace.extras, "steps": list(trace.step_extras.items())})
+    return (
+        *(number, trace.key, trace.id, _graded(trace.steps), trace.gold, trace.strategy),
+        *(trace.reference_answer, trace.final_answer, trace.problem),
+        *(dumps(trace.meta), dumps(trace.steps), trace.text, extras),
+    )
+
+
+def _trace(row: Row[Any]) -> Trace:
+    extras = json.loads(row.extras) if row.extras else {"trace": {}, "steps": ()}
+    return Trace(
+        id=row.id,
+        problem=row.problem,
+        text=row.text,
+        steps=load_cut(row.steps),
+        reference_answer=row.reference_answer,
+        final_answer=row.final_answer,
+        meta=json.loads(row.meta),
+        strategy=row.strategy,
+        gold=bool(row.gold),
+        extras=extras["trace"],
+        step_extras={(start, end): values for (start, end), values in extras["steps"]},
+    )

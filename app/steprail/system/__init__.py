@@ -1,0 +1,1 @@
+"""The machine: folders, safe file writes, locks and helper processes."""

@@ -1,0 +1,43 @@
+"""What belongs to this user on this machine: name, theme, keys, model, and each project's place.
+
+A sync folder and a model's path are kept here and never in a project, so that a project from
+someone else cannot make Steprail write or load anything.
+"""
+
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+from steprail.system.atomic import write_text
+from steprail.system.paths import home
+
+T = TypeVar("T")
+
+
+class Preferences:
+    """A small JSON file. Each write reads it afresh, since other windows share it."""
+
+    def __init__(self, section: str = "user") -> None:
+        self._path = home() / "preferences.json"
+        self._section = section
+
+    @classmethod
+    def of_project(cls, path: Path, project_id: str) -> "Preferences":
+        return cls(f"{project_id} {path.resolve()}")
+
+    def get(self, key: str, default: T) -> T:
+        value = self._read().get(self._section, {}).get(key)
+        return value if isinstance(value, type(default)) else default
+
+    def set(self, **values: Any) -> None:
+        stored = self._read()
+        stored[self._section] = {**stored.get(self._section, {}), **values}
+        write_text(self._path, json.dumps(stored, indent=1))
+
+    def _read(self) -> dict[str, dict[str, Any]]:
+        try:
+            stored = json.loads(self._path.read_bytes())
+        except (OSError, ValueError):
+            return {}
+        sections = stored.items() if isinstance(stored, dict) else ()
+        return {name: values for name, values in sections if isinstance(values, dict)}

@@ -1,0 +1,136 @@
+"""An object that lives in a helper process, called over pipes.
+
+The model runs in one so that its crash cannot take the window down; typesetting and syncing,
+so that they never hold the window's interpreter lock. `multiprocessing` is avoided because it
+opens a socket pair and re-imports the caller's script.
+"""
+
+import importlib
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from typing import IO, Any, NoReturn
+
+from steprail.domain.errors import SteprailError
+
+FLAG = "--helper-process"
+
+
+class WorkerDied(SteprailError):
+    """The helper process ended in the middle of a call."""
+
+
+class Worker:
+    """Builds `factory` ("module:name") with `args` in a new process. One caller at a time."""
+
+    def __init__(self, name: str, factory: str, *args: Any, background: bool = False) -> None:
+        self._name = name
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        program = [] if getattr(sys, "frozen", False) else ["-P", "-m", "steprail"]
+        self._process = subprocess.Popen(
+            [sys.executable, *program, FLAG],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            creationflags=_windows_flags(background),
+        )
+        if background and sys.platform != "win32":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self._process.pid, 19)
+        self._setup: tuple[str, tuple[Any, ...]] | None = (factory, args)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def call(self, method: str, *args: Any) -> Any:
+        if self._setup:
+            self._exchange(self._setup)
+            self._setup = None
+        return self._exchange((method, args))
+
+    def kill(self) -> None:
+        """End the process now. Safe from any thread; a call in flight raises WorkerDied."""
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        self._process.wait()
+        for stream in (self._process.stdin, self._process.stdout, self._log):
+            with suppress(OSError):
+                if stream:
+                    stream.close()
+
+    def _exchange(self, request: tuple[str, tuple[Any, ...]]) -> Any:
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        try:
+            pickle.dump(request, requests)
+            requests.flush()
+            ok, value = pickle.load(replies)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise WorkerDied(f"The {self._name} stopped: {self._cause_of_death()}") from None
+        if not ok:
+            raise SteprailError(value)
+        return value
+
+    def _cause_of_death(self) -> str:
+        code = self._process.wait()
+        if code >= 0:
+            cause = f"exit status {code}."
+        elif -code == signal.SIGILL:
+            cause = "this processor lacks an instruction that llama.cpp was built to use."
+        elif -code == 9:
+            return "it was killed, perhaps for lack of memory."
+        else:
+            cause = f"{signal.strsignal(-code) or -code}."
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
+        lines = self._log.read().decode(errors="replace").strip().splitlines()
+        return f"{cause} Its last message: {lines[-1][:300]}" if lines else cause
+
+
+def _windows_flags(background: bool) -> int:
+    if sys.platform == "win32":
+        return subprocess.CREATE_NO_WINDOW | (subprocess.IDLE_PRIORITY_CLASS if background else 0)
+    return 0
+
+
+def serve() -> NoReturn:
+    """The helper's side. It ends as soon as its parent does, even in the middle of a call."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must not land among the replies.
+    requests: queue.SimpleQueue[tuple[str, tuple[Any, ...]]] = queue.SimpleQueue()
+
+    def listen(stream: IO[bytes]) -> None:
+        try:
+            while True:
+                requests.put(pickle.load(stream))
+        finally:
+            os._exit(0)
+
+    threading.Thread(target=listen, args=(os.fdopen(0, "rb"),), daemon=True).start()
+    served = None
+    while True:
+        name, args = requests.get()
+        reply: tuple[bool, Any]
+        try:
+            if served is None:
+                module, _, factory = name.partition(":")
+                served = getattr(importlib.import_module(module), factory)(*args)
+                reply = True, None
+            else:
+                reply = True, getattr(served, name)(*args)
+        except SteprailError as error:
+            reply = False, str(error)
+        except Exception as error:
+            reply = False, f"{type(error).__name__}: {error}"
+        pickle.dump(reply, replies)
+        replies.flush()

@@ -1,0 +1,6 @@
+"""Alembic's entry point. `steprail.store.upgrade` runs it inside its own transaction."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()
