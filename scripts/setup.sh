@@ -1,0 +1,107 @@
+#!/usr/bin/env bash
+# Prepares a checkout: system packages, .venv, llama.cpp and the starter model.
+# With --dev, also what the tests and benchmarks need. Each part is skipped once it is done.
+# PYTHON picks the interpreter; CMAKE_ARGS reaches llama.cpp's build (such as -DGGML_CUDA=on).
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+python=${PYTHON:-python3}
+pip=(.venv/bin/python -m pip --disable-pip-version-check)
+package=.
+system_packages=(
+    build-essential cmake python3-venv ca-certificates
+    libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libx11-xcb1
+    libxkbcommon0 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1
+    libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xkb1
+    fonts-inter fonts-dejavu-core fonts-noto-cjk
+)
+if [[ ${1:-} == --dev ]]; then
+    package='.[dev]'
+    system_packages+=(git xvfb xauth xdotool x11-xkb-utils)
+fi
+
+say() { printf '%s\n' "$*" >&2; }
+
+digest() {
+    .venv/bin/python -c 'import hashlib, sys
+print(hashlib.sha256(sys.stdin.buffer.read()).hexdigest()[:16])'
+}
+
+is_done() { [[ -f .venv/$1.stamp && $(<".venv/$1.stamp") == "$2" ]]; }
+
+mark_done() { echo "$2" >".venv/$1.stamp"; }
+
+install_system_packages() {
+    command -v dpkg-query >/dev/null || return 0
+    local installed name missing=() as_root=()
+    # What a package provides counts too: newer releases have renamed some of these.
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides} \n' |
+        sed -n 's/^installed//p' | tr ',\n' '  ')
+    for name in "${system_packages[@]}"; do
+        [[ $installed == *" $name "* ]] || missing+=("$name")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo -n)
+    if "${as_root[@]}" true 2>/dev/null; then
+        say "Installing system packages: ${missing[*]}"
+        "${as_root[@]}" apt-get update -qq || true
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null && return 0
+    fi
+    say "Some system packages are missing. If anything below fails, install them with:"
+    say "    sudo apt-get update && sudo apt-get install -y ${missing[*]}"
+}
+
+create_environment() {
+    # An attempt without python3-venv leaves a .venv that has no pip.
+    [[ -x .venv/bin/python && -x .venv/bin/pip ]] && return 0
+    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+        say "Steprail needs Python 3.11 or newer. Name one with: make PYTHON=python3.11"
+        exit 1
+    fi
+    "$python" -m venv .venv
+}
+
+cpu_features() {
+    uname -sm
+    grep -m1 -E '^(flags|Features)' /proc/cpuinfo 2>/dev/null ||
+        sysctl -n machdep.cpu.brand_string 2>/dev/null || true
+}
+
+# The build takes minutes and suits only this processor, so its wheel is kept under that key.
+install_llama() {
+    local version arguments key wheels draft
+    version=$(sed -n 's/^llama_cpp_python==//p' constraints.txt)
+    arguments="-DLLAVA_BUILD=OFF${CMAKE_ARGS:+ $CMAKE_ARGS}"
+    key=$version-$({ echo "$arguments"; cpu_features; } | digest)
+    is_done llama "$key" && return 0
+    wheels=${XDG_CACHE_HOME:-$HOME/.cache}/steprail/llama-cpp-python-$key
+    if ! compgen -G "$wheels/*.whl" >/dev/null; then
+        say "Building llama.cpp. This takes about ten minutes, once; it is kept in $wheels"
+        mkdir -p "$wheels"
+        draft=$(mktemp -d "$wheels/build.XXXXXX")
+        # pip's own cache ignores CMAKE_ARGS.
+        CMAKE_ARGS=$arguments "${pip[@]}" wheel --quiet --no-deps --no-cache-dir \
+            --wheel-dir "$draft" "llama-cpp-python==$version"
+        mv "$draft"/*.whl "$wheels"
+        rmdir "$draft"
+    fi
+    "${pip[@]}" install --quiet --no-deps --force-reinstall "$wheels"/*.whl
+    mark_done llama "$key"
+}
+
+install_steprail() {
+    local key
+    key=$({ pwd; cat pyproject.toml constraints.txt; } | digest)
+    is_done steprail "$key .[dev]" || is_done steprail "$key $package" && return 0
+    say "Installing Python packages into .venv"
+    "${pip[@]}" install --quiet --constraint constraints.txt --editable "$package"
+    mark_done steprail "$key $package"
+}
+
+install_system_packages
+create_environment
+install_llama
+install_steprail
+.venv/bin/steprail model get starter >/dev/null ||
+    say "Going on without the starter model. To try again: .venv/bin/steprail model get starter"
