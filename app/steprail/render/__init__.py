@@ -1,0 +1,1 @@
+"""Markdown, math and tool calls as rich text and pictures. Nothing here imports Qt."""

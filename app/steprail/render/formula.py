@@ -1,0 +1,83 @@
+"""Formulas, and cutting a long one into pieces between which a line may wrap."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+
+class Formula(NamedTuple):
+    tex: str
+    display: bool
+    source: str
+    """As written, with its delimiters."""
+
+
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S", re.S)
+_RELATIONS = frozenset(
+    r"""= < > ≤ ≥ ≠ ≈ \le \leq \leqslant \ge \geq \geqslant \ne \neq \approx \equiv \sim \cong
+    \implies \iff \Rightarrow \Leftrightarrow \Longrightarrow \Longleftrightarrow""".split()
+)
+_SPACES = frozenset((r"\quad", r"\qquad"))
+_OPERATORS = frozenset(("+", "-", r"\times", r"\cdot"))
+_OPEN = frozenset(("{", r"\left", r"\begin"))
+_CLOSE = frozenset(("}", r"\right", r"\end"))
+# These act on the rest of the formula, so its pieces would not mean the same apart.
+_UNSPLITTABLE = re.compile(
+    r"&|\\\\|\\(?:over|atop|choose|color|rm|bf|it|cal|sf|tt|newline|(?:display|text|script)style)"
+)
+_ENDS_OPERAND = re.compile(r"[\w)\]}!|']|\\(?:[}%]|[lc]?dots|pi|theta|alpha|beta|infty|circ)")
+_SHORT = 30
+_PIECE = 10
+_LONG_PIECE = 36
+
+
+def pieces(source: str, delimiter: int, display: bool) -> list[Formula]:
+    """The formula in one or more parts, whose sources join to give `source`."""
+    tex = source[delimiter : len(source) - delimiter]
+    cuts = _cuts(tex) if len(tex) > _SHORT else []
+    if not cuts:
+        return [Formula(tex.strip() + _control_space(tex), display, source)]
+    texts = [tex[start:end] for start, end in pairwise([0, *cuts, len(tex)])]
+    sources = pairwise([0, *(cut + delimiter for cut in cuts), len(source)])
+    # The empty group keeps the space that an operator has when something stands before it.
+    return [
+        Formula(
+            ("{}" if start else "") + text.strip() + _control_space(text),
+            display,
+            source[start:end],
+        )
+        for text, (start, end) in zip(texts, sources, strict=True)
+    ]
+
+
+def _control_space(tex: str) -> str:
+    """The space that stripping takes from a final backslash-space."""
+    return " " if tex[-1:].isspace() and tex.rstrip().endswith("\\") else ""
+
+
+def _cuts(tex: str) -> list[int]:
+    """Before relations and wide spaces; in a long stretch without them, before operators too."""
+    cuts: list[int] = []
+    depth = brackets = length = 0
+    previous = ""
+    for match in _TOKEN.finditer(tex):
+        token = match[0]
+        if depth == 0:
+            if _UNSPLITTABLE.fullmatch(token):
+                return []
+            relation = token in _RELATIONS and brackets <= 0 and length >= _PIECE
+            operator = token in _OPERATORS and length >= _LONG_PIECE * (2 if brackets > 0 else 1)
+            if (
+                (relation or operator) and previous != "_" and _ENDS_OPERAND.fullmatch(previous)
+            ) or (token in _SPACES and length >= _PIECE and previous not in ("^", "_")):
+                cuts.append(match.start())
+                length = 0
+            brackets += (token in ("(", "[", r"\{")) - (token in (")", "]", r"\}"))
+            if previous == r"\right" and token in (")", "]", r"\}"):
+                brackets += 1
+        depth += (token in _OPEN) - (token in _CLOSE)
+        if depth < 0:
+            return []
+        length += token not in "{}^_"
+        previous = token
+    return [] if depth else cuts

@@ -1,0 +1,62 @@
+"""Colours and the style sheet. The body's size and colour are left to the window."""
+
+from typing import NamedTuple
+
+
+class Colours(NamedTuple):
+    shade: str
+    rule: str
+    muted: str
+    added: str
+    removed: str
+    keyword: str
+    string: str
+    number: str
+    name: str
+
+
+# Added and removed are blue and orange, which stay apart in every common colour blindness.
+_LIGHT = Colours(
+    "#eef0f3",
+    "#c3c9d1",
+    "#59636e",
+    "#d6e8ff",
+    "#ffe1c2",
+    "#8a2a9e",
+    "#0a5a8a",
+    "#964400",
+    "#1f4fc4",
+)
+_DARK = Colours(
+    "#30353d",
+    "#565e69",
+    "#a5aeb9",
+    "#1b3a5e",
+    "#56361a",
+    "#dcaaff",
+    "#9ad4ff",
+    "#ffb877",
+    "#94b8ff",
+)
+_MONOSPACE = "'Cascadia Mono', Consolas, Menlo, 'DejaVu Sans Mono', 'Liberation Mono', monospace"
+
+
+def colours(dark: bool) -> Colours:
+    return _DARK if dark else _LIGHT
+
+
+def style_sheet(dark: bool) -> str:
+    c = colours(dark)
+    return f"""
+p {{ margin-top: 0; margin-bottom: 0; white-space: pre-wrap; }}
+.gap {{ margin-top: 6px; }}
+.heading {{ font-weight: 700; }}
+.muted {{ color: {c.muted}; }}
+.mono, .code, .added, .removed, code {{ font-family: {_MONOSPACE}; }}
+.code, code {{ background-color: {c.shade}; }}
+.added {{ background-color: {c.added}; }}
+.removed {{ background-color: {c.removed}; }}
+table {{ border-collapse: collapse; margin-top: 6px; }}
+td, th {{ border: 1px solid {c.rule}; padding: 3px 8px; }}
+th {{ background-color: {c.shade}; }}
+"""
