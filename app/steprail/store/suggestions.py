@@ -68,3 +68,10 @@ def traces_called_incorrect(connection: Connection, first: int, last: int) -> li
     )
     query = select(it.trace).where(it.trace.between(first, last), it.reward == -1, ~outranked)
     return list(connection.scalars(query.distinct()))
+
+
+def discard(connection: Connection, trace: int, spans: Collection[Span]) -> None:
+    it = suggestions.c
+    connection.execute(
+        suggestions.delete().where(it.trace == trace, tuple_(it.start, it.end).in_(spans))
+    )

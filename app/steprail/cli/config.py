@@ -1,0 +1,32 @@
+import json
+from typing import Annotated
+
+from typer import Argument
+
+from steprail.cli.common import AsJson, ProjectPath, print_json
+from steprail.domain.errors import SteprailError
+from steprail.project import Project
+
+
+def command(
+    path: ProjectPath,
+    pairs: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show or change settings. Creates the project if it is missing."""
+    changes = {}
+    for pair in pairs or []:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise SteprailError(f"'{pair}' should be KEY=VALUE.")
+        changes[key.strip()] = value
+    with Project(path, create=bool(changes) or not path.exists()) as project:
+        if changes:
+            project.configure(changes)
+    settings = project.settings.as_json()
+    if as_json:
+        print_json(settings)
+        return
+    for key in changes or settings:
+        plain = isinstance(settings[key], str)
+        print(f"{key}={settings[key] if plain else json.dumps(settings[key], ensure_ascii=False)}")

@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from steprail.cli.common import ProjectPath, progress_bar, warn
+from steprail.domain.settings import STRATEGIES
+from steprail.project import Project
+
+
+def command(
+    path: ProjectPath,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE...", help="Files or folders.")
+    ] = None,
+    format: Annotated[str | None, Option(help="A layout or container; else detected.")] = None,
+    id_key: Annotated[str | None, Option(help="The field with the id. Dots nest.")] = None,
+    problem_key: Annotated[str | None, Option(help="The field with the problem.")] = None,
+    source_key: Annotated[str | None, Option(help="The field with raw text to cut.")] = None,
+    steps_key: Annotated[str | None, Option(help="The field with a list of steps.")] = None,
+    strategy: Annotated[str | None, Option(help=f"One of {', '.join(STRATEGIES)}.")] = None,
+    annotator: Annotated[str | None, Option(help="Whose the labels are, if unnamed.")] = None,
+    gold: Annotated[bool, Option("--gold", help="Mark the traces as gold.")] = False,
+    config: Annotated[Path | None, Option(help="A Potato task's YAML.")] = None,
+    skip_bad: Annotated[bool, Option("--skip-bad", help="Import the rest; list the bad.")] = False,
+) -> None:
+    """Add traces and their labels. Creates the project if it is missing."""
+    from steprail.project.importing import ImportOptions, ReadOptions, import_files
+
+    name = annotator or ("gold" if gold else ReadOptions.annotator)
+    read = ReadOptions(format, id_key, problem_key, source_key, steps_key, name)
+    options = ImportOptions(read, strategy, gold, skip_bad, config)
+    with Project(path, create=True) as project, progress_bar("Importing") as on_progress:
+        report = import_files(project, files or [], options, on_progress)
+    for file, keys in list(report.fields.items())[:10]:
+        print(f"{file.name}: " + ", ".join(f"{role} from '{key}'" for role, key in keys.items()))
+    warn(report.notices)
+    warn(report.skipped, "skipped")
+    print(report.summary)

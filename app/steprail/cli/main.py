@@ -1,0 +1,85 @@
+"""Choosing the command, and turning errors into messages."""
+
+import io
+import sys
+from pathlib import Path
+
+from steprail import __version__
+from steprail.domain.errors import SteprailError
+
+_COMMANDS = (
+    "demo",
+    "import",
+    "config",
+    "status",
+    "prelabel",
+    "export",
+    "sync",
+    "agreement",
+    "model",
+)
+
+
+def run(arguments: list[str]) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        _dispatch(arguments)
+    except SteprailError as error:
+        sys.exit(f"steprail: {error}")
+    except BrokenPipeError:
+        sys.exit(1)
+    except OSError as error:
+        sys.exit(f"steprail: {error.filename or 'error'}: {error.strerror or error}.")
+    except KeyboardInterrupt:
+        print("steprail: stopped.", file=sys.stderr)
+        sys.exit(130)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    first = arguments[0] if arguments else ""
+    if first == "--version":
+        print(f"steprail {__version__}")
+    elif first in (*_COMMANDS, "--help", "-h"):
+        _run_command(arguments)
+    else:
+        _open_window(arguments)
+
+
+def _open_window(arguments: list[str]) -> None:
+    """Parsed without Typer, whose import would delay the first step on screen."""
+    import argparse
+
+    parser = argparse.ArgumentParser(prog="steprail", add_help=False)
+    parser.add_argument("project", nargs="?", type=Path)
+    parser.add_argument("--annotator")
+    given, extra = parser.parse_known_args(arguments)
+    if given.project and not given.project.suffix and not given.project.exists():
+        raise SteprailError(
+            f"'{given.project}' is not a command or a project. The commands: {', '.join(_COMMANDS)}."
+        )
+    if extra:
+        parser.error(f"not understood: {' '.join(extra)}")
+    from steprail.ui.app import launch
+
+    launch(given.project, given.annotator)
+
+
+def _run_command(arguments: list[str]) -> None:
+    import typer
+
+    from steprail.cli import agreement, config, demo, export, import_, model, prelabel, status, sync
+
+    app = typer.Typer(
+        help="Grade every step of a model's reasoning.\n\n"
+        "Without a command, `steprail [PROJECT] [--annotator NAME]` opens the window.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for module in (demo, import_, config, status, prelabel, export, sync, agreement):
+        app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.command)
+    app.add_typer(model.app, name="model")
+    app(arguments, prog_name="steprail")

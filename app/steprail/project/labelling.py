@@ -1,0 +1,92 @@
+"""One person labelling: their sheets, and undo across traces."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.labels import Suggestion
+from steprail.domain.trace import Span
+from steprail.domain.work import Event, Sheet
+from steprail.project.project import Project
+from steprail.project.saver import Edit, Saver, commit
+
+_CACHED_SHEETS = 8
+
+
+class Action(NamedTuple):
+    """One entry of the undo history, with the place to go back to."""
+
+    name: str
+    trace: int
+    step: int
+    events: Sequence[Event]
+
+
+class Labeller:
+    """Applies the events that `domain.rules` give. Without a saver, each is committed at once."""
+
+    def __init__(self, project: Project, annotator: str, saver: Saver | None = None) -> None:
+        if not annotator.strip():
+            raise SteprailError("Labels need an annotator's name.")
+        self.project, self.annotator, self._saver = project, annotator.strip(), saver
+        self._sheets: dict[int, Sheet] = {}
+        self._undo: list[Action] = []
+        self._redo: list[Action] = []
+
+    def sheet(self, number: int) -> Sheet:
+        sheet = self._sheets.pop(number, None)
+        if sheet is None:
+            # Taken before the read: an edit is then in one or both, and applying it twice is safe.
+            pending = self._saver.pending if self._saver else []
+            sheet = self.project.dossier(number, self.annotator).sheet(self.annotator)
+            for edit in pending:
+                for event in edit.events if edit.trace == number else ():
+                    sheet.work.apply(event)
+        self._sheets[number] = sheet
+        if len(self._sheets) > _CACHED_SHEETS:
+            del self._sheets[next(iter(self._sheets))]
+        return sheet
+
+    def loaded(self, number: int) -> Sheet | None:
+        return self._sheets.get(number)
+
+    def forget(self) -> None:
+        """Read the sheets afresh, after an import or another change from outside."""
+        self._sheets.clear()
+
+    def add_suggestions(self, number: int, new: Iterable[tuple[Span, Suggestion]]) -> None:
+        if sheet := self.loaded(number):
+            sheet.add_suggestions(new)
+
+    def do(self, action: Action) -> None:
+        if action.events:
+            self._undo.append(self._apply(action))
+            self._redo.clear()
+
+    def undo(self) -> Action | None:
+        return self._move(self._undo, self._redo)
+
+    def redo(self) -> Action | None:
+        return self._move(self._redo, self._undo)
+
+    def _move(self, source: list[Action], target: list[Action]) -> Action | None:
+        if not source:
+            return None
+        target.append(self._apply(source[-1]))
+        return source.pop()
+
+    def _apply(self, action: Action) -> Action:
+        """Returns the action that undoes it. Undoing appends events like any other action."""
+        sheet = self.sheet(action.trace)
+        inverse = [sheet.work.apply(event) for event in action.events]
+        progress = sheet.progress(self.project.settings)
+        edit = Edit(action.trace, self.annotator, action.events, progress)
+        if self._saver:
+            self._saver.submit(edit)
+        else:
+            try:
+                commit(self.project, [edit])
+            except BaseException:
+                del self._sheets[action.trace]
+                raise
+        return action._replace(events=inverse[::-1])

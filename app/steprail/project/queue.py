@@ -1,0 +1,101 @@
+"""Which traces a person sees, and which comes next."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import StrEnum
+from itertools import chain
+
+from steprail.project.labelling import Labeller
+from steprail.project.project import Project
+from steprail.store import properties, queue, search, suggestions, traces
+from steprail.store.database import Connection
+from steprail.store.queue import Entry as Entry
+
+_TERM = re.compile(r'(?:([^\s="]+)=|"([^"]+)"=)?(?:"([^"]*)"?|(\S+))')
+_PAGE = 500
+
+
+class Show(StrEnum):
+    ALL = "All traces"
+    UNFINISHED = "Unfinished"
+    FLAGGED = "Flagged or skipped"
+    SUSPECT = "Model says incorrect"
+
+
+def meta_keys(project: Project) -> list[str]:
+    with project.db.read() as connection:
+        return list(properties.get(connection, "meta_keys", []))
+
+
+def select(
+    project: Project, annotator: str, query: str = "", show: Show = Show.ALL
+) -> Sequence[int]:
+    """Trace numbers in import order. The query holds words, "phrases" and meta `field=value`."""
+
+    def paged(read: Callable[[Connection, int, int], Iterable[int]]) -> set[int]:
+        found: set[int] = set()
+        for first, last in project.ranges():
+            with project.db.read() as connection:
+                found.update(read(connection, first, last))
+        return found
+
+    def with_meta(key: str, value: str) -> set[int]:
+        return paged(lambda c, first, last: queue.with_meta(c, key, value, first, last))
+
+    known = meta_keys(project) if "=" in query else []
+    phrases, filters = [], []
+    for term in _TERM.finditer(query):
+        key, value = term[1] or term[2], term[3] or term[4] or ""
+        if key in known:
+            filters.append(with_meta(key, value))
+        elif re.search(r"[^\W_]", term[0]):
+            phrases.append(term[0].strip('"'))
+    numbers: Sequence[int] = range(1, project.trace_count() + 1)
+    with project.db.read() as connection:
+        if phrases:
+            numbers = search.find(connection, phrases)
+        if show is Show.FLAGGED:
+            filters.append(set(queue.flagged(connection, annotator)))
+    if show is Show.SUSPECT:
+        filters.append(paged(suggestions.traces_called_incorrect))
+    for allowed in filters:
+        numbers = [number for number in numbers if number in allowed]
+    if show is Show.UNFINISHED:
+        done = paged(lambda c, first, last: queue.finished(c, annotator, first, last))
+        numbers = [number for number in numbers if number not in done]
+    return numbers
+
+
+def entries(labeller: Labeller, numbers: Sequence[int]) -> dict[int, Entry]:
+    with labeller.project.db.read() as connection:
+        return queue.entries(connection, labeller.annotator, numbers)
+
+
+def totals(project: Project, annotator: str) -> tuple[int, int]:
+    """The traces that the person has yet to finish, and about how many steps those hold."""
+    with project.db.read() as connection:
+        done = queue.totals(connection, annotator)
+        count, steps = traces.count(connection), traces.graded_steps(connection)
+    left = count - done.finished_traces
+    return left, max(0, min(steps - done.labelled_steps, steps * left // max(count, 1) * 2))
+
+
+def next_unfinished(labeller: Labeller, numbers: Sequence[int], after: int) -> int | None:
+    """The first in `numbers` past `after`, going round, that still wants a label."""
+    settings = labeller.project.settings
+    for number in _not_stored_as_finished(labeller, numbers, bisect_right(numbers, after)):
+        if not labeller.sheet(number).progress(settings).finished:
+            return number
+    return None
+
+
+def _not_stored_as_finished(labeller: Labeller, numbers: Sequence[int], at: int) -> Iterator[int]:
+    """Sheets in memory are newer than the file, so those are left for the caller to judge."""
+    if at < len(numbers) and labeller.loaded(numbers[at]):
+        yield numbers[at]
+    for start in chain(range(at, len(numbers), _PAGE), range(0, at, _PAGE)):
+        page = numbers[start : start + _PAGE]
+        with labeller.project.db.read() as connection:
+            done = queue.finished(connection, labeller.annotator, page[0], page[-1])
+        yield from (number for number in page if number not in done or labeller.loaded(number))

@@ -1,0 +1,46 @@
+"""Cutting traces again that came as raw text and that nobody has worked on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from steprail.domain.settings import Settings
+from steprail.domain.trace import Cut, Trace
+from steprail.project.project import OnProgress, Project, quiet
+from steprail.segment import segment
+from steprail.store import suggestions, traces
+
+_PAGE = 200
+
+
+def example(project: Project, near: int) -> Trace | None:
+    """A trace that would be cut again: the first from number `near` on, else the very first."""
+    with project.db.read() as connection:
+        numbers = traces.untouched_raw(connection, near - 1, 1)
+        numbers = numbers or traces.untouched_raw(connection, 0, 1)
+        return next(iter(traces.load(connection, numbers).values()), None)
+
+
+def recut(trace: Trace, settings: Settings) -> Cut:
+    return segment(trace.text, settings).steps or trace.steps
+
+
+def resegment(project: Project, changes: Mapping[str, Any], on_progress: OnProgress = quiet) -> int:
+    """Change the settings and apply them. Returns how many traces have new steps."""
+    changed = last = 0
+    try:
+        with project.db.write() as connection:
+            project.configure(changes)
+            total = traces.count(connection)
+            while numbers := traces.untouched_raw(connection, last, _PAGE):
+                for number, trace in traces.load(connection, numbers).items():
+                    if (steps := recut(trace, project.settings)) != trace.steps:
+                        traces.set_cut(connection, number, steps, project.settings.strategy)
+                        gone = {s.span for s in trace.steps} - {s.span for s in steps}
+                        suggestions.discard(connection, number, gone)
+                        changed += 1
+                last = numbers[-1]
+                on_progress(last / total, f"{changed:,} traces")
+    except BaseException:
+        project.reload()
+        raise
+    return changed
