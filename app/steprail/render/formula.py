@@ -4,6 +4,9 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from steprail.render.tex.boxes import Role
+from steprail.render.tex.symbols import SPACES, SYMBOLS
+
 
 class Formula(NamedTuple):
     tex: str
@@ -14,10 +17,9 @@ class Formula(NamedTuple):
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S", re.S)
 _RELATIONS = frozenset(
-    r"""= < > ≤ ≥ ≠ ≈ \le \leq \leqslant \ge \geq \geqslant \ne \neq \approx \equiv \sim \cong
-    \implies \iff \Rightarrow \Leftrightarrow \Longrightarrow \Longleftrightarrow""".split()
-)
-_SPACES = frozenset((r"\quad", r"\qquad"))
+    token for token, (_, role) in SYMBOLS.items() if role is Role.RELATION
+) | frozenset("=<>≤≥≠≈")
+_WIDE_SPACES = frozenset((r"\quad", r"\qquad"))
 _OPERATORS = frozenset(("+", "-", r"\times", r"\cdot"))
 _OPEN = frozenset(("{", r"\left", r"\begin"))
 _CLOSE = frozenset(("}", r"\right", r"\end"))
@@ -59,7 +61,7 @@ def _cuts(tex: str) -> list[int]:
     """Before relations and wide spaces; in a long stretch without them, before operators too."""
     cuts: list[int] = []
     depth = brackets = length = 0
-    previous = ""
+    previous, end = "", len(tex)
     for match in _TOKEN.finditer(tex):
         token = match[0]
         if depth == 0:
@@ -69,7 +71,7 @@ def _cuts(tex: str) -> list[int]:
             operator = token in _OPERATORS and length >= _LONG_PIECE * (2 if brackets > 0 else 1)
             if (
                 (relation or operator) and previous != "_" and _ENDS_OPERAND.fullmatch(previous)
-            ) or (token in _SPACES and length >= _PIECE and previous not in ("^", "_")):
+            ) or (token in _WIDE_SPACES and length >= _PIECE and previous not in ("^", "_")):
                 cuts.append(match.start())
                 length = 0
             brackets += (token in ("(", "[", r"\{")) - (token in (")", "]", r"\}"))
@@ -80,4 +82,6 @@ def _cuts(tex: str) -> list[int]:
             return []
         length += token not in "{}^_"
         previous = token
+    while cuts and all(token in SPACES for token in _TOKEN.findall(tex, cuts[-1], end)):
+        end = cuts.pop()
     return [] if depth else cuts

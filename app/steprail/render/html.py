@@ -10,7 +10,7 @@ from steprail.render.verbatim import monospace
 
 __all__ = ["Formula", "Rendered", "render_markdown", "render_source", "render_step", "style_sheet"]
 
-_LONGEST_FORMATTED = 100_000
+_LONGEST_FORMATTED = 50_000
 
 
 class Rendered(NamedTuple):

@@ -72,9 +72,15 @@ class Lifted:
         if self._bidirectional and not display and len(parts) > 1:
             # A right-to-left line would put the pieces in reverse order.
             parts = [Formula(source[region.delimiter : -region.delimiter or None], False, source)]
+        if "\n>" in source and self._is_quoted(region.start):
+            tex = source[region.delimiter : -region.delimiter or None]
+            parts = [Formula(tex.replace("\n>", "\n").strip(), display, source)]
         first = len(self.formulas)
         self.formulas += parts
         return "".join(f'<img src="formula:{i}">' for i in range(first, len(self.formulas)))
+
+    def _is_quoted(self, position: int) -> bool:
+        return self._source.startswith("> ", self._source.rfind("\n", 0, position) + 1)
 
     def _fence(self, source: str) -> str:
         opener, _, code = source.partition("\n")
@@ -111,5 +117,5 @@ def _boxes(text: str, start: int, end: int) -> Iterator[Region]:
             depth += 1
         elif depth:
             depth += (token[0] == "{") - (token[0] == "}")
-            if depth == 0:
+            if depth == 0 and text[start : token.end()] != "\\boxed{}":
                 yield Region(start, token.end(), Form.INLINE_MATH)

@@ -19,9 +19,11 @@ if TYPE_CHECKING:
 
 _HAS_BLOCKS = re.compile(r"^[ \t]*(?:[-+*>#_]|\d+[.)](?:\s|$))|-[ \t:]*\||\|[ \t:]*-", re.M)
 _MARKED_LINE = re.compile(r"^([ \t]*(?:\d{1,9}[.)] +)?)([-+*](?= |$)|>|#+)(.*)", re.M)
-_RULE = re.compile(r"[-*_ \t]{3,}|[-|: \t]*\|[-|: \t]*")
+_RULE = re.compile(r"[-*_ \t]{3,}|[-: \t]*\|[-|: \t]*")
 _PROSE = re.compile(rf"[^\W\d_]{{2}}|[\u3040-\u9fff{INLINE}{BLOCK}]")
 _SECOND_MARKER = re.compile(r" +(?:[-+*] |[>#])")
+# In `- 3 apples` the marker may be a minus, so it is shown as written.
+_SIGNED = re.compile(r"\s*[-*] +[$(]?\d")
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*\n)+")
 _MARKUP = re.compile(r"[\s|:#*+>_.)\\-]+")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
@@ -61,6 +63,9 @@ def _guard(line: re.Match[str]) -> str:
         is_sign |= marker == "####" and bool(re.fullmatch(r" +[-$]?[\d.,/]+ \w+\s*", rest))
     elif marker == ">":
         is_sign |= rest[1:2].isdigit() or rest[1:2] == INLINE
+    if is_sign and marker == "####" and not lead:
+        # Still a block of its own, so that an answer line does not join the list before it.
+        return f"{marker} {GUARD}{marker}{rest}{GUARD}"
     if is_sign:
         return f"{lead}{GUARD}{marker}{rest}"
     if marker != ">" and _SECOND_MARKER.match(rest):
@@ -102,10 +107,12 @@ class _Writer:
                     text = line[: len(line) - len(line.lstrip())] + text
                 self.paragraph(text)
             elif token.type == "heading_open":
-                self.paragraph(next(tokens).content, "heading")
+                text = next(tokens).content
+                self.paragraph(text, "" if text.startswith(GUARD) else "heading")
             elif token.type == "list_item_open":
                 self._depth += 1
-                bullet = "+" if token.markup == "+" else "•"
+                line = lines[token.map[0]] if token.map else ""
+                bullet = token.markup if token.markup == "+" or _SIGNED.match(line) else "•"
                 self._marker += f"{token.info + token.markup if token.info else bullet}&nbsp;&nbsp;"
             elif token.type == "list_item_close":
                 self._flush_marker()

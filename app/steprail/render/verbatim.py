@@ -51,7 +51,7 @@ def highlight(code: str, language: str, dark: bool) -> str:
         or (lexer := _lexer(language.lower())) is None
     ):
         return escape(code)
-    from pygments.token import Token
+    from pygments.token import Token, is_token_subtype
 
     c = colours(dark)
     palette = (
@@ -73,7 +73,9 @@ def highlight(code: str, language: str, dark: bool) -> str:
     parts, left = [], len(code)
     for kind, text in tokens:
         shown, left = escape(text[:left]), max(0, left - len(text))
-        colour = next((colour for family, colour in palette if kind in family), None)
+        colour = next(
+            (colour for family, colour in palette if is_token_subtype(kind, family)), None
+        )
         parts.append(f'<span style="color:{colour}">{shown}</span>' if colour else shown)
     return "".join(parts)
 

@@ -91,6 +91,7 @@ class _Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self._found: dict[str, int] = {}
+        self._unclosed: set[str] = set()
 
     def next(self, what: str, position: int) -> int:
         """Where `what` next occurs, or the text's length.
@@ -165,13 +166,14 @@ class _Scanner:
     def _code(self, token: str, start: int, body: int) -> Region | None:
         text = self.text
         if len(token) >= 3 and self.next(token[0], body) >= self.next("\n", body):
-            for line in _FENCE_LINE.finditer(text, body):
+            for line in () if token in self._unclosed else _FENCE_LINE.finditer(text, body):
                 if line[1] is None:  # Thinking ended with the fence still open.
                     closer = _FENCE_LINE.search(text, line.end())
                     if not closer or not closer[1]:
                         return Region(start, len(text[: line.start()].rstrip()), Form.FENCE)
                 elif line[1].startswith(token):
                     return Region(start, line.end(1), Form.FENCE)
+            self._unclosed.add(token)  # No later fence need search the rest of the text again.
             if self.next(token, body) == len(text):
                 return Region(start, len(text.rstrip()), Form.FENCE)
             return Region(start, self.next(token, body) + len(token), Form.FENCE)

@@ -2,20 +2,22 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
 from steprail.render.tex import layout, symbols
-from steprail.render.tex.boxes import Atom, Draw, Limits, Role, Style, Undrawable
+from steprail.render.tex.boxes import Atom, Box, Draw, Limits, Role, Style, Undrawable
 from steprail.render.tex.grid import Environment, Line, grid
 
 _BIG = re.compile(r"(\\[bB]igg?)([lrm]?)")
 _BIG_ROLES = {"": Role.ORDINARY, "l": Role.OPEN, "r": Role.CLOSE, "m": Role.RELATION}
 _LENGTH = re.compile(r"\*?\s*\{\s*(\d{1,3}(?:\.\d*)?|\.\d+)\s*(em|ex|pt|mm|cm|in)\s*\}")
 _EM = {"em": 1.0, "ex": 0.45, "pt": 0.1, "mm": 0.285, "cm": 2.85, "in": 7.2}
+_DIGITS = re.compile(r"\s*\d\.?\d")
 _LABEL = re.compile(r"\s*\{[\w:.-]*\}")
 _FRACTION_STYLES = {"d": Style.DISPLAY, "c": Style.DISPLAY, "t": Style.TEXT}
-_WRAPPERS = {
+_WRAPPERS: dict[str, Callable[[Draw, Style], Box]] = {
     r"\boxed": layout.framed,
     r"\cancel": layout.struck,
     r"\overline": partial(layout.lined, False),
@@ -33,6 +35,7 @@ class Reader(Protocol):
     def take(self) -> str: ...
     def accept(self, token: str) -> bool: ...
     def expect(self, token: str) -> None: ...
+    def sees(self, pattern: re.Pattern[str]) -> bool: ...
     def require(self, pattern: re.Pattern[str]) -> re.Match[str]: ...
     def atom(self) -> Atom: ...
     def argument(self, alphabet: str | None = None) -> Draw: ...
@@ -99,6 +102,8 @@ def _special(command: str, reader: Reader) -> Atom:
             return fraction(command, _operand(reader), _operand(reader))
         case "sqrt":
             degree = reader.optional()
+            if reader.sees(_DIGITS):
+                raise Undrawable("the sign would cover only the first digit")
             return Atom(partial(layout.root, _operand(reader), degree))
         case "operatorname":
             limits = Limits.IN_DISPLAY if reader.accept("*") else Limits.NEVER

@@ -179,7 +179,9 @@ def root(radicand: Draw, degree: Draw | None, style: Style) -> Box:
     if degree:
         index = degree(Style.SCRIPTSCRIPT)
         x = max(0.0, index.width - 0.4 * scale)
-        children.append((x + 0.45 * scale - index.width, top - 0.4 * size + index.depth, index))
+        # Kept near the hook of a tall sign, or it would read as a neighbour's exponent.
+        y = top - size + min(0.6 * size, 1.9 * scale) + index.depth
+        children.append((x + 0.45 * scale - index.width, y, index))
     children.append((x, top - sign.height, sign))
     x += sign.width
     width = body.width + 0.08 * scale

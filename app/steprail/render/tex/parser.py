@@ -1,4 +1,4 @@
-"""LaTeX's grammar: rows, groups, scripts, text and environments. What it cannot read, it refuses."""
+"""LaTeX's grammar: rows, groups, scripts, text and environments. It refuses anything else."""
 
 import re
 import unicodedata

@@ -64,10 +64,9 @@ DELIMITERS = {
 DELIMITER_SIZES = {r"\big": 1.1, r"\Big": 1.6, r"\bigg": 2.1, r"\Bigg": 2.7}
 SUMS = _table("sum∑ prod∏ coprod∐ bigcup⋃ bigcap⋂ bigvee⋁ bigwedge⋀ bigoplus⨁ bigotimes⨂ bigsqcup⨆")
 INTEGRALS = _table("int∫ iint∬ iiint∭ oint∮ oiint∯")
-FUNCTIONS = frozenset(
-    """sin cos tan cot sec csc arcsin arccos arctan arccot arcsec arccsc sinh cosh tanh coth sech
-    csch log ln lg exp arg deg dim hom ker lcm sgn""".split()
-)
+_FUNCTION_NAMES = """sin cos tan cot sec csc arcsin arccos arctan arccot arcsec arccsc sinh cosh
+    tanh coth sech csch log ln lg exp arg deg dim hom ker lcm sgn"""
+FUNCTIONS = frozenset(_FUNCTION_NAMES.split())
 FUNCTIONS_WITH_LIMITS = {
     **{name: name for name in ("lim", "max", "min", "sup", "inf", "det", "gcd", "Pr")},
     **{"limsup": "lim sup", "liminf": "lim inf", "argmax": "arg max", "argmin": "arg min"},
