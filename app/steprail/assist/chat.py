@@ -53,7 +53,7 @@ def frame(template: str, bos: str, eos: str) -> Frame:
         ).from_string(template)
         before, after = render(("user", _ASKED)).split(_ASKED)
         whole = render(("user", _ASKED), ("assistant", _ANSWERED))
-    except (TemplateError, TypeError, ValueError) as error:
+    except Exception as error:  # A template is a program, and may raise anything.
         raise ValueError(f"its chat template cannot be used ({error})") from error
     # A finished reply shows what comes before its text, such as the name of a channel.
     lead_in = whole.partition(_ASKED)[2].partition(_ANSWERED)[0]

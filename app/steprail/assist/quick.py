@@ -8,14 +8,13 @@ from itertools import chain
 import numpy as np
 
 from steprail.assist import chat
-from steprail.assist.engine import Engine
+from steprail.assist.engine import BATCH, Engine, Logits
 from steprail.domain.errors import InputError
 from steprail.domain.labels import Reward
 from steprail.domain.trace import GRADED_KINDS, Kind
 
 _REASON_TOKENS = 72
 _REASON_END = re.compile(r"\w.{30,}?[^\d\s][.!?](?=\s)|\S.*?(?=\n\n)", re.S)
-_QUESTION_ROOM = 24
 _LEAST_MASS = 0.001
 
 
@@ -31,7 +30,8 @@ class QuickJudge:
         if opening[: len(engine.first_tokens)] != engine.first_tokens:
             opening = engine.first_tokens + opening
         self._opening = opening + engine.tokenize(self._prompt["instruction"].format(rule=rule))
-        self._closing = engine.tokenize(frame.after, special=True)
+        self.question = engine.tokenize(self._prompt["question"])
+        self.question += engine.tokenize(frame.after, special=True)
         self._omitted = engine.tokenize(self._prompt["omitted"])
         yes, no = self._first_tokens("yes"), self._first_tokens("no")
         self._yes, self._no = [t for t in yes if t not in no], [t for t in no if t not in yes]
@@ -39,7 +39,9 @@ class QuickJudge:
             raise InputError(path, None, "its vocabulary cannot tell Yes from No.")
         self._head: list[int] = []
         self._steps: list[list[int]] = []
+        self._graded: list[bool] = []
         self._window_starts: list[int | None] = []
+        self._verdicts: dict[int, tuple[float, str]] = {}
 
     def _first_tokens(self, answer: str) -> list[int]:
         firsts = (self.engine.tokenize(word)[0] for word in self._prompt[answer])
@@ -53,53 +55,74 @@ class QuickJudge:
         tokenize, prompt = self.engine.tokenize, self._prompt
         self._head = self._opening + tokenize(problem + prompt["solution"])
         self._steps = []
-        for number, (text, kind) in enumerate(steps, 1):
+        for text, kind in steps:
             lead = prompt["step"] if kind in GRADED_KINDS else prompt["context"][kind]
             repeats_problem = kind is Kind.USER and text == problem
-            self._steps.append(
-                [] if repeats_problem else tokenize(lead.format(number=number) + text)
-            )
-        fixed = len(self._head) + len(self._omitted) + len(self._closing)
-        room = self.engine.context_size - fixed - _QUESTION_ROOM - _REASON_TOKENS
+            self._steps.append([] if repeats_problem else tokenize(lead + text))
+        self._graded = [kind in GRADED_KINDS for _, kind in steps]
+        self._verdicts = {}
+        fixed = len(self._head) + len(self._omitted) + len(self.question)
+        room = self.engine.context_size - fixed - _REASON_TOKENS
         self._window_starts = window_starts([len(step) for step in self._steps], room)
 
-    def prompt_for(self, index: int) -> tuple[list[int], int] | None:
-        """The tokens that ask about a step, and how many come before the question."""
+    def text_up_to(self, index: int) -> list[int]:
+        """The tokens that come before the question about a step which fits."""
         start = self._window_starts[index]
-        if start is None:
-            return None
         gap = self._omitted if start else []
-        read = [*self._head, *gap, *chain.from_iterable(self._steps[start : index + 1])]
-        question = self.engine.tokenize(self._prompt["question"].format(number=index + 1))
-        return read + question + self._closing, len(read)
+        return [*self._head, *gap, *chain.from_iterable(self._steps[start : index + 1])]
 
     def verdict(self, index: int) -> tuple[float, str] | None:
         """The probability that the step is incorrect, and a note; None if it cannot fit."""
-        prompt = self.prompt_for(index)
-        if prompt is None:
+        if self._window_starts[index] is None:
             return None
-        logits = self.engine.read(*prompt).astype(np.float64)
+        if index not in self._verdicts:
+            places = self._batch_from(index)
+            text = self.text_up_to(max(places))
+            answers = self.engine.ask(text, list(places.values()), self.question)
+            for judged, logits in zip(places, answers, strict=True):
+                self._verdicts[judged] = self._weigh(judged, logits)
+        return self._verdicts[index]
+
+    def _batch_from(self, first: int) -> dict[int, int]:
+        """This step and the next ones that fill a batch, each with where its question goes."""
+        place = len(self.text_up_to(first))
+        places = {first: place}
+        end = min(place - len(self._steps[first]) + BATCH, self.engine.context_size)
+        for index in range(first + 1, len(self._steps)):
+            place += len(self._steps[index])
+            if (
+                len(places) == self.engine.most_branches
+                or place + (len(places) + 1) * len(self.question) > end
+                or self._window_starts[index] != self._window_starts[first]
+            ):
+                break
+            if self._graded[index]:
+                places[index] = place
+        return places
+
+    def _weigh(self, index: int, logits: Logits) -> tuple[float, str]:
         if not np.isfinite(logits.max()):
             raise ArithmeticError("the model's output is not a number; its file may be damaged")
         yes, no = (np.logaddexp.reduce(logits[tokens]) for tokens in (self._yes, self._no))
         either = np.logaddexp(yes, no)
         notes = []
         if start := self._window_starts[index]:
-            notes.append(f"Judged without steps 1 to {start}, which did not fit in the context.")
+            missing = f"steps 1 to {start}" if start > 1 else "step 1"
+            notes.append(f"Judged without {missing}, which did not fit in the context.")
         if np.exp(either - logits.max()) < _LEAST_MASS:
             notes.append("The model would not have answered yes or no; treat this as a guess.")
         return float(np.exp(no - either)), " ".join(notes)
 
     def reason(self, index: int, reward: Reward) -> str:
         """The model's own account of its verdict, in a sentence."""
-        prompt = self.prompt_for(index)
-        if prompt is None:
+        if self._window_starts[index] is None:
             return ""
-        tokens, keep = prompt
+        tokens = self.text_up_to(index)
+        keep = len(tokens)
         lead = (
             self._prompt["no" if reward is Reward.INCORRECT else "yes"][0] + self._prompt["because"]
         )
-        tokens = tokens + self.engine.tokenize(lead)
+        tokens += self.question + self.engine.tokenize(lead)
         said = b""
         for _ in range(_REASON_TOKENS - 8):
             token = int(self.engine.read(tokens, keep).argmax())

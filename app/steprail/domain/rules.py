@@ -48,7 +48,8 @@ def confirm(
     label = sheet.label(index)
     if label and (label.reward is not shown.reward or label.how not in _UNREAD):
         return []
-    if label and settings.first_error and index > (sheet.first_error() or 0) and label.reward < 0:
+    error = sheet.first_error() if settings.first_error else None
+    if error is not None and index > error and shown.reward is Reward.INCORRECT:
         return []  # Agreeing that a later step is wrong must not move the mark.
     return mark(sheet, index, shown.reward, settings, shown, seconds)
 

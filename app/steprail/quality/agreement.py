@@ -94,7 +94,8 @@ class Agreement:
 
 def _estimate(statistic: Callable[[Array], Array], by_trace: Array) -> dict[str, Any]:
     """The statistic and its 95% percentile interval. Steps of one trace are resampled together."""
-    value = float(statistic(by_trace.sum(0)))
+    # Sorted, so that not even the last digit depends on the order of the traces.
+    value = float(statistic(np.sort(by_trace, axis=0).sum(0)))
     if np.isnan(value):
         reason = _NO_VARIATION if len(by_trace) else _NO_OVERLAP
         return {"value": None, "low": None, "high": None, "reason": reason}

@@ -12,7 +12,7 @@ LONGEST_STEP = 1200
 _COMFORTABLE_STEP = 600
 
 _Strategy = Callable[[Text, Span], list[Span]]
-_BY_STRUCTURE: tuple[_Strategy, ...] = (numbered.split, blank_line.split)
+_BY_STRUCTURE: tuple[_Strategy, ...] = (numbered.split_with_prose, blank_line.split)
 _BY_LINE: tuple[_Strategy, ...] = (blank_line.split_lines, sentence.split)
 # Thinking is a monologue: its lists are asides, so its paragraphs come first.
 _FOR_THINKING = (*reversed(_BY_STRUCTURE), *_BY_LINE)

@@ -3,6 +3,7 @@
 import re
 
 from steprail.domain.trace import Span
+from steprail.segment import blank_line
 from steprail.segment.text import Text
 
 _DRESS = r"(?:^|(?<=\r))(?P<indent>[ \t]*)(?:#{1,6} +)?(?:\*\*|__)?"
@@ -31,6 +32,29 @@ def split(text: Text, span: Span) -> list[Span]:
     if len(pieces) > 2 and text.is_heading(pieces[0]):
         pieces[:2] = [(pieces[0][0], pieces[1][1])]
     return pieces
+
+
+def split_with_prose(text: Text, span: Span) -> list[Span]:
+    """As `split`, but the paragraphs before and after a list are steps of their own."""
+    pieces = split(text, span)
+    if len(pieces) < 2 or not _ITEM.match(text.source[slice(*pieces[-1])]):
+        return pieces
+    lead = []
+    if not _ITEM.match(text.source[slice(*pieces[0])]):
+        lead = blank_line.split(text, pieces.pop(0))
+        if text.is_heading(lead[-1]):
+            pieces[0] = (lead.pop()[0], pieces[0][1])
+    *items, last = pieces
+    # Where the other items run on for paragraphs, the last one may too.
+    if any(_flush_paragraphs(text, item) for item in items):
+        return lead + pieces
+    return lead + items + text.cut(last, _flush_paragraphs(text, last))
+
+
+def _flush_paragraphs(text: Text, item: Span) -> list[int]:
+    """Where an item's later paragraphs start, of those that are not indented under it."""
+    starts = [start for start, _ in blank_line.split(text, item)[1:]]
+    return [start for start in starts if text.source[start - 1] in "\r\n"]
 
 
 def _outer_items(items: list[re.Match[str]]) -> list[re.Match[str]]:

@@ -7,7 +7,12 @@ from collections.abc import Iterable
 from steprail.domain.trace import Span
 from steprail.segment.regions import Form, Region, find_regions, find_tables
 
-_HEADING = re.compile(r"#{1,6} [^\n]*|\*\*[^\n*=\d]{1,60}\*\*:?|\*\*Step \d+[^\n*=]{0,80}\*\*:?")
+_HEADING = re.compile(
+    r"#{1,6} [^\n]*|\*\*[^\n*=\d]{1,60}\*\*:?|\*\*Step \d+[^\n*=]{0,80}\*\*:?"
+    r"|\*\*(?:(?:Sub-?c|C)ase|Part) \d[^\n*]{0,100}\*\*:?"
+)
+_PROSE = re.compile(r"[^\W\d_]{3,},? [^\W\d_]{3,}|[\u4e00-\u9fff]{3}|^\W*\d+[.)]\W*\s")
+_OPERATION = re.compile(r"[=≈≡<>≤≥^]|\d ?[-+*/×] ?[\d(]")
 _BLOCKS = (Form.DISPLAY_MATH, Form.FENCE, Form.TABLE)
 
 
@@ -65,9 +70,15 @@ class Text:
 
     def _leads_into(self, before: Span, piece: Span) -> bool:
         block = self.region_at(piece[0])
-        if not block or self.region_at(before[1] - 1):
-            return False
-        if block.form not in _BLOCKS and block.end < piece[1] - 1:
+        if self.region_at(before[1] - 1):
             return False
         last = self.source[max(before[0], before[1] - 4) : before[1]].rstrip("*")[-1:]
+        if not block or (block.form not in _BLOCKS and block.end < piece[1] - 1):
+            return last in (":", "：") and _is_plain_formula(self.source[piece[0] : piece[1]])
         return last in (":", "：", ",", "，") or (last.isalpha() and block.form in _BLOCKS)
+
+
+def _is_plain_formula(piece: str) -> bool:
+    """Whether it opens with a line such as `a_n = 3 + 3*a_{n-1}`, typed without delimiters."""
+    line = piece[:200].partition("\n")[0]
+    return bool(_OPERATION.search(line)) and not _PROSE.search(line)

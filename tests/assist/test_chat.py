@@ -1,0 +1,79 @@
+"""Templates written in the manner of each family, cut down to what a one-turn prompt meets."""
+
+import pytest
+
+from steprail.assist.chat import frame
+
+QWEN3 = """
+{%- for m in messages %}
+{{- '<|im_start|>' + m.role + '\\n' }}
+{%- if m.role == 'assistant' %}{{ '<think>\\n\\n</think>\\n\\n' }}{% endif %}
+{{- m.content.split('</think>')[-1] + '<|im_end|>\\n' }}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}
+{%- if enable_thinking is defined and enable_thinking is false %}
+{{- '<think>\\n\\n</think>\\n\\n' }}
+{%- endif %}{% endif %}"""
+R1 = """{{ bos_token }}{% for m in messages %}
+{% if m.role == 'user' %}{{ '<｜User｜>' + m.content }}
+{%- else %}{{ '<｜Assistant｜>' + m.content.split('</think>')[-1] + eos_token }}{% endif %}
+{% endfor %}{% if add_generation_prompt %}{{ '<｜Assistant｜>OPEN' }}{% endif %}"""
+LLAMA3 = """{{ bos_token }}Today: {{ strftime_now('%d %b %Y') }}
+{%- for m in messages %}
+{{- '<|start_header_id|>' + m.role + '<|end_header_id|>\\n\\n' + m.content | trim + '<|eot_id|>' }}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ '<|start_header_id|>assistant<|end_header_id|>\\n\\n' }}
+{%- endif %}"""
+GEMMA = """{{ bos_token }}{% for m in messages %}
+{%- if m.role == 'system' %}{{ raise_exception('System role not supported') }}{% endif %}
+{{- '<start_of_turn>' + ('model' if m.role == 'assistant' else m.role) + '\\n' }}
+{{- m.content | trim + '<end_of_turn>\\n' }}
+{%- endfor %}{% if add_generation_prompt %}{{ '<start_of_turn>model\\n' }}{% endif %}"""
+MISTRAL = """{{ bos_token }}{% for m in messages %}
+{%- if m.role == 'user' %}{{ '[INST] ' + m.content + ' [/INST]' }}
+{%- else %}{% generation %}{{ ' ' + m.content + eos_token }}{% endgeneration %}{% endif %}
+{%- endfor %}"""
+CHANNELS = """{% for m in messages %}<|start|>{{ m.role }}
+{%- if m.role == 'assistant' %}<|channel|>final{% endif %}<|message|>{{ m.content }}<|end|>
+{%- endfor %}{% if add_generation_prompt %}<|start|>assistant{% endif %}"""
+NO_THINKING = "<think>\n\n</think>\n\n"
+
+FRAMES = {
+    "Qwen3": (QWEN3, "<|im_start|>user\n", "<|im_end|>\n<|im_start|>assistant\n" + NO_THINKING),
+    "R1": (R1.replace("OPEN", "<think>\\n"), "<s><｜User｜>", "<｜Assistant｜>" + NO_THINKING),
+    "early R1": (R1.replace("OPEN", ""), "<s><｜User｜>", "<｜Assistant｜>" + NO_THINKING),
+    "Llama 3": (
+        LLAMA3,
+        "<s>Today: 01 Jan 2025<|start_header_id|>user<|end_header_id|>\n\n",
+        "<|eot_id|><|start_header_id|>assistant<|end_header_id|>\n\n",
+    ),
+    "Gemma": (GEMMA, "<s><start_of_turn>user\n", "<end_of_turn>\n<start_of_turn>model\n"),
+    "Mistral": (MISTRAL, "<s>[INST] ", " [/INST]"),
+    "channels": (
+        CHANNELS,
+        "<|start|>user<|message|>",
+        "<|end|><|start|>assistant<|channel|>final<|message|>",
+    ),
+    "none": ("", "User: ", "\n\nAssistant:"),
+}
+
+
+@pytest.mark.parametrize("family", FRAMES)
+def test_the_frame_ends_where_the_verdict_goes(family):
+    template, before, after = FRAMES[family]
+    assert frame(template, "<s>", "</s>") == (before, after)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% for %}",
+        "drops the message",
+        "{{ raise_exception('no') }}",
+        "{{ messages[0].content }}{{ 1 / 0 }}",
+        "{{ messages[0].content }}{{ messages.__class__.__name__ }}",
+    ],
+)
+def test_an_unusable_template_is_refused(template):
+    with pytest.raises(ValueError, match="chat template cannot be used"):
+        frame(template, "<s>", "</s>")

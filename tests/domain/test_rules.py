@@ -1,0 +1,216 @@
+"""Labels are written one character a step: + 0 - for a person's, p m for implied, . for none."""
+
+import copy
+
+import pytest
+from hypothesis import given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
+
+from steprail.domain import rules
+from steprail.domain.labels import How, Reward, Suggestion
+from steprail.domain.rules import Refused
+from steprail.domain.settings import Settings
+from steprail.domain.trace import Kind, Trace, join_steps
+from steprail.domain.work import Sheet, Work
+
+PER_STEP, FIRST_ERROR = Settings(), Settings(mode="first_error")
+REWARDS = {"+": Reward.CORRECT, "0": Reward.NEUTRAL, "-": Reward.INCORRECT}
+SAYS = {sign: Suggestion("quick", reward) for sign, reward in REWARDS.items()}
+
+
+class Desk:
+    def __init__(self, settings, context=()):
+        parts = [("one two", Kind.USER if i in context else Kind.REASONING) for i in range(5)]
+        self.sheet = Sheet(Trace("t", "Count.", *join_steps(parts)), Work(), {})
+        self.settings = settings
+
+    def do(self, rule, *args, **more):
+        """Returns the events that undo it."""
+        events = rule(self.sheet, *args, self.settings, **more)
+        return [self.sheet.work.apply(event) for event in events][::-1]
+
+    def mark(self, index, sign, **more):
+        return self.do(rules.mark, index, REWARDS[sign], **more)
+
+    def accept(self, signs):
+        return self.do(rules.accept_all, {i: SAYS[s] for i, s in enumerate(signs) if s != "."})
+
+    @property
+    def labels(self):
+        return "".join(
+            "." if not it else ("m?p" if it.how is How.IMPLIED else "-0+")[it.reward + 1]
+            for it in map(self.sheet.label, range(len(self.sheet.steps)))
+        )
+
+
+@pytest.mark.parametrize(
+    ("shown", "how"), [(None, How.TYPED), (SAYS["-"], How.CONFIRMED), (SAYS["+"], How.OVERRIDDEN)]
+)
+def test_a_label_records_how_it_came_to_be(shown, how):
+    desk = Desk(PER_STEP)
+    desk.mark(2, "-", shown=shown, seconds=1.5)
+    label = desk.sheet.label(2)
+    assert desk.labels == "..-.."
+    assert (label.how, label.shown, label.seconds) == (how, shown, 1.5)
+    assert label.guidelines == PER_STEP.guidelines_version
+
+
+def test_context_and_a_forbidden_neutral_are_refused():
+    desk = Desk(Settings(allow_neutral=False), context=[0])
+    with pytest.raises(Refused, match="context"):
+        desk.mark(0, "+")
+    with pytest.raises(Refused, match="neutral"):
+        desk.mark(1, "0")
+    desk.accept("+0+")
+    assert desk.labels == "..+.."
+
+
+def test_confirming_never_changes_a_persons_decision():
+    desk = Desk(PER_STEP)
+    desk.mark(0, "-")
+    assert desk.do(rules.confirm, 0, SAYS["+"]) == []
+
+
+def test_confirming_an_accepted_label_makes_it_evidence():
+    desk = Desk(PER_STEP)
+    desk.accept("+-")
+    desk.do(rules.confirm, 1, SAYS["-"])
+    assert [desk.sheet.label(i).how for i in (0, 1)] == [How.ACCEPTED_ALL, How.CONFIRMED]
+
+
+def test_accept_all_and_no_error_touch_only_unlabelled_steps():
+    desk = Desk(PER_STEP)
+    desk.mark(0, "-")
+    desk.accept("++.-")
+    assert desk.labels == "-+.-."
+    with pytest.raises(Refused, match="No suggestion"):
+        desk.accept("++.-")
+    desk.do(rules.no_error)
+    assert desk.labels == "-+p-p"
+
+
+def test_the_first_error_implies_the_unlabelled_steps():
+    desk = Desk(FIRST_ERROR, context=[3])
+    desk.mark(0, "0")
+    desk.mark(2, "-")
+    assert desk.labels == "0p-.m"
+
+
+@pytest.mark.parametrize(("to", "labels"), [(0, "-mmmm"), (3, "ppp-m")])
+def test_moving_the_mark_recomputes_what_it_implies(to, labels):
+    desk = Desk(FIRST_ERROR)
+    desk.mark(2, "-")
+    desk.mark(to, "-")
+    assert desk.labels == labels
+
+
+def test_implied_labels_go_with_the_mark():
+    desk = Desk(FIRST_ERROR)
+    desk.mark(0, "+")
+    desk.mark(2, "-")
+    desk.do(rules.clear, 2)
+    assert desk.labels == "+...."
+    desk.mark(2, "-")
+    desk.mark(2, "+")
+    assert desk.labels == "+.+.."
+
+
+def test_a_mark_replaces_no_error_but_no_error_does_not_replace_a_mark():
+    desk = Desk(FIRST_ERROR)
+    desk.do(rules.no_error)
+    assert desk.labels == "ppppp"
+    desk.mark(1, "-")
+    assert desk.labels == "p-mmm"
+    with pytest.raises(Refused, match="Step 2 is marked"):
+        desk.do(rules.no_error)
+
+
+def test_accept_all_stops_at_the_first_suggested_error():
+    desk = Desk(FIRST_ERROR)
+    desk.accept("+.-+-")
+    assert desk.labels == "+p-mm"
+
+
+def test_confirming_a_later_error_does_not_move_the_mark():
+    desk = Desk(FIRST_ERROR)
+    desk.mark(1, "-")
+    desk.do(rules.confirm, 3, SAYS["-"])
+    assert desk.labels == "p-mmm"
+    desk.do(rules.clear, 3)
+    desk.do(rules.confirm, 3, SAYS["-"])
+    assert desk.sheet.first_error() == 1
+
+
+def test_split_and_merge_clear_only_the_labels_of_the_changed_steps():
+    desk = Desk(PER_STEP)
+    desk.accept("+-0+-")
+    desk.do(rules.split, 1, 3)
+    assert desk.labels == "+..0+-"
+    assert [desk.sheet.trace.text_of(step) for step in desk.sheet.steps[1:3]] == ["one", "two"]
+    desk.do(rules.merge, 1)
+    assert (desk.labels, desk.sheet.work.cut) == ("+.0+-", None)
+
+
+@pytest.mark.parametrize(
+    ("action", "why"),
+    [
+        ((rules.split, 0, 0), "both sides"),
+        ((rules.merge, 4), "last step"),
+        ((rules.merge, 0), "another kind"),
+    ],
+)
+def test_impossible_cuts_are_refused(action, why):
+    with pytest.raises(Refused, match=why):
+        Desk(PER_STEP, context=[1]).do(*action)
+
+
+index, says = st.integers(0, 4), st.sampled_from(list(SAYS.values()))
+actions = st.lists(
+    st.tuples(st.just(rules.mark), index, st.sampled_from(Reward))
+    | st.tuples(st.just(rules.confirm), index, says)
+    | st.tuples(st.sampled_from([rules.clear, rules.merge]), index)
+    | st.tuples(st.just(rules.split), index, st.integers(0, 7))
+    | st.tuples(st.just(rules.accept_all), st.dictionaries(index, says))
+    | st.tuples(st.just(rules.no_error)),
+    min_size=4,
+    max_size=20,
+)
+
+
+def play(desk, script):
+    """Yields each action's rule, the work before it, and the events that undo it."""
+    for rule, *args in script:
+        if args and isinstance(args[0], int):
+            args[0] %= len(desk.sheet.steps)
+        before = copy.deepcopy(desk.sheet.work)
+        try:
+            undo = desk.do(rule, *args)
+        except Refused:
+            assert desk.sheet.work == before
+        else:
+            yield rule, before, undo
+
+
+@given(st.sampled_from([PER_STEP, FIRST_ERROR]), actions)
+def test_the_inverse_events_restore_the_work(settings, script):
+    desk = Desk(settings, context=[3])
+    for _, before, undo in reversed(list(play(desk, script))):
+        for event in undo:
+            desk.sheet.work.apply(event)
+        assert desk.sheet.work == before
+
+
+@hypothesis_settings(max_examples=300)
+@given(st.sampled_from([PER_STEP, FIRST_ERROR]), actions)
+def test_what_holds_after_any_action(settings, script):
+    desk = Desk(settings, context=[3])
+    for rule, before, _ in play(desk, script):
+        labels = desk.sheet.work.labels
+        assert set(labels) <= {step.span for step in desk.sheet.steps if step.graded}
+        if rule in (rules.accept_all, rules.no_error):
+            assert all(labels.get(span) == label for span, label in before.labels.items())
+        if settings.first_error:
+            up_to_mark, _, after_mark = desk.labels.partition("-")
+            assert "m" not in up_to_mark
+            assert not set(after_mark) & set("-p")

@@ -1,0 +1,32 @@
+"""The served object is a module of the standard library, so its functions are the methods."""
+
+import os
+from contextlib import closing
+
+import pytest
+
+from steprail.domain.errors import SteprailError
+from steprail.system.worker import Worker, WorkerDied
+
+
+@pytest.fixture
+def worker():
+    with closing(Worker("helper", "importlib:import_module", "os")) as started:
+        yield started
+
+
+def test_calls_run_in_another_process_and_its_printing_is_no_reply(worker):
+    assert worker.call("write", 1, b"noise") == 5
+    assert worker.call("getpid") == worker.pid != os.getpid()
+
+
+def test_an_exception_is_reported_and_the_worker_goes_on(worker, tmp_path):
+    with pytest.raises(SteprailError, match="FileNotFoundError"):
+        worker.call("listdir", tmp_path / "gone")
+    assert worker.call("listdir", tmp_path) == []
+
+
+def test_a_death_is_reported_with_the_last_message(worker):
+    worker.call("write", 2, b"first\nout of luck\n")
+    with pytest.raises(WorkerDied, match=r"helper stopped: exit status 3\..*: out of luck$"):
+        worker.call("_exit", 3)
