@@ -7,7 +7,7 @@ from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Kind
 from steprail.domain.work import Dossier
 from steprail.formats.readers.base import IMPORTED, Layout, ReadOptions, Said, dossier_of
-from steprail.formats.records import BadRecord, Fields, Record, as_scalar
+from steprail.formats.records import BadRecord, Fields, Record, as_int, as_scalar, as_structure
 
 MARK = "ки"
 _SIGNS = {"+": Reward.CORRECT, "-": Reward.INCORRECT}
@@ -29,19 +29,16 @@ class MathShepherd(Layout):
     def __init__(self, sample: Sequence[Fields], options: ReadOptions) -> None:
         super().__init__(sample, options)
         self.keys |= {"steps": "input", "labels": "label", "annotator": "annotator"}
-        # Steprail's own export adds these two, so that it reads back exactly.
+        # Steprail's own export adds these, so that it reads back exactly.
         self.keys |= {"problem": "problem", "numbering": "numbers_added"}
+        self.keys |= {"verified": "verified", "unverified steps": "unverified_steps"}
 
     def read(self, record: Record) -> Iterable[Dossier]:
         text = self.text(record, "steps", required=True) or ""
         pieces, rewards = _aligned(text, self.text(record, "labels", required=True) or "")
         problem = self.text(record, "problem")
         if problem is None or not pieces[0].startswith(problem):
-            first = (
-                re.search(r"Step 1:|\n", pieces[0])
-                if "Step 1:" not in pieces[0]
-                else re.search("Step 1:", pieces[0])
-            )
+            first = re.search("Step 1:", pieces[0]) or re.search("\n", pieces[0])
             if not first:
                 raise BadRecord("'input' has no 'Step 1:' to tell the problem from the steps")
             problem = pieces[0][: first.start()]
@@ -54,18 +51,30 @@ class MathShepherd(Layout):
         trace = self.trace(record, problem, [(step, Kind.REASONING) for step in steps])
         # The published labels come from rollouts. Only a named annotator makes them a person's.
         person = self.text(record, "annotator")
+        unverified = _unverified(record.fields, len(rewards))
         said = [
             Said(i, IMPORTED[reward])
-            if person
+            if person and i not in unverified
             else Said(i, suggestion=Suggestion("imported", reward))
             for i, reward in enumerate(rewards)
         ]
         return [dossier_of(trace, self.annotator(record), said)]
 
 
+def _unverified(fields: Fields, count: int) -> set[int]:
+    """A record that is called unverified, and does not say where, is so throughout."""
+    listed = as_structure(fields.get("unverified_steps")) or []
+    if not isinstance(listed, list):
+        raise BadRecord("'unverified_steps' should be a list of indices")
+    if not listed and as_scalar(fields.get("verified")) is False:
+        return set(range(count))
+    return {as_int(index, "unverified_steps") for index in listed}
+
+
 def _aligned(text: str, label: str) -> tuple[list[str], list[Reward]]:
     """Walk both texts together, since ки is also a common syllable of Russian."""
-    pieces, rewards = [], []
+    pieces: list[str] = []
+    rewards = []
     start = 0
     for mark in re.finditer(MARK, text):
         shift = len(pieces)  # Each mark so far is one character shorter in the label.

@@ -28,6 +28,7 @@ class Potato(Layout):
             "annotator": "annotator",
             "mode": "mode",
             "review": "review",
+            "steps after": "context_after",
         }
 
     def read(self, record: Record) -> Iterable[Attachment]:
@@ -35,14 +36,19 @@ class Potato(Layout):
         trace_id = as_id(lookup(fields, self.keys["id"]), self.keys["id"], record.tabular)
         if not trace_id:
             raise BadRecord(f"the field '{self.keys['id']}' is missing")
-        said, parts = [], {}
-        for row in values.objects(fields.get("steps"), "steps"):
-            for step in (*values.objects(row.get("context"), "context"), row):
-                if step.get("text") is not None:
-                    parts[as_int(step.get("index"), "index")] = (
-                        values.text(step, "text"),
-                        values.kind(step),
-                    )
+        rows = values.objects(fields.get("steps"), "steps")
+        context = [step for row in rows for step in values.objects(row.get("context"), "context")]
+        parts = {
+            as_int(step.get("index"), "index"): (values.text(step, "text"), values.kind(step))
+            for step in (
+                *context,
+                *values.objects(fields.get("context_after"), "context_after"),
+                *rows,
+            )
+            if step.get("text") is not None
+        }
+        said = []
+        for row in rows:
             item = values.said(as_int(row.get("index"), "index"), row)
             if (
                 item.label

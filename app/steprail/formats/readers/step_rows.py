@@ -37,7 +37,11 @@ class StepRows(Layout):
             raise names.not_found(sample, "step_index", "--format step-rows")
         self._index, self.keys["steps"] = columns
         named = names.choose(sample, names.PROBLEM, "problem", "--problem-key", self.notices)
-        self.use("problem", options.problem_key or named)
+        # The first traces may have no problem where later ones do.
+        self.use(
+            "problem",
+            options.problem_key or named or ("problem" if "problem" in sample[0] else None),
+        )
         self.use("labels", next((name for name in _REWARD if name in sample[0]), None))
         self.use("annotator", next((name for name in names.ANNOTATOR if name in sample[0]), None))
 

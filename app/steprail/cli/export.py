@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from steprail.cli.common import ProjectPath, progress_bar, warn
+from steprail.project import Project
+
+_FORMATS = (
+    "potato, trl, steprail, processbench, prm800k, math-shepherd, csv, xlsx, parquet, sft, dpo"
+)
+
+
+def command(
+    path: ProjectPath,
+    format_: Annotated[str, Option("--format", metavar="F", help=f"One of {_FORMATS}.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+    include_unverified: Annotated[
+        bool, Option("--include-unverified", help="Add suggestions, marked as unverified.")
+    ] = False,
+    annotator: Annotated[
+        str | None, Option(metavar="NAME", help="Only this person's labels.")
+    ] = None,
+    neutral: Annotated[
+        str | None, Option(help="What neutral becomes: keep, correct, incorrect or drop.")
+    ] = None,
+    stop_at_first_error: Annotated[
+        bool, Option("--stop-at-first-error", help="Leave out the labels after an error.")
+    ] = False,
+    without_accepted_all: Annotated[
+        bool, Option("--without-accepted-all", help="Leave out labels accepted in bulk.")
+    ] = False,
+    test_share: Annotated[
+        float, Option(help="Write train and test files, with this share of problems in test.")
+    ] = 0.0,
+    seed: Annotated[int, Option(help="Chooses the problems for the test file.")] = 0,
+    card: Annotated[bool, Option("--card", help="Write a data card beside the export.")] = False,
+) -> None:
+    """Write the labels in a format that a trainer or a spreadsheet reads."""
+    from steprail.project.exporting import ExportOptions, export
+
+    options = ExportOptions(
+        format=format_,
+        include_unverified=include_unverified,
+        annotator=annotator,
+        neutral=neutral,
+        stop_at_first_error=stop_at_first_error,
+        without_accepted_all=without_accepted_all,
+        test_share=test_share,
+        seed=seed,
+        card=card,
+    )
+    with Project(path) as project, progress_bar("Exporting") as on_progress:
+        report = export(project, out, options, on_progress)
+    warn(report.notices, "note")
+    print(report.summary)
+    if card:
+        print(f"The data card is {report.files[-1]}.")

@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from steprail.cli.common import ProjectPath, progress_bar, warn
+from steprail.domain.errors import SteprailError
+from steprail.project import Project
+
+
+def command(
+    path: ProjectPath,
+    to: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Remembered for next time and for the window.")
+    ] = None,
+) -> None:
+    """Write the verified labels and their agreement to a folder."""
+    from steprail.project.syncing import sync
+
+    with Project(path) as project, progress_bar("Syncing") as on_progress:
+        folder = str(to.resolve()) if to else project.local.get("sync_folder", "")
+        if not folder:
+            raise SteprailError("This project has no sync folder yet. Name one with --to FOLDER.")
+        manifest = sync(project, Path(folder), on_progress)
+        if to:
+            project.local.set(sync_folder=folder)
+    warn(manifest["notices"], "note")
+    labels, traces = manifest["labels"], manifest["labeled_traces"]
+    print(f"Synced {labels:,} labels on {traces:,} traces to {folder}.")

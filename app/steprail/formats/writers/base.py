@@ -1,0 +1,67 @@
+"""What a format declares, and writing records as JSON."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from steprail.domain.work import Dossier
+from steprail.formats.writers.selection import Selection
+
+NEUTRAL_CHOICES = ("keep", "correct", "incorrect", "drop")
+BINARY = ("correct", "incorrect", "drop")
+"""The choices of a format that has no neutral label."""
+
+Write = Callable[[Any], object]
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
+
+
+def dumps(value: Any) -> str:
+    """One line of JSON, also for readers that end a line at Unicode's separators."""
+    line = _encode(value)
+    if line.isascii():
+        return line
+    return line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+
+
+@contextmanager
+def json_lines(draft: Path, target: Path) -> Iterator[Write]:
+    with draft.open("w", encoding="utf-8", newline="") as file:
+        yield lambda record: file.write(dumps(record) + "\n")
+
+
+@contextmanager
+def json_array(draft: Path, target: Path) -> Iterator[Write]:
+    separator = "\n"
+
+    def write(record: Any) -> None:
+        nonlocal separator
+        file.write(separator + dumps(record))
+        separator = ",\n"
+
+    with draft.open("w", encoding="utf-8", newline="") as file:
+        file.write("[")
+        yield write
+        file.write("\n]\n")
+
+
+@dataclass(frozen=True)
+class Format:
+    summary: str
+    """One line for a menu."""
+    suffix: str
+    records: Callable[[Dossier, Selection], Iterable[Any]]
+    open: Callable[[Path, Path], AbstractContextManager[Write]] = json_lines
+    """Takes the path to write to, and the one that the file will have in the end."""
+    neutral_choices: tuple[str, ...] = NEUTRAL_CHOICES
+    """What a neutral label may become; the first is the default."""
+    marks_unverified: bool = False
+    """Whether it can tell a suggestion from a label."""
+    every_trace: bool = False
+    """Whether it holds traces that nobody has worked on."""
+    lossless: bool = False
+    """A lossless format takes no option that changes or leaves out a label."""
+    unit: str = "record"

@@ -1,0 +1,103 @@
+"""Steprail's own format: every trace with all that was said about it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from steprail.domain.labels import Label, Note, Review, Suggestion, plain
+from steprail.domain.trace import Span, Step
+from steprail.domain.work import Dossier
+from steprail.formats.records import Fields
+from steprail.formats.writers.base import Format
+from steprail.formats.writers.selection import Mark, Selection
+
+
+def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
+    trace = dossier.trace
+    labels: dict[Span, list[Fields]] = defaultdict(list)
+    notes: dict[Span, list[Fields]] = defaultdict(list)
+    cuts, reviews = [], []
+    for name, work in sorted(dossier.works.items()):
+        for span, label in work.labels.items():
+            labels[span].append(_label(name, label))
+        for span, note in work.notes.items():
+            if note != Note():
+                notes[span].append({"annotator": name, **plain(note)})
+        if work.cut and work.cut != trace.steps:
+            cuts.append({"annotator": name, "steps": [step._asdict() for step in work.cut]})
+        if work.review != Review():
+            reviews.append({"annotator": name, **plain(work.review)})
+        selection.tally.count(name, (Mark(x.reward, x.how, x.shown) for x in work.labels.values()))
+    suggestions, extras = dict(dossier.suggestions), dict(trace.step_extras)
+    selection.tally.count(
+        None, (Mark(it.reward, None, it) for found in suggestions.values() for it in found)
+    )
+
+    def take(step: Step, row: Fields) -> Fields:
+        """Moves what was said of the step into its row. The rest has no step in the trace's cut."""
+        span = step[:2]
+        row["text"] = trace.text[step.start : step.end]
+        row["start"], row["end"], row["kind"] = step
+        row["labels"] = labels.pop(span, []) if step.graded else []
+        row["suggestions"] = [_suggestion(it) for it in suggestions.pop(span, ())]
+        if span in notes:
+            row["notes"] = notes.pop(span)
+        for key, value in extras.pop(span, {}).items():
+            row.setdefault(key, value)
+        return row
+
+    record: Fields = {
+        "id": trace.id,
+        "problem": trace.problem,
+        "text": trace.text,
+        "reference_answer": trace.reference_answer,
+        "final_answer": trace.final_answer,
+        "meta": trace.meta,
+        **trace.extras,
+        "steps": [take(step, {"index": index}) for index, step in enumerate(trace.steps)],
+    }
+    others = []
+    if spans := {*labels, *notes, *extras, *(span for span, it in suggestions.items() if it)}:
+        known = {s.span: s for _, work in sorted(dossier.works.items()) for s in work.cut or ()}
+        for span in sorted(spans):
+            step = known.get(span, Step(*span))
+            others.append(take(step if step.graded or span not in labels else Step(*span), {}))
+    optional: dict[str, Any] = {"strategy": trace.strategy, "gold": trace.gold}
+    optional |= {"cuts": cuts, "other_steps": others, "reviews": reviews}
+    yield record | {key: value for key, value in optional.items() if value}
+
+
+def _label(annotator: str, label: Label) -> Fields:
+    row: Fields = {"annotator": annotator, "reward": label.reward, "how": label.how}
+    if label.shown:
+        row["shown"] = _suggestion(label.shown)
+    if label.seconds is not None:
+        row["seconds"] = float(label.seconds)
+    if label.guidelines:
+        row["guidelines"] = label.guidelines
+    return row
+
+
+def _suggestion(it: Suggestion) -> Fields:
+    row: Fields = {
+        "judge": it.judge,
+        "reward": it.reward,
+        "confidence": None if it.confidence is None else float(it.confidence),
+        "p_incorrect": None if it.p_incorrect is None else float(it.p_incorrect),
+        "reasoning": it.reasoning,
+    }
+    for name in ("model", "model_hash", "prompt_version", "note"):
+        if value := getattr(it, name):
+            row[name] = value
+    return row
+
+
+FORMAT = Format(
+    "Steprail: everything in the project's traces, without loss",
+    ".jsonl",
+    records,
+    neutral_choices=("keep",),
+    marks_unverified=True,
+    every_trace=True,
+    lossless=True,
+)
