@@ -40,7 +40,7 @@ class _Entry(NamedTuple):
 class Engine:
     def __init__(self, path: str, threads: int, context: int) -> None:
         self._path = path
-        llama.llama_log_set(_log, ctypes.c_void_p())  # type: ignore[arg-type]
+        llama.llama_log_set(_log, ctypes.c_void_p())
         llama.llama_backend_init()
         # All layers on the GPU where the build has one; if they do not fit there, none.
         for gpu_layers in (999, 0) if llama.llama_supports_gpu_offload() else (0,):
@@ -48,7 +48,7 @@ class Engine:
                 break
         else:
             self._fail("llama.cpp could not load this model")
-        self.vocab: Any = llama.llama_model_get_vocab(self._model)
+        self._vocab: Any = llama.llama_model_get_vocab(self._model)
         self._memory: Any = llama.llama_get_memory(self._context)
         self._batch = llama.llama_batch_init(BATCH, 0, 1 + self.most_branches)
         self.cached: list[int] = []
@@ -89,15 +89,15 @@ class Engine:
     @property
     def first_tokens(self) -> list[int]:
         """The begin-of-text token, if the model wants one."""
-        wanted = llama.llama_vocab_get_add_bos(self.vocab)
-        return [llama.llama_vocab_bos(self.vocab)] if wanted else []
+        wanted = llama.llama_vocab_get_add_bos(self._vocab)
+        return [llama.llama_vocab_bos(self._vocab)] if wanted else []
 
     @property
     def boundary_texts(self) -> tuple[str, str]:
         """The begin- and end-of-text tokens as a chat template spells them."""
         bos, eos = (
-            llama.llama_vocab_get_text(self.vocab, token).decode() if token >= 0 else ""
-            for token in (llama.llama_vocab_bos(self.vocab), llama.llama_vocab_eos(self.vocab))
+            llama.llama_vocab_get_text(self._vocab, token).decode() if token >= 0 else ""
+            for token in (llama.llama_vocab_bos(self._vocab), llama.llama_vocab_eos(self._vocab))
         )
         return bos, eos
 
@@ -106,15 +106,15 @@ class Engine:
         data = text.encode()
         room = 3 * len(data) + 8
         tokens = (llama.llama_token * room)()
-        count = llama.llama_tokenize(self.vocab, data, len(data), tokens, room, False, special)
+        count = llama.llama_tokenize(self._vocab, data, len(data), tokens, room, False, special)
         return list(tokens[:count])
 
     def piece(self, token: int) -> bytes:
         buffer = ctypes.create_string_buffer(512)
-        return buffer[: llama.llama_token_to_piece(self.vocab, token, buffer, 512, 0, False)]  # type: ignore[return-value]
+        return buffer[: llama.llama_token_to_piece(self._vocab, token, buffer, 512, 0, False)]  # type: ignore[return-value]
 
     def ends_reply(self, token: int) -> bool:
-        return bool(llama.llama_vocab_is_eog(self.vocab, token))
+        return bool(llama.llama_vocab_is_eog(self._vocab, token))
 
     def forget(self) -> None:
         llama.llama_memory_clear(self._memory, False)
@@ -169,12 +169,12 @@ class Engine:
         self.forget()
         prefix, state = self._saved
         usable = 0 < len(prefix) < len(tokens) and prefix == tokens[: len(prefix)]
-        if usable and llama.llama_state_seq_set_data(self._context, state, len(state), 0):  # type: ignore[arg-type]
+        if usable and llama.llama_state_seq_set_data(self._context, state, len(state), 0):
             self.cached = list(prefix)
 
     def _save(self) -> None:
-        state = (ctypes.c_uint8 * llama.llama_state_seq_get_size(self._context, 0))()  # type: ignore[arg-type]
-        llama.llama_state_seq_get_data(self._context, state, len(state), 0)  # type: ignore[arg-type]
+        state = (ctypes.c_uint8 * llama.llama_state_seq_get_size(self._context, 0))()
+        llama.llama_state_seq_get_data(self._context, state, len(state), 0)
         self._saved = list(self.cached), state
 
     def _extend(self, tokens: list[int]) -> Logits:
@@ -183,7 +183,7 @@ class Engine:
         return logits
 
     def _decode(self, entries: Sequence[_Entry]) -> list[Logits]:
-        batch, shape = self._batch, (llama.llama_vocab_n_tokens(self.vocab),)
+        batch, shape = self._batch, (llama.llama_vocab_n_tokens(self._vocab),)
         size = math.ceil(len(entries) / math.ceil(len(entries) / BATCH))  # No small last batch.
         answers = []
         for start in range(0, len(entries), size):

@@ -119,9 +119,8 @@ class QuickJudge:
             return ""
         tokens = self.text_up_to(index)
         keep = len(tokens)
-        lead = (
-            self._prompt["no" if reward is Reward.INCORRECT else "yes"][0] + self._prompt["because"]
-        )
+        answer = self._prompt["no" if reward is Reward.INCORRECT else "yes"][0]
+        lead: str = answer + self._prompt["because"]
         tokens += self.question + self.engine.tokenize(lead)
         said = b""
         for _ in range(_REASON_TOKENS - 8):
