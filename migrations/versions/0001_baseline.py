@@ -8,7 +8,7 @@ down_revision = None
 
 
 def _required(type_: type[sa.Integer | sa.Text], *names: str) -> list[sa.Column[object]]:
-    return [sa.Column(name, type_, nullable=False) for name in names]  # type: ignore[arg-type]
+    return [sa.Column(name, type_, nullable=False) for name in names]
 
 
 def _trace() -> sa.Column[int]:

@@ -57,7 +57,7 @@ def _open_window(arguments: list[str]) -> None:
     given, extra = parser.parse_known_args(arguments)
     if given.project and not given.project.suffix and not given.project.exists():
         raise SteprailError(
-            f"'{given.project}' is not a command or a project. The commands: {', '.join(_COMMANDS)}."
+            f"'{given.project}' is no command or project. The commands: {', '.join(_COMMANDS)}."
         )
     if extra:
         parser.error(f"not understood: {' '.join(extra)}")

@@ -28,7 +28,7 @@ class Labeller:
     def __init__(self, project: Project, annotator: str, saver: Saver | None = None) -> None:
         if not annotator.strip():
             raise SteprailError("Labels need an annotator's name.")
-        self.project, self.annotator, self._saver = project, annotator.strip(), saver
+        self.project, self.annotator, self.saver = project, annotator.strip(), saver
         self._sheets: dict[int, Sheet] = {}
         self._undo: list[Action] = []
         self._redo: list[Action] = []
@@ -37,7 +37,7 @@ class Labeller:
         sheet = self._sheets.pop(number, None)
         if sheet is None:
             # Taken before the read: an edit is then in one or both, and applying it twice is safe.
-            pending = self._saver.pending if self._saver else []
+            pending = self.saver.pending if self.saver else []
             sheet = self.project.dossier(number, self.annotator).sheet(self.annotator)
             for edit in pending:
                 for event in edit.events if edit.trace == number else ():
@@ -46,6 +46,10 @@ class Labeller:
         if len(self._sheets) > _CACHED_SHEETS:
             del self._sheets[next(iter(self._sheets))]
         return sheet
+
+    @property
+    def edited(self) -> bool:
+        return bool(self._undo or self._redo)
 
     def loaded(self, number: int) -> Sheet | None:
         return self._sheets.get(number)
@@ -81,8 +85,8 @@ class Labeller:
         inverse = [sheet.work.apply(event) for event in action.events]
         progress = sheet.progress(self.project.settings)
         edit = Edit(action.trace, self.annotator, action.events, progress)
-        if self._saver:
-            self._saver.submit(edit)
+        if self.saver:
+            self.saver.submit(edit)
         else:
             try:
                 commit(self.project, [edit])

@@ -31,3 +31,13 @@ def choose_model(project: Project, model: Path) -> None:
 
 def is_starter(model_name: str) -> bool:
     return model_name == STARTER_FILE
+
+
+class StarterDownload:
+    """The download as a helper process's job, so that it can be cancelled."""
+
+    def run(self) -> Path:
+        return get_starter()
+
+
+DOWNLOADER = f"{__name__}:{StarterDownload.__name__}"

@@ -112,6 +112,10 @@ class Project:
         """First and last trace numbers, in pages short enough not to hold up a commit."""
         return ((first, first + size - 1) for first in range(1, self.trace_count() + 1, size))
 
+    def annotators(self) -> list[str]:
+        with self.db.read() as connection:
+            return queue.annotators(connection)
+
     def status(self) -> dict[str, Any]:
         """The JSON of `steprail status`."""
         labelled = suggested = 0
@@ -125,15 +129,15 @@ class Project:
                 "steps": traces.graded_steps(connection),
                 "labeled_steps": labelled,
                 "suggested_steps": suggested,
-                "annotators": queue.annotators(connection),
+                "annotators": self.annotators(),
             }
 
-    def agreement(self) -> dict[str, Any]:
+    def agreement(self, on_progress: OnProgress = quiet) -> dict[str, Any]:
         """The JSON of `steprail agreement`."""
         from steprail.quality.agreement import Agreement
 
         agreement = Agreement()
-        for dossier in self.dossiers(worked_on=True):
+        for dossier in self.dossiers(worked_on=True, on_progress=on_progress):
             agreement.add(dossier)
         return agreement.report()
 

@@ -17,7 +17,8 @@ from steprail.store.tables import events, latest
 _LAST_COUNTER = select(func.max(events.c.counter))
 _CURRENT = (
     select(
-        latest.c["trace", "annotator", "topic", "start", "end"], events.c["reward", "how", "detail"]
+        *latest.c["trace", "annotator", "topic", "start", "end"],
+        *events.c["reward", "how", "detail"],
     )
     .join_from(latest, events, latest.c.event == events.c.number)
     .where(latest.c.trace.in_(bindparam("numbers", expanding=True)))
@@ -83,7 +84,7 @@ def touched_traces(connection: Connection, after: int, limit: int) -> list[int]:
 def count_labelled_steps(connection: Connection, first: int, last: int) -> int:
     """Steps of the traces from `first` to `last` that have anyone's label."""
     steps = (
-        select(latest.c["trace", "start", "end"])
+        select(*latest.c["trace", "start", "end"])
         .join_from(latest, events, latest.c.event == events.c.number)
         .where(latest.c.trace.between(first, last), events.c.reward.is_not(None))
         .distinct()

@@ -28,9 +28,9 @@ class Totals(NamedTuple):
 
 _ENTRIES = (
     select(
-        traces.c["number", "id", "graded_steps"],
-        func.substr(traces.c.problem, 1, _TITLE_CHARS),
-        progress.c["labelled", "total", "finished", "flag"],
+        *traces.c["number", "id", "graded_steps"],
+        func.substr(traces.c.problem, 1, _TITLE_CHARS).label("title"),
+        *progress.c["labelled", "total", "finished", "flag"],
     )
     .outerjoin(
         progress,
@@ -62,9 +62,10 @@ def save_progress(connection: Connection, rows: Iterable[tuple[str, int, Progres
 def entries(connection: Connection, annotator: str, numbers: Collection[int]) -> dict[int, Entry]:
     found = {}
     rows = connection.execute(_ENTRIES, {"name": annotator, "numbers": list(numbers)})
-    for number, trace_id, graded, problem, labelled, total, finished, flag in rows:
-        state = Progress(labelled or 0, total or graded, bool(finished), flag or "")
-        found[number] = Entry(trace_id, problem, state)
+    for row in rows:
+        total = row.total or row.graded_steps
+        state = Progress(row.labelled or 0, total, bool(row.finished), row.flag or "")
+        found[row.number] = Entry(row.id, row.title, state)
     return found
 
 

@@ -53,7 +53,7 @@ def load(connection: Connection, numbers: Collection[int]) -> dict[int, Suggesti
 
 
 def count_steps(connection: Connection, first: int, last: int) -> int:
-    steps = select(suggestions.c["trace", "start", "end"]).distinct()
+    steps = select(*suggestions.c["trace", "start", "end"]).distinct()
     steps = steps.where(suggestions.c.trace.between(first, last))
     return connection.scalar(select(func.count()).select_from(steps.subquery())) or 0
 

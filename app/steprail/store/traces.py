@@ -13,6 +13,7 @@ from steprail.store.codec import dumps, load_cut
 from steprail.store.tables import latest, traces
 
 _BY_NUMBER = select(traces).where(traces.c.number.in_(bindparam("numbers", expanding=True)))
+_BY_ID = select(traces.c.number).where(traces.c.id == bindparam("id")).limit(bindparam("limit"))
 
 
 def count(connection: Connection) -> int:
@@ -38,8 +39,8 @@ def numbers_by_key(connection: Connection, keys: Collection[str]) -> dict[str, i
     return {key: number for key, number in rows}  # noqa: C416
 
 
-def numbers_by_id(connection: Connection, trace_id: str) -> list[int]:
-    return list(connection.scalars(select(traces.c.number).where(traces.c.id == trace_id)))
+def numbers_by_id(connection: Connection, trace_id: str, limit: int = -1) -> list[int]:
+    return list(connection.scalars(_BY_ID, {"id": trace_id, "limit": limit}))
 
 
 def ids_in_use(connection: Connection, ids: Collection[str]) -> set[str]:

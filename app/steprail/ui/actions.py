@@ -1,0 +1,266 @@
+"""Every action, declared once for the menus, the palette, the key sheet and rebinding."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from steprail.domain.labels import Reward
+from steprail.project.queue import Show
+from steprail.ui import annotating, commands
+from steprail.ui.look import THEMES
+
+if TYPE_CHECKING:
+    from steprail.ui.window import Window
+
+
+class Needs(Enum):
+    NOTHING = auto()
+    PROJECT = auto()
+    TRACE = auto()
+    STEPS = auto()
+    """The steps are on screen, which in the outcome view they are not."""
+
+
+class Action(NamedTuple):
+    id: str
+    title: str
+    run: Callable[[Window], object]
+    keys: tuple[str, ...] = ()
+    needs: Needs = Needs.STEPS
+    repeats: bool = False
+    """Whether holding its key repeats it. Nothing that labels does."""
+
+
+def _show(show: Show, window: Window) -> None:
+    window.work.queue.filter.setCurrentText(show)
+
+
+def _theme(theme: str, window: Window) -> None:
+    window.look.set_theme(theme)
+
+
+_ANY, _PROJECT, _TRACE = Needs.NOTHING, Needs.PROJECT, Needs.TRACE
+
+MENUS: dict[str, tuple[Action, ...]] = {
+    "&Project": (
+        Action("project.new", "New project…", commands.new_project, ("Ctrl+N",), _ANY),
+        Action("project.open", "Open project…", commands.open_project, ("Ctrl+O",), _ANY),
+        Action("project.demo", "Open the demo", commands.open_demo, (), _ANY),
+        Action("project.import", "Import traces…", commands.import_traces, ("Ctrl+I",), _ANY),
+        Action("project.folder", "Import a folder…", commands.import_folder, (), _ANY),
+        Action("project.export", "Export…", commands.export, ("Ctrl+E",), _TRACE),
+        Action("project.sync", "Choose the sync folder…", commands.choose_sync, (), _PROJECT),
+        Action(
+            "project.unsync", "Stop syncing", lambda w: w.work.sync.set_folder(""), (), _PROJECT
+        ),
+        Action("project.agreement", "Agreement…", commands.show_agreement, (), _TRACE),
+        Action("project.recut", "Re-segment unlabelled traces…", commands.resegment, (), _TRACE),
+        Action("project.settings", "Settings…", commands.settings, ("Ctrl+,",), _PROJECT),
+        Action("project.annotator", "Change annotator…", commands.change_annotator, (), _PROJECT),
+        Action(
+            "project.close", "Close project", lambda w: w.close_project(), ("Ctrl+W",), _PROJECT
+        ),
+        Action("project.quit", "Quit", lambda w: w.close(), ("Ctrl+Q",), _ANY),
+    ),
+    "&Label": (
+        Action("label.correct", "Correct", lambda w: w.desk.mark(Reward.CORRECT), ("1",)),
+        Action("label.neutral", "Neutral", lambda w: w.desk.mark(Reward.NEUTRAL), ("2",)),
+        Action("label.incorrect", "Incorrect", lambda w: w.desk.mark(Reward.INCORRECT), ("3",)),
+        Action(
+            "label.confirm",
+            "Confirm the suggestion",
+            lambda w: w.desk.confirm(),
+            ("Enter", "Space"),
+        ),
+        Action(
+            "label.accept_all",
+            "Accept the remaining suggestions",
+            lambda w: w.desk.accept_all(),
+            ("Shift+A",),
+        ),
+        Action("label.no_error", "No error in this trace", lambda w: w.desk.no_error(), ("0",)),
+        Action("label.clear", "Clear the label", lambda w: w.desk.clear(), ("Backspace",)),
+        Action("edit.undo", "Undo", lambda w: w.desk.undo(), ("Ctrl+Z",), _TRACE),
+        Action("edit.redo", "Redo", lambda w: w.desk.redo(), ("Ctrl+Shift+Z", "Ctrl+Y"), _TRACE),
+    ),
+    "&Step": (
+        Action("note.tag", "Tag or set severity", lambda w: annotating.tag(w.work), ("T",)),
+        Action("note.comment", "Comment", lambda w: annotating.comment(w.work), ("C",)),
+        Action("note.rewrite", "Rewrite the step", lambda w: annotating.rewrite(w.work), ("R",)),
+        Action("step.split", "Split the step", lambda w: annotating.split(w.work), ("S",)),
+        Action("step.merge", "Merge with the next step", lambda w: w.desk.merge(), ("M",)),
+        Action(
+            "step.copy",
+            "Copy the selection or the step",
+            lambda w: w.work.copy(),
+            ("Ctrl+C",),
+            _TRACE,
+        ),
+        Action(
+            "trace.flag",
+            "Flag or skip the trace",
+            lambda w: annotating.flag(w.work),
+            ("F",),
+            _TRACE,
+        ),
+        Action(
+            "trace.verdict",
+            "Verdict on the trace",
+            lambda w: annotating.verdict(w.work),
+            ("V",),
+            _TRACE,
+        ),
+    ),
+    "&Go": (
+        Action(
+            "go.next",
+            "Next step",
+            lambda w: w.desk.focus(w.desk.index + 1),
+            ("J", "Down"),
+            repeats=True,
+        ),
+        Action(
+            "go.previous",
+            "Previous step",
+            lambda w: w.desk.focus(w.desk.index - 1),
+            ("K", "Up"),
+            repeats=True,
+        ),
+        Action("go.first", "First step", lambda w: w.desk.focus(0), ("Home",)),
+        Action(
+            "go.last", "Last step", lambda w: w.desk.focus(len(w.desk.sheet.steps) - 1), ("End",)
+        ),
+        Action(
+            "go.unverified",
+            "Next unverified step",
+            lambda w: w.desk.next_unverified(),
+            ("N",),
+            _TRACE,
+            True,
+        ),
+        Action(
+            "go.next_trace",
+            "Next trace",
+            lambda w: w.desk.turn(1),
+            ("]", "Ctrl+Down"),
+            _TRACE,
+            True,
+        ),
+        Action(
+            "go.previous_trace",
+            "Previous trace",
+            lambda w: w.desk.turn(-1),
+            ("[", "Ctrl+Up"),
+            _TRACE,
+            True,
+        ),
+        Action(
+            "go.down",
+            "Scroll down",
+            lambda w: w.work.steps.scroll_page(1),
+            ("PgDown",),
+            repeats=True,
+        ),
+        Action(
+            "go.up", "Scroll up", lambda w: w.work.steps.scroll_page(-1), ("PgUp",), repeats=True
+        ),
+        Action(
+            "queue.search",
+            "Search",
+            lambda w: w.work.queue.start_search(),
+            ("/", "Ctrl+F"),
+            _PROJECT,
+        ),
+        *(
+            Action(
+                f"queue.{show.name.lower()}",
+                f"Show: {show.lower()}",
+                partial(_show, show),
+                (f"Alt+{n}",),
+                _PROJECT,
+            )
+            for n, show in enumerate(Show, 1)
+        ),
+    ),
+    "&Model": (
+        Action("model.choose", "Choose a model…", commands.choose_model, (), _PROJECT),
+        Action("model.starter", "Download the starter model", commands.get_starter, (), _PROJECT),
+        Action(
+            "model.trace",
+            "Pre-label this trace",
+            partial(commands.prelabel, whole_queue=False),
+            ("P",),
+            _TRACE,
+        ),
+        Action("model.queue", "Pre-label the queue", commands.prelabel, ("Shift+P",), _TRACE),
+        Action("model.stop", "Stop pre-labelling", commands.stop_model, ("Ctrl+.",), _PROJECT),
+    ),
+    "&View": (
+        Action(
+            "view.expand",
+            "Expand or fold the step",
+            lambda w: w.work.steps.toggle_expanded(),
+            ("E",),
+        ),
+        Action(
+            "view.source", "Show the step's source", lambda w: w.work.steps.toggle_source(), ("U",)
+        ),
+        Action(
+            "view.problem",
+            "Expand or fold the problem",
+            lambda w: w.work.problem.toggle_expanded(),
+            ("Shift+E",),
+            _TRACE,
+        ),
+        Action(
+            "view.read_on",
+            "Scroll the problem",
+            lambda w: w.work.problem.view.page(),
+            ("Shift+PgDown",),
+            _TRACE,
+        ),
+        Action(
+            "view.read_side",
+            "Scroll the side pane",
+            lambda w: w.work.details.view.page(),
+            ("Ctrl+PgDown",),
+            _TRACE,
+        ),
+        Action("view.outcome", "Outcome view", lambda w: w.work.toggle_outcome(), ("O",), _TRACE),
+        Action(
+            "view.guidelines",
+            "Guidelines",
+            lambda w: w.work.details.toggle_guidelines(),
+            ("G",),
+            _PROJECT,
+        ),
+        Action(
+            "view.zoom_in",
+            "Zoom in",
+            lambda w: w.look.set_zoom(w.look.zoom + 10),
+            ("Ctrl++", "Ctrl+="),
+            _ANY,
+        ),
+        Action(
+            "view.zoom_out",
+            "Zoom out",
+            lambda w: w.look.set_zoom(w.look.zoom - 10),
+            ("Ctrl+-",),
+            _ANY,
+        ),
+        Action("view.zoom_reset", "Actual size", lambda w: w.look.set_zoom(100), ("Ctrl+0",), _ANY),
+        *(
+            Action(f"view.{theme}", f"Theme: {theme}", partial(_theme, theme), (), _ANY)
+            for theme in THEMES
+        ),
+    ),
+    "&Help": (
+        Action("help.palette", "Find a command", lambda w: w.show_palette(), ("Ctrl+K",), _PROJECT),
+        Action("help.keys", "Keys", commands.show_keys, ("?", "F1"), _ANY),
+    ),
+}
+
+ACTIONS = {action.id: action for actions in MENUS.values() for action in actions}

@@ -1,0 +1,91 @@
+"""The actions that ask for something more than a key: tags, notes, flags, verdicts, a split."""
+
+from functools import partial
+
+from steprail.domain.labels import VERDICTS
+from steprail.ui.panes.prompt import Choice
+from steprail.ui.workspace import Workspace
+
+_SET = "✓ set"
+
+
+def tag(work: Workspace) -> None:
+    desk = work.desk
+    note = desk.sheet.note(desk.index)
+    choices = []
+    for name in dict.fromkeys((*desk.settings.taxonomy, *note.tags)):
+        tags = tuple(t for t in note.tags if t != name) if name in note.tags else (*note.tags, name)
+        choices.append(Choice(name, partial(desk.set_note, tags=tags), _SET * (name in note.tags)))
+    for name in desk.settings.severities:
+        chosen = name == note.severity
+        toggle = partial(desk.set_note, severity="" if chosen else name)
+        choices.append(Choice(f"Severity: {name}", toggle, _SET * chosen))
+    work.prompt.choose(f"Tag step {desk.index + 1}", choices)
+
+
+def comment(work: Workspace) -> None:
+    desk = work.desk
+    title, text = f"Comment on step {desk.index + 1}", desk.sheet.note(desk.index).comment
+    work.prompt.write(title, text, lambda typed: desk.set_note(comment=typed))
+
+
+def rewrite(work: Workspace) -> None:
+    desk = work.desk
+    original = desk.sheet.trace.text_of(desk.sheet.steps[desk.index])
+    work.prompt.write(
+        f"Step {desk.index + 1} as it should have been",
+        desk.sheet.note(desk.index).rewrite or original,
+        lambda typed: desk.set_note(rewrite="" if typed == original.strip() else typed),
+    )
+
+
+def split(work: Workspace) -> None:
+    desk = work.desk
+    text = desk.sheet.trace.text_of(desk.sheet.steps[desk.index])
+    work.prompt.pick_place(f"Split step {desk.index + 1} at the cursor", text, desk.split)
+
+
+def flag(work: Workspace) -> None:
+    desk = work.desk
+    review = desk.sheet.work.review
+
+    def set_flag(name: str) -> None:
+        desk.set_review(flag=name)
+        work.prompt.write(
+            f"Why is it {name}?", review.reason, lambda why: desk.set_review(reason=why)
+        )
+
+    choices = [
+        Choice(
+            "Flag for the lead", partial(set_flag, "flagged"), _SET * (review.flag == "flagged")
+        ),
+        Choice(
+            "Skip: leave it out of exports", partial(set_flag, "skipped"), _SET * review.skipped
+        ),
+    ]
+    if review.flag:
+        choices.append(Choice("Remove the flag", partial(desk.set_review, flag="", reason="")))
+    work.prompt.choose("Flag or skip this trace", choices)
+
+
+def verdict(work: Workspace) -> None:
+    desk = work.desk
+    review = desk.sheet.work.review
+
+    def explain() -> None:
+        work.prompt.write(
+            "Comment on the trace", review.comment, lambda t: desk.set_review(comment=t)
+        )
+
+    choices = [
+        Choice(
+            name.capitalize(),
+            partial(desk.set_review, verdict=name),
+            _SET * (name == review.verdict),
+        )
+        for name in VERDICTS
+    ]
+    choices.append(Choice("Comment on the whole trace", explain))
+    if review.verdict:
+        choices.append(Choice("Remove the verdict", partial(desk.set_review, verdict="")))
+    work.prompt.choose("Verdict on the whole trace", choices)

@@ -1,0 +1,92 @@
+"""Starting the application."""
+
+import gc
+import os
+import signal
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+from steprail.domain.errors import SteprailError
+from steprail.project.project import SUFFIX
+
+try:
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+except ImportError as error:
+    raise SteprailError(
+        f"Qt cannot be loaded: {error}. `make setup` installs its libraries."
+    ) from error
+
+from steprail.ui import commands
+from steprail.ui.window import Window
+
+
+def has_display() -> bool:
+    if os.environ.get("QT_QPA_PLATFORM", "").startswith(("offscreen", "minimal")):
+        return False
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def _application() -> QApplication:
+    app = QApplication.instance() or QApplication(["steprail"])
+    assert isinstance(app, QApplication)
+    app.setApplicationName("Steprail")
+    return app
+
+
+def launch(path: Path | None, annotator: str | None) -> None:
+    if not has_display() and not os.environ.get("QT_QPA_PLATFORM"):
+        raise SteprailError(
+            "There is no display for the window. See `steprail --help` for commands."
+        )
+    app = _application()
+    window = Window(annotator)
+    if path and annotator:  # As a script starts it: errors go to standard error.
+        window.open(path)
+    else:
+        window.show_start()
+    window.show()
+    window.activateWindow()
+    if path and not annotator:
+        opening = (
+            partial(commands.take_files, window, [path])
+            if path.suffix != SUFFIX
+            else partial(window.open, path)
+        )
+        QTimer.singleShot(0, window, partial(window.attempt, opening))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, app.quit))
+    heartbeat = QTimer(interval=250)  # Python handles signals only while it is running.
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    tune_interpreter()
+    app.exec()
+    window.close()
+
+
+def tune_interpreter() -> None:
+    """Keep the collector's and the background threads' pauses well under a frame."""
+    gc.freeze()
+    sys.setswitchinterval(0.001)
+
+
+def screenshot(path: Path, annotator: str, picture: Path) -> None:
+    """Save a picture of the window without a display."""
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    app = _application()
+    window = Window(annotator)
+    window.open(path, with_model=False)
+    try:
+        window.resize(1366, 768)
+        window.show()
+        deadline = time.monotonic() + 30
+        app.processEvents()
+        while window.work.formulas.busy and time.monotonic() < deadline:
+            time.sleep(0.02)
+            app.processEvents()
+        if not window.grab().save(str(picture)):
+            raise SteprailError(f"{picture}: cannot be written.")
+    finally:
+        window.close()

@@ -1,0 +1,211 @@
+"""The actions that open a dialog. Each imports it only then, to keep the launch short."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog, QInputDialog
+
+from steprail.domain.settings import Settings
+from steprail.project import models
+from steprail.project.project import SUFFIX
+from steprail.system.preferences import Preferences
+from steprail.ui.dialogs.progress import with_progress
+from steprail.ui.text import tell
+
+if TYPE_CHECKING:
+    from steprail.ui.window import Window
+
+_PROJECTS = f"Steprail projects (*{SUFFIX})"
+
+
+def ask_annotator(window: Window) -> str | None:
+    last = Preferences().get("annotator", "")
+    name, accepted = QInputDialog.getText(
+        window, "Who is labelling?", "The name on your labels:", text=last
+    )
+    if not accepted or not name.strip():
+        return None
+    Preferences().set(annotator=name.strip())
+    return name.strip()
+
+
+def change_annotator(window: Window) -> None:
+    path = window.desk.project.path
+    if (name := ask_annotator(window)) and window.close_project():
+        window.annotator = name
+        window.open(path)
+
+
+def new_project(window: Window, suggestion: Path | None = None) -> bool:
+    """Choosing a project that exists opens it. Nothing is ever replaced."""
+    start = str(suggestion or Path.home() / f"untitled{SUFFIX}")
+    keep = QFileDialog.Option.DontConfirmOverwrite
+    name, _ = QFileDialog.getSaveFileName(window, "New project", start, _PROJECTS, options=keep)
+    return bool(name) and window.open(Path(name.removesuffix(SUFFIX) + SUFFIX), create=True)
+
+
+def open_project(window: Window) -> None:
+    name, _ = QFileDialog.getOpenFileName(window, "Open project", "", _PROJECTS)
+    if name:
+        window.open(Path(name))
+
+
+def open_demo(window: Window) -> None:
+    from steprail.project.demo import prepare_demo
+
+    if window.open(prepare_demo()) and (model := models.chosen_model(window.desk.project)):
+        _use_model(window, model)
+
+
+def take_files(window: Window, paths: Sequence[Path]) -> None:
+    """Files that were dropped on the window, or given to it: a project, a model or traces."""
+    suffix = paths[0].suffix.lower()
+    if suffix == SUFFIX:
+        window.open(paths[0])
+    elif suffix == ".gguf" and window.workspace:
+        _use_model(window, paths[0])
+    else:
+        _import(window, paths)
+
+
+def import_traces(window: Window) -> None:
+    names, _ = QFileDialog.getOpenFileNames(window, "Import traces")
+    if names:
+        _import(window, [Path(name) for name in names])
+
+
+def import_folder(window: Window) -> None:
+    if name := QFileDialog.getExistingDirectory(window, "Import a folder"):
+        _import(window, [Path(name)])
+
+
+def _import(window: Window, paths: Sequence[Path]) -> None:
+    from steprail.project.importing import import_files
+    from steprail.ui.dialogs.importing import ImportDialog
+
+    dialog = ImportDialog(window, paths, window.desk.settings if window.workspace else Settings())
+    options = dialog.options() if dialog.ask() else None
+    if not options or not (window.workspace or new_project(window, paths[0].with_suffix(SUFFIX))):
+        return
+    project = window.desk.project
+    with window.work.changing_project():
+        report = with_progress(
+            window, "Importing", lambda told: import_files(project, paths, options, told)
+        )
+    if report and (report.notices or report.skipped):
+        notices = "\n\n".join([report.summary, *report.notices[:5]])
+        tell(window, "Imported", notices, "\n".join(report.notices[5:] + report.skipped))
+    window.desk.said.emit(report.summary if report else "Cancelled. The project is as it was.")
+
+
+def export(window: Window) -> None:
+    from steprail.project import exporting
+    from steprail.ui.dialogs.exporting import ExportDialog
+
+    desk = window.desk
+    desk.saver.flush()
+    dialog = ExportDialog(window, desk.project)
+    if dialog.ask():
+        out, options = dialog.out, dialog.options()
+        report = with_progress(
+            window, "Exporting", lambda told: exporting.export(desk.project, out, options, told)
+        )
+        if report:
+            tell(window, "Exported", "\n\n".join([report.summary, *report.notices]))
+
+
+def choose_sync(window: Window) -> None:
+    sync = window.work.sync
+    if folder := QFileDialog.getExistingDirectory(window, "Sync folder", sync.folder):
+        sync.set_folder(folder)
+
+
+def show_agreement(window: Window) -> None:
+    from steprail.project.agreement import in_words
+
+    window.desk.saver.flush()
+    if report := with_progress(window, "Comparing", window.desk.project.agreement):
+        lines = in_words(report)
+        tell(window, "Agreement", "\n".join(lines[:16]), "\n".join(lines[16:]))
+
+
+def resegment(window: Window) -> None:
+    from steprail.project import resegment as use_case
+    from steprail.ui.dialogs.resegment import ResegmentDialog
+
+    project = window.desk.project
+    window.desk.saver.flush()
+    example = use_case.example(project, window.desk.number)
+    if not example:
+        tell(
+            window,
+            "Re-segment",
+            "No trace can be cut again: each has labels or came as a list of steps.",
+        )
+        return
+    dialog = ResegmentDialog(window, example, project.settings)
+    if dialog.ask():
+        changes = dialog.form.changes()
+        with window.work.changing_project():
+            count = with_progress(
+                window, "Cutting", lambda told: use_case.resegment(project, changes, told)
+            )
+        window.desk.said.emit(f"{count or 0:,} traces have new steps.")
+
+
+def settings(window: Window) -> None:
+    from steprail.ui.dialogs.settings import SettingsDialog
+
+    project = window.desk.project
+    dialog = SettingsDialog(window, project.settings)
+    if dialog.ask() and (changes := dialog.changes()):
+        with window.work.changing_project():
+            with_progress(window, "Saving settings", lambda _: project.configure(changes))
+
+
+def choose_model(window: Window) -> None:
+    name, _ = QFileDialog.getOpenFileName(window, "Choose a model", "", "GGUF models (*.gguf)")
+    if name:
+        _use_model(window, Path(name))
+
+
+def get_starter(window: Window) -> None:
+    from steprail.ui.dialogs.progress import in_process
+
+    if path := in_process(window, "Downloading the starter model (270 MB)", models.DOWNLOADER):
+        _use_model(window, path)
+
+
+def _use_model(window: Window, model: Path) -> None:
+    models.choose_model(window.desk.project, model)
+    window.work.starter_seen = False
+    prelabel(window)
+
+
+def prelabel(window: Window, whole_queue: bool = True) -> None:
+    project = window.desk.project
+    model = models.chosen_model(project)
+    if not model:
+        window.desk.said.emit("There is no model yet. Choose or download one in the Model menu.")
+        return
+    if whole_queue:
+        project.local.set(model=str(model), model_paused=False)
+    window.work.model.start(model, whole_queue)
+
+
+def stop_model(window: Window) -> None:
+    window.desk.project.local.set(model_paused=True)
+    window.work.model.stop()
+
+
+def show_keys(window: Window) -> None:
+    from steprail.ui.actions import MENUS
+    from steprail.ui.dialogs.keys import KeysDialog
+
+    groups = {
+        menu.replace("&", ""): {a.id: a.title for a in actions} for menu, actions in MENUS.items()
+    }
+    KeysDialog(window, groups, window.keymap).ask()

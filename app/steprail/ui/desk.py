@@ -1,0 +1,247 @@
+"""Where the expert is, what they can see there, and what each labelling action then does."""
+
+import time
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from steprail.domain import rules
+from steprail.domain.labels import Note, Review, Reward, Suggestion
+from steprail.domain.settings import Settings
+from steprail.domain.trace import Trace
+from steprail.domain.work import WHOLE, Event, Sheet, Topic, Work
+from steprail.project import Project, queue
+from steprail.project.labelling import Action, Labeller
+from steprail.project.prelabel import Found
+from steprail.project.saver import Saver
+
+GLANCE_SECONDS = 0.4
+"""A badge that appears on the step in focus counts as seen only after this long."""
+_BREAK_SECONDS = 180
+
+
+class Desk(QObject):
+    trace_opened = Signal()
+    """Another trace is on screen, or this one has other steps."""
+    moving = Signal()
+    """The focus is about to move: the last moment to finish an edit here."""
+    changed = Signal()
+    """The focus, a label or a suggestion of the trace on screen changed."""
+    queue_changed = Signal()
+    save_changed = Signal()
+    said = Signal(str)
+
+    def __init__(self, project: Project, annotator: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self.project = project
+        self.labeller = Labeller(project, annotator)
+        self.saver = Saver(project, self.save_changed.emit)
+        self.labeller.saver = self.saver
+        self.queue: Sequence[int] = queue.select(project, annotator)
+        self.number = self.index = 0
+        self.sheet = Sheet(Trace("", "", ""), Work(), {})
+        self.recent_seconds: deque[float] = deque(maxlen=100)
+        self._pinned: Suggestion | None = None
+        self._seen_from = self._arrived = 0.0
+
+    @property
+    def settings(self) -> Settings:
+        return self.project.settings
+
+    def suggestion(self, index: int) -> Suggestion | None:
+        """What a step shows. The badge in focus is never replaced while it is in focus."""
+        return self._pinned if index == self.index else self.sheet.suggestion(index)
+
+    # Moving
+
+    def resume(self) -> None:
+        """Go to where the person left off or, if that is done, the next unverified step."""
+        place: dict[str, object] = self.project.local.get(f"place of {self.labeller.annotator}", {})
+        number, index = place.get("trace"), place.get("step")
+        number = number if isinstance(number, int) and number in self.queue else 1
+        if not self.queue:
+            self.trace_opened.emit()
+            self.changed.emit()
+            return
+        found = queue.next_unfinished(self.labeller, self.queue, number - 1) or number
+        waiting = self.labeller.sheet(found).unverified(self.settings)
+        left_at = [step for step in waiting if (found, step) == (number, index)]
+        self.go(found, left_at[0] if left_at else None)
+
+    def remember_place(self) -> None:
+        place = {"trace": self.number, "step": self.index}
+        self.project.local.set(**{f"place of {self.labeller.annotator}": place})
+
+    def go(self, number: int, index: int | None = None, reopen: bool = False) -> None:
+        """Without an index, the trace's first unverified step."""
+        self.moving.emit()
+        sheet = self.labeller.sheet(number)
+        if index is None:
+            index = next(iter(sheet.unverified(self.settings) or sheet.graded()), 0)
+        reopen = reopen or sheet is not self.sheet
+        self.number, self.sheet = number, sheet
+        self.index = max(0, min(index, len(sheet.steps) - 1))
+        self._pinned, self._seen_from = sheet.suggestion(self.index), 0
+        self._arrived = time.monotonic()
+        if reopen:
+            self.trace_opened.emit()
+        self.changed.emit()
+
+    def focus(self, index: int) -> None:
+        if index != self.index and 0 <= index < len(self.sheet.steps):
+            self.go(self.number, index)
+
+    def neighbour(self, direction: int) -> int | None:
+        """The trace after or before this one in the queue."""
+        numbers, here = self.queue, self.number
+        at = bisect_right(numbers, here) if direction > 0 else bisect_left(numbers, here) - 1
+        return numbers[at] if 0 <= at < len(numbers) else None
+
+    def turn(self, direction: int) -> None:
+        if number := self.neighbour(direction):
+            self.go(number)
+        else:
+            self.said.emit(
+                f"This is the {'last' if direction > 0 else 'first'} trace in the queue."
+            )
+
+    def next_unverified(self) -> None:
+        waiting = [] if self.sheet.work.review.skipped else self.sheet.unverified(self.settings)
+        later = [index for index in waiting if index > self.index]
+        if later:
+            self.focus(later[0])
+        else:
+            self._next_unfinished()
+
+    def set_queue(self, numbers: Sequence[int]) -> None:
+        self.queue = numbers
+        self.queue_changed.emit()
+
+    def reload(self) -> None:
+        """After an import, a new cut or new settings."""
+        self.labeller.forget()
+        if self.number:
+            self.go(self.number, self.index)
+        else:
+            self.queue = queue.select(self.project, self.labeller.annotator)
+            self.resume()
+        self.queue_changed.emit()
+
+    def _move_on(self) -> None:
+        steps = self.sheet.steps
+        following = next((i for i in range(self.index + 1, len(steps)) if steps[i].graded), None)
+        if following is None:
+            self._next_unfinished()
+        else:
+            self.focus(following)
+
+    def _next_unfinished(self) -> None:
+        if number := queue.next_unfinished(self.labeller, self.queue, self.number):
+            self.go(number)
+        else:
+            self.said.emit("Every trace in the queue is finished.")
+
+    # Labelling
+
+    def mark(self, reward: Reward) -> None:
+        passing = self.settings.first_error and reward is Reward.CORRECT
+        if not passing and self.sheet.steps[self.index].graded:
+            events = rules.mark(
+                self.sheet, self.index, reward, self.settings, self._seen(), self._seconds()
+            )
+            self._do("label", events)
+        self._move_on()
+
+    def confirm(self) -> None:
+        if shown := self._seen():
+            self._do(
+                "label",
+                rules.confirm(self.sheet, self.index, shown, self.settings, self._seconds()),
+            )
+            self._move_on()
+
+    def clear(self) -> None:
+        self._do("clear", rules.clear(self.sheet, self.index, self.settings))
+
+    def accept_all(self) -> None:
+        shown = {i: s for i in self.sheet.graded() if (s := self.suggestion(i))}
+        self._do("accept all", rules.accept_all(self.sheet, shown, self.settings))
+
+    def no_error(self) -> None:
+        self._do("no error", rules.no_error(self.sheet, self.settings))
+
+    def set_note(self, **values: Any) -> None:
+        old = self.sheet.note(self.index)
+        if (new := replace(old, **values)) != old:
+            span = self.sheet.steps[self.index].span
+            self._do("note", [Event(Topic.NOTE, span, new if new != Note() else None)])
+
+    def set_review(self, **values: Any) -> None:
+        old = self.sheet.work.review
+        if (new := replace(old, **values)) != old:
+            self._do(
+                "verdict or flag", [Event(Topic.REVIEW, WHOLE, new if new != Review() else None)]
+            )
+
+    def split(self, offset: int) -> None:
+        self._recut("split", rules.split(self.sheet, self.index, offset, self.settings))
+
+    def merge(self) -> None:
+        self._recut("merge", rules.merge(self.sheet, self.index, self.settings))
+
+    def undo(self) -> None:
+        self._retrace(self.labeller.undo, "Undid", "undo")
+
+    def redo(self) -> None:
+        self._retrace(self.labeller.redo, "Redid", "redo")
+
+    def take_suggestions(self, number: int, found: Found) -> None:
+        self.labeller.add_suggestions(number, found)
+        if number != self.number:
+            return
+        self.sheet.add_suggestions(found)
+        newest, pinned = self.sheet.suggestion(self.index), self._pinned
+        if newest and not pinned:
+            self._seen_from = time.monotonic() + GLANCE_SECONDS
+        if newest and (not pinned or newest.source == pinned.source):  # It gained its reasoning.
+            self._pinned = newest
+        self.changed.emit()
+
+    def _seen(self) -> Suggestion | None:
+        return self._pinned if time.monotonic() >= self._seen_from else None
+
+    def _seconds(self) -> float:
+        seconds = round(time.monotonic() - self._arrived, 2)
+        if seconds < _BREAK_SECONDS:
+            self.recent_seconds.append(seconds)
+        return seconds
+
+    def _do(self, name: str, events: Sequence[Event]) -> None:
+        if events:
+            self.labeller.do(Action(name, self.number, self.index, events))
+            self.sheet = self.labeller.sheet(self.number)
+            self.save_changed.emit()
+            self.changed.emit()
+
+    def _recut(self, name: str, events: Sequence[Event]) -> None:
+        before = self.sheet.steps
+        self.labeller.do(Action(name, self.number, self.index, events))
+        self.save_changed.emit()
+        self.go(self.number, self.index, reopen=True)
+        gone = {step.span for step in set(before) - set(self.sheet.steps)}
+        if len(events) > 1 or gone & self.sheet.work.notes.keys():
+            self.said.emit(
+                "Labels and notes belong to the old text and were not moved. Undo restores them."
+            )
+
+    def _retrace(self, move: Callable[[], Action | None], done: str, verb: str) -> None:
+        self.moving.emit()
+        action = move()
+        if action:
+            self.save_changed.emit()
+            self.go(action.trace, action.step, any(e.topic is Topic.CUT for e in action.events))
+        self.said.emit(f"{done}: {action.name}." if action else f"Nothing to {verb}.")

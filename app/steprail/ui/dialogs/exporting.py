@@ -1,0 +1,68 @@
+"""The export dialog."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QSpinBox, QWidget
+
+from steprail.project import Project
+from steprail.project.exporting import FORMATS, NEUTRAL_CHOICES, ExportOptions
+from steprail.ui.dialogs.base import Dialog
+from steprail.ui.text import label
+
+
+class ExportDialog(Dialog):
+    def __init__(self, parent: QWidget, project: Project) -> None:
+        super().__init__(parent, "Export")
+        self.out = project.path
+        self.format, self.annotator, self.neutral = QComboBox(), QComboBox(), QComboBox()
+        self.format.addItems(list(FORMATS))
+        self.annotator.addItem("Everyone", None)
+        for name in project.annotators():
+            self.annotator.addItem(name, name)
+        self.neutral.addItem("The format's default", None)
+        for choice in NEUTRAL_CHOICES:
+            self.neutral.addItem(choice, choice)
+        self.test_share = QSpinBox(maximum=90, suffix="% of problems")
+        self.test_share.setSpecialValueText("None")
+        self.seed = QSpinBox(maximum=999_999)
+        self.stop = QCheckBox("Stop at each trace's first error")
+        self.without_accepted = QCheckBox("Leave out labels that were accepted in bulk")
+        self.unverified = QCheckBox("Include suggestions, marked as unverified")
+        self.card = QCheckBox("Write a data card beside it")
+        summary = label(name="muted", wrap=True)
+        form = QFormLayout()
+        form.setVerticalSpacing(10)
+        form.addRow("Format", self.format)
+        form.addRow("", summary)
+        form.addRow("Labels by", self.annotator)
+        form.addRow("Neutral becomes", self.neutral)
+        form.addRow("Test split", self.test_share)
+        form.addRow("Seed", self.seed)
+        for box in (self.stop, self.without_accepted, self.unverified, self.card):
+            form.addRow("", box)
+        self.body.addLayout(form)
+        self.add_buttons("Export…")
+        self.setMinimumWidth(580)
+        self.format.currentTextChanged.connect(lambda name: summary.setText(FORMATS[name].summary))
+        summary.setText(FORMATS[self.format.currentText()].summary)
+
+    def options(self) -> ExportOptions:
+        return ExportOptions(
+            self.format.currentText(),
+            include_unverified=self.unverified.isChecked(),
+            annotator=self.annotator.currentData(),
+            neutral=self.neutral.currentData(),
+            stop_at_first_error=self.stop.isChecked(),
+            without_accepted_all=self.without_accepted.isChecked(),
+            test_share=self.test_share.value() / 100,
+            seed=self.seed.value(),
+            card=self.card.isChecked(),
+        )
+
+    def accept(self) -> None:
+        name = self.format.currentText()
+        start = self.out.with_name(f"{self.out.stem}-{name}.{FORMATS[name].suffix.lstrip('.')}")
+        chosen, _ = QFileDialog.getSaveFileName(self, "Export to", str(start))
+        if chosen:
+            self.out = Path(chosen)
+            super().accept()

@@ -1,0 +1,67 @@
+"""From a key event to the names that bindings use, on any keyboard layout."""
+
+import sys
+
+from PySide6.QtCore import QKeyCombination, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+
+_Modifier = Qt.KeyboardModifier
+_ROWS = {2: "1234567890", 16: "QWERTYUIOP[]", 30: "ASDFGHJKL;'", 44: "ZXCVBNM,./"}
+_BY_SCAN_CODE = {start + i: key for start, row in _ROWS.items() for i, key in enumerate(row)}
+_BY_MAC_KEY_CODE = dict(enumerate("ASDFHGZXCV BQWERYT123465=97-80]OU[IP LJ'K;\\,/NM."))
+# For events that say nothing of their place, as those of on-screen keyboards.
+_BY_CHARACTER = dict(
+    zip('ЙЦУКЕНГШЩЗХЪФЫВАПРОЛДЯЧСМИТЬ&É"À', "QWERTYUIOP[]ASDFGHJKLZXCVBNM1230", strict=True)
+)
+_NOT_KEYS = (
+    Qt.Key.Key_Shift,
+    Qt.Key.Key_Control,
+    Qt.Key.Key_Alt,
+    Qt.Key.Key_Meta,
+    Qt.Key.Key_AltGr,
+)
+
+
+def names_of(event: QKeyEvent) -> list[str]:
+    """The key as it is typed and then, where the layout calls for it, as a US keyboard has it.
+
+    A Latin letter is never taken by its place: on AZERTY that would turn Q into A.
+    """
+    key = event.key()
+    if key in _NOT_KEYS:
+        return []
+    held = event.modifiers() & ~(_Modifier.KeypadModifier | _Modifier.GroupSwitchModifier)
+    shifted = bool(held & _Modifier.ShiftModifier)
+    character = chr(key) if 0x20 < key < 0x10000 else ""
+    alt_gr = _Modifier.ControlModifier | _Modifier.AltModifier  # As Windows reports it.
+    if character and held & alt_gr == alt_gr and event.text().isprintable() and event.text():
+        held &= ~alt_gr
+    unshifted = held & ~_Modifier.ShiftModifier
+    key = Qt.Key.Key_Return if key == Qt.Key.Key_Enter else key
+    names = [_name(unshifted if character and not character.isalpha() else held, key)]
+    place = _place(event) or _BY_CHARACTER.get(character.upper(), "")
+    if place.isdigit():
+        names += [] if shifted else [_name(held, ord(place))]
+    elif place == "/" and character in ".,":
+        names.append(_name(unshifted, ord("?" if shifted else "/")))
+    elif place and character > "\u024f":
+        names.append(_name(held, ord(place)))
+    return names
+
+
+def digit_of(event: QKeyEvent) -> int:
+    """The digit that the key stands for; 0 if none."""
+    return next((int(name) for name in names_of(event) if name in "123456789" and name), 0)
+
+
+def _name(modifiers: Qt.KeyboardModifier, key: int) -> str:
+    name = QKeySequence(QKeyCombination(modifiers, Qt.Key(key))).toString()
+    return name.replace("Return", "Enter")
+
+
+def _place(event: QKeyEvent) -> str:
+    if not event.nativeScanCode():
+        return ""
+    if sys.platform == "darwin":
+        return _BY_MAC_KEY_CODE.get(event.nativeVirtualKey(), "").strip()
+    return _BY_SCAN_CODE.get(event.nativeScanCode() - (0 if sys.platform == "win32" else 8), "")

@@ -1,0 +1,90 @@
+"""Theme and zoom."""
+
+import tomllib
+from string import Template
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication
+
+from steprail.domain.labels import Reward
+from steprail.system.paths import bundled
+from steprail.system.preferences import Preferences
+
+THEMES = ("system", "light", "dark")
+_FAMILIES = ["Inter", "Segoe UI", "Helvetica Neue", "Noto Sans", "DejaVu Sans"]
+_READING_PIXELS, _LABEL_PIXELS = 15, 12
+_ROLES = {
+    "window": ("Window",),
+    "card": ("Base", "Button", "ToolTipBase"),
+    "panel": ("AlternateBase",),
+    "text": ("WindowText", "Text", "ButtonText", "ToolTipText", "HighlightedText"),
+    "muted": ("PlaceholderText",),
+    "selected": ("Highlight",),
+    "accent": ("Accent", "Link"),
+}
+
+
+class Look(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._preferences = Preferences()
+        self.theme = self._preferences.get("theme", "system")
+        self.zoom = min(250, max(70, self._preferences.get("zoom", 100)))
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
+        self._apply()
+
+    def __getitem__(self, name: str) -> QColor:
+        return self._colours[name]
+
+    def of(self, reward: Reward) -> QColor:
+        return self._colours[reward.name.lower()]
+
+    def px(self, size: float) -> int:
+        return round(size * self.zoom / 100)
+
+    def set_theme(self, theme: str) -> None:
+        self.theme = theme
+        self._preferences.set(theme=theme)
+        self._apply()
+
+    def set_zoom(self, percent: int) -> None:
+        self.zoom = min(250, max(70, percent))
+        self._preferences.set(zoom=self.zoom)
+        self._apply()
+
+    def _apply(self) -> None:
+        system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        self.dark = self.theme == "dark" or (self.theme != "light" and system_dark)
+        folder = bundled("resources", "themes")
+        names = tomllib.loads((folder / f"{'dark' if self.dark else 'light'}.toml").read_text())
+        self._colours = {name: QColor(value) for name, value in names.items()}
+        self.reading_font = _font(self.px(_READING_PIXELS))
+        self.details_font = _font(self.px(13))
+        self.label_font = _font(self.px(_LABEL_PIXELS), QFont.Weight.Medium)
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        sheet = Template((folder / "widgets.qss").read_text()).substitute(names)
+        if sheet != app.styleSheet():
+            palette = QPalette(self["card"], self["window"])
+            for name, roles in _ROLES.items():
+                for role in roles:
+                    palette.setColor(QPalette.ColorRole[role], self[name])
+                    if name == "text":
+                        disabled = QPalette.ColorGroup.Disabled
+                        palette.setColor(disabled, QPalette.ColorRole[role], self["muted"])
+            if not app.styleSheet():
+                app.setStyle("Fusion")
+                app.setFont(_font(13))
+            app.setPalette(palette)
+            app.setStyleSheet(sheet)
+        self.changed.emit()
+
+
+def _font(pixels: int, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
+    font = QFont(_FAMILIES)
+    font.setPixelSize(pixels)
+    font.setWeight(weight)
+    return font

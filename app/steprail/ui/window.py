@@ -1,0 +1,183 @@
+"""The main window: menus, the one dispatcher of keys, and opening and closing a project."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QMessageBox
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.rules import Refused
+from steprail.project import Project
+from steprail.ui import commands
+from steprail.ui.actions import ACTIONS, MENUS, Action, Needs
+from steprail.ui.desk import Desk
+from steprail.ui.keymap import Keymap
+from steprail.ui.look import Look
+from steprail.ui.panes.prompt import Choice
+from steprail.ui.start import StartScreen, app_icon, remember_project
+from steprail.ui.text import tell
+from steprail.ui.workspace import Workspace
+
+_WHILE_TYPING = ("project.", "help.", "view.zoom", "queue.")
+"""Actions whose Ctrl or Alt keys still work while a text field has the keyboard."""
+_MODEL_DELAY_MS = 300
+
+
+class Window(QMainWindow):
+    def __init__(self, annotator: str | None = None) -> None:
+        super().__init__()
+        self.annotator = annotator
+        self.look: Look = Look(self)
+        self.keymap = Keymap({action.id: action.keys for action in ACTIONS.values()}, self)
+        self.workspace: Workspace | None = None
+        self._items: dict[str, QAction] = {}
+        for title, actions in MENUS.items():
+            menu = self.menuBar().addMenu(title)
+            menu.aboutToShow.connect(self._refresh_menus)
+            for action in actions:
+                self._items[action.id] = item = menu.addAction(action.title)
+                item.triggered.connect(lambda _=False, name=action.id: self.run(name))
+        self.setWindowIcon(app_icon())
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1366, 860)))
+
+    @property
+    def work(self) -> Workspace:
+        assert self.workspace
+        return self.workspace
+
+    @property
+    def desk(self) -> Desk:
+        return self.work.desk
+
+    def show_start(self) -> None:
+        start = StartScreen()
+        start.requested.connect(self.run)
+        start.chosen.connect(lambda path: self.attempt(partial(self.open, path)))
+        self.setCentralWidget(start)
+        self.setWindowTitle("Steprail")
+        start.setFocus()
+
+    def open(self, path: Path, create: bool = False, with_model: bool = True) -> bool:
+        """False if the person backed out. After an error the old project is still open."""
+        if self.workspace and self.desk.project.path.resolve() == path.resolve():
+            return True
+        self.annotator = self.annotator or commands.ask_annotator(self)
+        if not self.annotator:
+            return False
+        project = Project(path, write=True, create=create)
+        try:
+            if not self._leave():
+                project.close()
+                return False
+            self.workspace = work = Workspace(project, self.annotator, self.look, self.keymap.shown)
+        except BaseException:
+            project.close()
+            raise
+        work.steps.requested.connect(self.run)
+        self.keymap.changed.connect(work.details.refresh_hints)
+        self.setCentralWidget(work)
+        self.setWindowTitle(f"{path.stem} · Steprail")
+        work.desk.resume()
+        work.setFocus()
+        work.tasks.run("recent", partial(remember_project, path))
+        if with_model:  # After the first step is on screen.
+            QTimer.singleShot(_MODEL_DELAY_MS, work, work.resume_model)
+        return True
+
+    def close_project(self) -> bool:
+        left = self._leave()
+        if left:
+            self.show_start()
+        return left
+
+    def allowed(self, action: Action) -> bool:
+        work = self.workspace
+        if action.needs is Needs.NOTHING or not work:
+            return action.needs is Needs.NOTHING
+        if action.needs is Needs.PROJECT:
+            return True
+        return bool(work.desk.number) and (action.needs is Needs.TRACE or work.steps_visible)
+
+    def run(self, action_id: str) -> None:
+        action = ACTIONS[action_id]
+        if self.allowed(action):
+            if self.workspace:
+                self.workspace.prompt.finish()
+            self.attempt(partial(action.run, self))
+
+    def attempt(self, act: Callable[[], object]) -> None:
+        """A refusal is a line in the status bar, since no labelling key may open a dialog."""
+        try:
+            act()
+        except Refused as refusal:
+            self.desk.said.emit(str(refusal))
+        except SteprailError as error:
+            tell(self, "Steprail", str(error))
+
+    def show_palette(self) -> None:
+        choices = [
+            Choice(
+                action.title, partial(self.run, action.id), self.keymap.shown(action.id, every=True)
+            )
+            for action in ACTIONS.values()
+            if self.allowed(action)
+        ]
+        self.work.prompt.choose("Find a command", choices, numbered=False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Every key that no widget took arrives here."""
+        action = ACTIONS.get(self.keymap.action_for(event) or "")
+        if not action or (event.isAutoRepeat() and not action.repeats):
+            return
+        prompting = self.workspace and not self.workspace.prompt.isHidden()
+        if prompting or isinstance(self.focusWidget(), QLineEdit):
+            chord = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+            if not (event.modifiers() & chord and action.id.startswith(_WHILE_TYPING)):
+                return
+        self.run(action.id)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        # Later, so that the program that the file came from is not held up by our dialogs.
+        QTimer.singleShot(0, self, lambda: self.attempt(partial(commands.take_files, self, paths)))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self._leave(hide=True))
+
+    def _leave(self, hide: bool = False) -> bool:
+        work = self.workspace
+        if not work:
+            return True
+        work.prompt.finish()
+        if not work.desk.saver.flush() and not self._confirm_loss(work):
+            return False
+        if hide:
+            self.hide()  # The last sync may take a while.
+        self.workspace = None
+        work.shut_down()
+        if work.sync.error:
+            print(f"steprail: the sync folder is behind. {work.sync.error}", file=sys.stderr)
+        return True
+
+    def _confirm_loss(self, work: Workspace) -> bool:
+        saver = work.desk.saver
+        words = f"Your last {len(saver.pending)} actions are not saved. {saver.error}"
+        box = tell(self, "Not saved", f"{words}\n\nFix that and they will be saved at once.")
+        buttons = QMessageBox.StandardButton
+        box.setStandardButtons(buttons.Cancel | buttons.Discard)
+        box.setDefaultButton(buttons.Cancel)
+        return box.exec() == buttons.Discard
+
+    def _refresh_menus(self) -> None:
+        for name, item in self._items.items():
+            item.setText(f"{ACTIONS[name].title}\t{self.keymap.shown(name)}")
+            item.setEnabled(self.allowed(ACTIONS[name]))

@@ -1,0 +1,202 @@
+"""The review screen for one open project: it assembles the panes and the services."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QHBoxLayout, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+
+from steprail.domain.errors import SteprailError
+from steprail.project import Project, models
+from steprail.render.html import Rendered, render_markdown
+from steprail.ui.desk import Desk
+from steprail.ui.formulas import Formulas
+from steprail.ui.look import Look
+from steprail.ui.panes.details import DetailsPane
+from steprail.ui.panes.problem import ProblemPane
+from steprail.ui.panes.prompt import Prompt
+from steprail.ui.panes.queue_pane import QueuePane
+from steprail.ui.panes.rail import Rail
+from steprail.ui.panes.read_ahead import ReadAhead
+from steprail.ui.panes.status import StatusBar
+from steprail.ui.panes.step_list import StepList
+from steprail.ui.rich_view import RichView
+from steprail.ui.services import ModelService, SyncService
+from steprail.ui.tasks import Tasks
+from steprail.ui.text import label
+
+
+class Workspace(QWidget):
+    def __init__(
+        self, project: Project, annotator: str, look: Look, key_of: Callable[[str], str]
+    ) -> None:
+        super().__init__()
+        self.look, self._key_of = look, key_of
+        self.desk = desk = Desk(project, annotator, self)
+        self.formulas, self.tasks = Formulas(self), Tasks(self)
+        self.model, self.sync = ModelService(desk), SyncService(project, self)
+        self.queue = QueuePane(desk, look, self.tasks)
+        self.problem = ProblemPane(desk, look, self.formulas)
+        self.steps = StepList(desk, look, self.formulas)
+        self.details = DetailsPane(desk, look, self.formulas, key_of)
+        self.prompt = Prompt()
+        self.status = StatusBar(desk, self.model, self.sync, self.tasks)
+        self.alarm, self.banner = label(name="alarm", wrap=True), label(name="banner", wrap=True)
+        self._read_ahead = ReadAhead(desk, self.steps, self.formulas, look)
+        self._outcome = RichView("Outcome", look, self.formulas)
+        self._remembering = QTimer(self, singleShot=True, interval=3000)
+        self._open = True
+        self._had_trace = self.starter_seen = False
+        self._assemble()
+        for signal in (self.queue.left, self.prompt.closed):
+            signal.connect(self.setFocus)
+        self.prompt.failed.connect(desk.said)
+        desk.moving.connect(self.prompt.finish)
+        desk.trace_opened.connect(self._trace_opened)
+        desk.save_changed.connect(self._saved)
+        for signal in (desk.changed, self.model.changed, self.sync.changed):
+            signal.connect(self._show_banners)
+        self._remembering.timeout.connect(lambda: self.tasks.run("place", desk.remember_place))
+        desk.changed.connect(lambda: self._remembering.start())
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setFocusProxy(self.steps)
+
+    def _assemble(self) -> None:
+        reading = QWidget()
+        across = QHBoxLayout(reading)
+        across.addWidget(Rail(self.desk, self.look))
+        across.addWidget(self.steps)
+        self._outcome.setViewportMargins(48, 24, 48, 24)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(reading)
+        self._pages.addWidget(self._outcome)
+        middle = QWidget()
+        down = QVBoxLayout(middle)
+        for widget in (self.problem, self._pages, self.prompt):
+            down.addWidget(widget, widget is self._pages)
+        splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        for pane in (self.queue, middle, self.details):
+            splitter.addWidget(pane)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([232, 870, 262])
+        whole = QVBoxLayout(self)
+        for part in (self.alarm, self.banner, splitter, self.status):
+            whole.addWidget(part, part is splitter)
+        for layout in (across, down, whole):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(0)
+
+    @property
+    def steps_visible(self) -> bool:
+        return self._pages.currentIndex() == 0
+
+    def resume_model(self) -> None:
+        project = self.desk.project
+        model = models.remembered_model(project) if self._open else None
+        if model and self.desk.number and not project.local.get("model_paused", False):
+            self.model.start(model)
+
+    def toggle_outcome(self) -> None:
+        """Hide the steps, so that the answer can be graded before the reasoning is read."""
+        self._show_outcome(self.steps_visible)
+
+    def copy(self) -> None:
+        sheet = self.desk.sheet
+        views = (self.steps, self.problem.view, self.details.view, self._outcome)
+        selected = next(filter(None, (view.selected_text() for view in views)), "")
+        QGuiApplication.clipboard().setText(
+            selected or sheet.trace.text_of(sheet.steps[self.desk.index])
+        )
+        self.desk.said.emit("Copied the selection." if selected else "Copied the step's source.")
+
+    @contextmanager
+    def changing_project(self) -> Iterator[None]:
+        """For a write that may take long: everything else stops reading, and then reads afresh."""
+        self.prompt.finish()
+        if not self.desk.saver.flush():
+            raise SteprailError(f"Some labels are not saved yet. {self.desk.saver.error}")
+        self.model.stop()
+        self._read_ahead.pause(True)
+        self.queue.model.frozen = True
+        try:
+            yield
+        finally:
+            self.queue.model.frozen = False
+            self._read_ahead.pause(False)
+            self.desk.reload()
+            self.queue.refresh()
+            self.sync.touch()
+            self.resume_model()
+
+    def shut_down(self) -> None:
+        """Stop the services, bring the sync folder up to date, and close the project."""
+        self._open = False
+        self._read_ahead.pause(True)
+        self._remembering.stop()
+        self.queue.model.frozen = True
+        self.model.stop()
+        self.desk.saver.stop()
+        self.tasks.stop()
+        self.formulas.stop()
+        if self.desk.labeller.edited:
+            self.sync.touch()
+        self.sync.close()
+        with suppress(SteprailError):  # Losing one's place is no reason to stay open.
+            self.desk.remember_place()
+        self.desk.blockSignals(True)
+        self.desk.project.close()
+
+    def _trace_opened(self) -> None:
+        self.problem.setVisible(bool(self.desk.number))
+        self._show_outcome(not self.desk.number or (not self.steps_visible and self._had_trace))
+        self._had_trace = bool(self.desk.number)
+
+    def _show_outcome(self, shown: bool) -> None:
+        if shown:
+            self._outcome.display(self._outcome_text)
+        if shown == self.steps_visible:
+            self._pages.setCurrentIndex(shown)
+            self.setFocusProxy(None if shown else self.steps)  # type: ignore[arg-type]
+            self.setFocus()
+
+    def _outcome_text(self) -> Rendered:
+        sheet, key = self.desk.sheet, self._key_of
+        if not sheet.steps:
+            text = f"## No traces yet\n\nDrop a file here, or press {key('project.import')}."
+        else:
+            last = sheet.trace.text_of(sheet.steps[(sheet.graded() or [-1])[-1]])
+            text = (
+                f"*The steps are hidden. Press {key('trace.verdict')} for your verdict, "
+                f"{key('view.outcome')} to show them.*\n\n"
+                f"### Reference answer\n\n{sheet.trace.reference_answer or 'None given.'}\n\n"
+                f"### The trace's answer\n\n{sheet.trace.final_answer or last}"
+            )
+        return render_markdown(text, self.look.dark)
+
+    def _saved(self) -> None:
+        if self._open and not self.desk.saver.pending:
+            self.sync.touch()
+        self._show_banners()
+
+    def _show_banners(self) -> None:
+        desk, state = self.desk, self.model.state
+        unsaved = desk.saver.error and (
+            f"NOT SAVED: {desk.saver.error} This window keeps your labels and keeps trying."
+        )
+        shown = desk.suggestion(desk.index) if desk.sheet.steps else None
+        names = (self.model.model.name if self.model.model else "", shown.model if shown else "")
+        # Once up, the notice stays: the steps must not jump as suggestions come and go.
+        self.starter_seen = self.starter_seen or any(map(models.is_starter, names))
+        notices = (
+            state.failed
+            and f"{state.words} Labelling goes on; {self._key_of('model.queue')} starts it again.",
+            self.sync.error and f"The sync folder is behind, and will catch up. {self.sync.error}",
+            self.starter_seen and f"{models.STARTER_WARNING} {models.BETTER_MODELS}",
+        )
+        for banner, text in (
+            (self.alarm, unsaved),
+            (self.banner, "\n".join(n for n in notices if n)),
+        ):
+            banner.setText(text)
+            banner.setVisible(bool(text))

@@ -1,0 +1,78 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from making import TRACES, make_project, read_lines, steprail, write_lines
+
+from steprail.domain.settings import SPECS
+
+
+def test_the_whole_job(tmp_path, starter_model):
+    path = tmp_path / "a dossiér #1.steprail"
+    steprail("config", path, "reward_labels=Good,Meh,Bad", "max_steps=50")
+    for name, labels in (("a", [1, -1, -1]), ("b", [1, -1, 1])):
+        file = write_lines(tmp_path / f"{name}.jsonl", [{**TRACES[0], "labels": labels}, TRACES[1]])
+        steprail("import", path, file, "--annotator", name)
+    steprail("prelabel", path, "--model", starter_model, "--no-reasons")
+    assert json.loads(steprail("status", path, "--json").stdout) == {
+        **{"traces": 2, "steps": 5, "labeled_steps": 3, "suggested_steps": 5},
+        "annotators": ["a", "b"],
+    }
+    (pair,) = json.loads(steprail("agreement", path, "--json").stdout)["pairs"]
+    assert (pair["units"], pair["cohen_kappa"]["value"]) == (3, pytest.approx(0.4))
+    assert "Cohen's kappa, a and b, 3 steps: 0.400" in steprail("agreement", path).stdout
+    steprail("export", path, "--format", "trl", "--out", tmp_path / "out.jsonl")
+    assert [r["labels"] for r in read_lines(tmp_path / "out.jsonl")][1] == [True, False, True]
+    assert '"neutral": "Meh"' in steprail("config", path).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("status missing.steprail", "missing.steprail: no such project"),
+        ("status traces.jsonl", "traces.jsonl: this is not a Steprail project"),
+        ("prelabel work.steprail --model traces.jsonl", "traces.jsonl: this is not a GGUF"),
+        ("prelabel work.steprail", "--model"),
+        ("config work.steprail mode=first_error max_steps=0", "max_steps=0: expected a whole"),
+        ("config new.steprail colour=red", "'colour' is not a setting"),
+        ("import new.steprail nothing.json", "nothing.json: it cannot be read"),
+        ("imprt work.steprail", "'imprt' is no command"),
+        ("missing.steprail --annotator a", "missing.steprail: no such project"),
+        ("model get huge", "no model named 'huge'"),
+    ],
+)
+def test_an_error_is_a_message_and_changes_nothing(tmp_path, arguments, message):
+    make_project(tmp_path)
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    assert message in steprail(*arguments.split(), ok=False, cwd=tmp_path).stderr
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_a_command_imports_no_qt_and_no_llama_and_opens_no_socket(tmp_path):
+    script = """
+import sys
+sys.addaudithook(lambda event, _: event.startswith("socket.") and print("SOCKET", event))
+from steprail.cli.main import run
+try:
+    run(sys.argv[1:])
+finally:
+    print("HEAVY", [name for name in ("PySide6", "llama_cpp") if name in sys.modules])
+"""
+    command = [sys.executable, "-c", script, "sync", make_project(tmp_path), "--to", tmp_path / "s"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "HEAVY []" in printed and "SOCKET" not in printed
+
+
+def test_the_demo_without_a_display_or_a_model(tmp_path):
+    environment = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "QT_" not in k}
+    done = steprail("demo", tmp_path / "d.steprail", env=environment)
+    assert "no model" in done.stderr and str(tmp_path / "d.png") in done.stdout
+    assert (tmp_path / "d.png").read_bytes().startswith(b"\x89PNG")
+    assert all(record["steps"] for record in read_lines(tmp_path / "d-export.jsonl"))
+
+
+def test_the_manual_lists_every_setting(request):
+    manual = (request.config.rootpath / "docs" / "projects.md").read_text("utf-8")
+    assert [key for key in SPECS if f"| `{key}` |" not in manual] == []

@@ -1,0 +1,65 @@
+"""Small real projects for tests, and reading back what is on disk."""
+
+import json
+import subprocess
+import sys
+
+from steprail.domain.labels import Reward, Suggestion
+from steprail.project import Project
+from steprail.project.importing import import_files
+from steprail.store import suggestions
+
+PROGRAM = [sys.executable, "-m", "steprail"]
+TRACES = [
+    {"id": "sum", "problem": "Add 2, 3 and 4.", "steps": ["2 + 3 = 5.", "5 + 4 = 10.", "So 10."]},
+    {"id": "half", "problem": "Halve $18$.", "steps": ["$18 / 2 = 9$. It is exact.", "So 9."]},
+    {"id": "area", "problem": "求三角形的面积。", "steps": ["底乘高得 24。", "面积是 12。"]},
+]
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def make_project(folder, records=TRACES, **settings):
+    path = folder / "work.steprail"
+    with Project(path, create=True) as project:
+        project.configure(settings)
+        if records:
+            import_files(project, [write_lines(folder / "traces.jsonl", records)])
+    return path
+
+
+def suggest(path, number, rewards, judge="quick"):
+    with Project(path, write=True) as project, project.db.write() as connection:
+        steps = project.dossier(number).trace.steps
+        made = [
+            Suggestion(judge, Reward(reward), 0.9, reasoning="<b>why</b>") for reward in rewards
+        ]
+        pairs = zip(steps, made, strict=False)
+        suggestions.save(connection, [(number, step.span, it) for step, it in pairs])
+
+
+def stored_sheet(path, number, annotator="ann"):
+    with Project(path) as project:
+        return project.dossier(number).sheet(annotator)
+
+
+def stored_labels(path, number, annotator="ann"):
+    sheet = stored_sheet(path, number, annotator)
+    labels = map(sheet.label, range(len(sheet.steps)))
+    return [label and (int(label.reward), str(label.how)) for label in labels]
+
+
+def steprail(*arguments, ok=True, **options):
+    done = subprocess.run(
+        [*PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert (done.returncode == 0) == ok, done.stderr
+    return done

@@ -1,0 +1,101 @@
+import pytest
+from making import stored_labels, stored_sheet
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from steprail.ui.window import Window
+
+
+class Expert:
+    """Works a real window by keys alone. Each key goes to whatever has the keyboard."""
+
+    def __init__(self, qtbot, path, annotator):
+        self.qtbot, self.path, self.annotator = qtbot, path, annotator
+        self.window = Window(annotator)
+        self.window.resize(1366, 768)
+        self.window.open(path) if path else self.window.show_start()
+        self.window.show()
+        self.window.activateWindow()
+        qtbot.waitUntil(self.window.isActiveWindow)
+
+    @property
+    def work(self):
+        return self.window.work
+
+    @property
+    def place(self):
+        return self.window.desk.number, self.window.desk.index
+
+    @property
+    def target(self):
+        top = QApplication.activeModalWidget() or self.window
+        return top.focusWidget() or top
+
+    def press(self, keys):
+        for name in keys.split():
+            chord = QKeySequence(name.replace("Enter", "Return"))[0]
+            QTest.keyClick(self.target, chord.key(), chord.keyboardModifiers())
+
+    def type(self, text):
+        for character in text:
+            if character.isascii():
+                QTest.keyClick(self.target, character)
+            else:
+                action, none = QTest.KeyAction.Click, Qt.KeyboardModifier.NoModifier
+                QTest.sendKeyEvent(action, self.target, Qt.Key.Key_unknown, character, none)
+
+    def command(self, words):
+        self.press("Ctrl+K")
+        self.type(words)
+        self.press("Enter")
+
+    def in_dialog(self, *steps):
+        """Run each (kind of dialog, what to do in it) as that dialog comes up."""
+        waiting = list(steps)
+        timer = QTimer(self.window, interval=20)
+
+        def look():
+            dialog = QApplication.activeModalWidget()
+            if waiting and isinstance(dialog, waiting[0][0]):
+                act = waiting.pop(0)[1]
+                QTimer.singleShot(0, lambda: run(act, dialog))
+
+        def run(act, dialog):
+            try:
+                act(dialog)
+            except BaseException:
+                dialog.done(0)
+                raise
+
+        timer.timeout.connect(look)
+        timer.start()
+        return lambda: self.qtbot.waitUntil(
+            lambda: not waiting and not QApplication.activeModalWidget()
+        )
+
+    def saved(self):
+        self.qtbot.waitUntil(lambda: self.work.status.saved.text() == "Saved")
+
+    def labels(self, number):
+        self.saved()
+        return stored_labels(self.path, number, self.annotator)
+
+    def sheet(self, number):
+        self.saved()
+        return stored_sheet(self.path, number, self.annotator)
+
+
+@pytest.fixture
+def sit(qtbot):
+    experts = []
+
+    def at(path, annotator="ann"):
+        experts.append(Expert(qtbot, path, annotator))
+        return experts[-1]
+
+    yield at
+    for expert in experts:
+        expert.window.close()
+        expert.window.deleteLater()

@@ -1,0 +1,86 @@
+from making import make_project, suggest
+from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
+
+from steprail.render.html import render_markdown
+from steprail.ui.document import Document
+
+
+def typeset(expert):
+    expert.work.steps.viewport().repaint()
+    expert.qtbot.waitUntil(lambda: not expert.work.formulas.busy, timeout=30_000)
+    expert.work.steps.viewport().repaint()
+
+
+def text_on(expert, index):
+    return expert.work.steps.card(index).document.toPlainText()
+
+
+def test_math_is_typeset_or_shows_its_source(sit, tmp_path):
+    step = r"So $\frac{1}{2}$ and $\nosuch{x}$."
+    expert = sit(make_project(tmp_path, [{"problem": "p", "steps": [step]}]))
+    typeset(expert)
+    assert text_on(expert, 0) == "So \ufffc and $\\nosuch{x}$."
+    document = expert.work.steps.card(0).document
+    assert document.copy(0, document.characterCount() - 1) == step
+    expert.press("u")
+    assert text_on(expert, 0) == step
+    expert.press("Ctrl+C")
+    assert QGuiApplication.clipboard().text() == step
+
+
+def test_a_formula_sits_on_the_baseline_at_any_pixel_ratio(sit, tmp_path):
+    expert = sit(make_project(tmp_path, [{"problem": "p", "steps": [r"H $\mathrm{H}$"]}]))
+    typeset(expert)
+    look, rendered = expert.window.look, render_markdown(r"H $\mathrm{H}$", False)
+    document = Document(rendered, expert.work.formulas, look, look.reading_font, 200, 2)
+    image = QImage(120, 80, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(2)
+    image.fill(QColor("white"))
+    with QPainter(image) as painter:
+        document.drawContents(painter)
+
+    def lowest_ink(columns):
+        return max(y for x in columns for y in range(80) if image.pixelColor(x, y).value() < 128)
+
+    assert abs(lowest_ink(range(22)) - lowest_ink(range(28, 120))) <= 1
+
+
+def test_markup_in_a_trace_stays_text_everywhere(sit, tmp_path):
+    markup = '<img src="/etc/passwd"> <b>x</b>'
+    path = make_project(tmp_path, [{"id": markup, "problem": markup, "steps": [markup]}])
+    suggest(path, 1, [1])
+    expert = sit(path)
+    assert text_on(expert, 0) == expert.work.problem.view.toPlainText() == markup
+    assert "<b>why</b>" in expert.work.details.view.toPlainText()
+
+
+def test_a_long_step_folds_at_ten_lines(sit, tmp_path):
+    expert = sit(make_project(tmp_path, [{"problem": "p", "steps": ["line\n" * 40, "short"]}]))
+    steps = expert.work.steps
+    assert steps.card(0).folded and steps.card(0).body.height() == 10 * steps.cards.line
+    expert.press("e")
+    assert not steps.card(0).folded and steps.card(0).body.height() >= 39 * steps.cards.line
+
+
+def test_the_focus_stays_in_view_in_two_thousand_steps(sit, tmp_path):
+    texts = [f"Step {n}. " + "word " * (n * 37 % 120) for n in range(2000)]
+    expert = sit(make_project(tmp_path, [{"problem": "p", "steps": texts}]))
+    steps = expert.work.steps
+    for key in ["End", *"k" * 15, "Home", *"1" * 15, "Ctrl++", "Ctrl+Z"]:
+        expert.press(key)
+        expert.window.grab()
+        top = dict(steps.in_view())[expert.place[1]]
+        assert 0 <= top <= steps.viewport().height() - steps.card(expert.place[1]).height
+    assert steps.accessibleName() == "Step 15 of 2000. Not labelled"
+
+
+def test_it_fits_a_small_laptop_in_both_themes(sit, tmp_path):
+    expert = sit(make_project(tmp_path))
+    lightness = []
+    for theme in ("light", "dark"):
+        expert.command(f"theme {theme}")
+        lightness.append(expert.window.grab().toImage().pixelColor(700, 600).lightness())
+    expert.press("Ctrl+K")
+    needed = expert.window.minimumSizeHint()
+    assert needed.width() <= 1366 and needed.height() <= 700
+    assert lightness[0] > 200 > 50 > lightness[1]

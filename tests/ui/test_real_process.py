@@ -1,0 +1,105 @@
+"""The program as a process of its own: killed while labelling, and under a real X server."""
+
+import os
+import random
+import subprocess
+import sys
+import time
+
+import pytest
+from making import PROGRAM, make_project, read_lines, steprail, stored_labels
+
+# Presses 1 2 3 in turn, and prints how many labels there are each time the screen says Saved.
+TYPIST = """
+import sys
+from pathlib import Path
+from PySide6.QtCore import QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from steprail.ui.window import Window
+
+app = QApplication([])
+window = Window("ann")
+window.open(Path(sys.argv[1]))
+window.show()
+pressed = 0
+
+def press():
+    global pressed
+    if window.work.status.saved.text() == "Saved":
+        print(pressed, flush=True)
+    QTest.keyClick(window.work.steps, "123"[pressed % 3])
+    pressed += 1
+
+timer = QTimer(interval=4)
+timer.timeout.connect(press)
+timer.start()
+app.exec()
+"""
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_kill_loses_no_label_that_was_shown_as_saved(tmp_path, seed):
+    chance = random.Random(seed)
+    path = make_project(tmp_path, [{"problem": "p", "steps": [str(n) for n in range(5000)]}])
+    command = [sys.executable, "-c", TYPIST, str(path)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as typist:
+        enough = chance.randrange(5, 40)
+        shown = [next(count for count in map(int, typist.stdout) if count >= enough)]
+        time.sleep(chance.random() / 20)
+        typist.kill()
+        shown += map(int, typist.stdout)
+    expected = [((1, 0, -1)[n % 3], "typed") for n in range(shown[-1])]
+    assert stored_labels(path, 1)[: shown[-1]] == expected
+    steprail("config", path, "allow_neutral=true")  # The dead process holds no lock.
+
+
+@pytest.fixture
+def display():
+    read, write = os.pipe()
+    command = ["Xvfb", "-displayfd", str(write), "-screen", "0", "1366x768x24", "-noreset"]
+    with subprocess.Popen([*command, "-nolisten", "tcp"], pass_fds=[write]) as server:
+        os.close(write)
+        with os.fdopen(read) as number:
+            yield {
+                **os.environ,
+                "DISPLAY": f":{number.readline().strip()}",
+                "QT_QPA_PLATFORM": "xcb",
+            }
+        server.terminate()
+
+
+# X key codes, so that the layout decides what each types. On a US keyboard: 1 j 3 ] k 2.
+@pytest.mark.parametrize(
+    ("layout", "keys"),
+    [
+        ("us", "10 44 12 35 45 11"),
+        ("fr", "10 44 shift+12 ctrl+Down 45 11"),
+        ("ru", "10 44 12 35 45 11"),
+    ],
+)
+def test_xdotool_labels_in_the_real_window(tmp_path, display, layout, keys):
+    path, folder = make_project(tmp_path), tmp_path / "sync"
+    steprail("sync", path, "--to", folder)
+
+    def x(*command):
+        return subprocess.run(
+            command, env=display, check=True, capture_output=True, timeout=60
+        ).stdout
+
+    x("setxkbmap", layout)
+    with subprocess.Popen([*PROGRAM, path, "--annotator", "ann"], env=display) as app:
+        try:
+            window = x("xdotool", "search", "--sync", "--onlyvisible", "--name", "^work").split()[0]
+            x("xdotool", "windowfocus", "--sync", window)
+            assert "already open" in steprail("config", path, "mode=per_step", ok=False).stderr
+            x("xdotool", "key", "--delay", "30", *keys.split())
+            deadline = time.monotonic() + 30
+            while stored_labels(path, 3)[0] is None and time.monotonic() < deadline:
+                time.sleep(0.1)
+        finally:
+            app.terminate()
+    assert app.returncode == 0
+    synced = read_lines(folder / "prm_training_data.jsonl")
+    rewards = {r["instance_id"]: [(s["index"], s["reward"]) for s in r["steps"]] for r in synced}
+    assert rewards == {"sum": [(0, 1), (2, -1)], "area": [(0, 0)]}

@@ -1,0 +1,221 @@
+"""Everything that a day holds, with no mouse."""
+
+import json
+import os
+import signal
+
+from making import TRACES, make_project, read_lines, suggest, write_lines
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+
+from steprail.domain.labels import Note, Review
+from steprail.domain.settings import SPECS
+from steprail.project import Project
+from steprail.ui.actions import ACTIONS
+from steprail.ui.dialogs.exporting import ExportDialog
+from steprail.ui.dialogs.importing import ImportDialog
+from steprail.ui.dialogs.keys import KeysDialog
+from steprail.ui.dialogs.resegment import ResegmentDialog
+from steprail.ui.dialogs.settings import SettingsDialog
+
+
+def pick(expert, path):
+    def act(dialog):
+        expert.type(str(path))
+        dialog.accept()
+
+    return QFileDialog, act
+
+
+def test_from_an_empty_window_to_synced_labels_with_a_real_model(
+    sit, tmp_path, starter_model, qtbot
+):
+    source, folder = write_lines(tmp_path / "in.jsonl", TRACES[:2]), tmp_path / "sync"
+    folder.mkdir()
+    expert = sit(None)
+    expert.path = tmp_path / "day.steprail"
+
+    def check_the_preview(dialog):
+        qtbot.waitUntil(dialog.confirm.isEnabled)
+        assert "5 + 4 = 10." in dialog.preview.toPlainText()
+        assert dialog.keys["steps"].currentText() == "Detect: steps"
+        assert not expert.path.exists()
+        expert.press("Enter")
+
+    done = expert.in_dialog(
+        pick(expert, source), (ImportDialog, check_the_preview), pick(expert, expert.path)
+    )
+    expert.press("Ctrl+I")
+    done()
+    for words, path in (("choose sync", folder), ("choose a model", starter_model)):
+        done = expert.in_dialog(pick(expert, path))
+        expert.command(words)
+        done()
+    qtbot.waitUntil(lambda: "whole queue" in expert.work.status.judging.text(), timeout=300_000)
+    assert "no better than chance" in expert.work.banner.text()
+    suggested = [expert.sheet(1).suggestion(index) for index in range(3)]
+    assert all(0.5 <= it.confidence <= 1 and it.reasoning for it in suggested)
+    assert suggested[0].reasoning in expert.work.details.view.toPlainText()
+
+    expert.press("j k Enter " + ("3" if suggested[1].reward == 1 else "1"))
+    qtbot.waitUntil(lambda: expert.work.status.synced.text() == "Synced", timeout=60_000)
+    (record,) = read_lines(folder / "prm_training_data.jsonl")
+    assert [(s["index"], s["reward"], s["source"], s["verified"]) for s in record["steps"]] == [
+        (0, suggested[0].reward, "ai", True),
+        (1, -suggested[1].reward, "human", True),
+    ]
+    assert json.loads((folder / "agreement.json").read_text())["units"] == 0
+
+    os.kill(expert.work.model.run.judge.worker.pid, signal.SIGKILL)
+    expert.press("] s Enter")  # New steps give the dead worker something to do.
+    qtbot.waitUntil(lambda: "it was killed" in expert.work.banner.text())
+    expert.press("2")
+    expert.window.close()
+    last = read_lines(folder / "prm_training_data.jsonl")[1]
+    assert [(s["text"], s["reward"]) for s in last["steps"]] == [("$18 / 2 = 9$.", 0)]
+
+
+def test_notes_flags_and_verdicts(sit, tmp_path):
+    expert = sit(make_project(tmp_path, tags="units", guidelines="Check **every** sum."))
+    expert.press("j t 1 t")
+    expert.type("major")
+    expert.press("Enter c")
+    expert.type("1 3 jk0 A")
+    expert.press("Enter r Ctrl+A")
+    expert.type("5 + 4 = 9.")
+    expert.press("Escape v 2 v 4")
+    expert.type("wrong total")
+    expert.press("Enter f 1")
+    expert.type("unclear")
+    expert.press("Enter g")
+    sheet = expert.sheet(1)
+    assert sheet.note(1) == Note(("units",), "major", "1 3 jk0 A", "5 + 4 = 9.")
+    assert sheet.work.review == Review("fail", "wrong total", "flagged", "unclear")
+    assert sheet.work.labels == {}
+    assert "Check every sum." in expert.work.details.view.toPlainText()
+    expert.press("] f 2 Enter [ End 1")
+    assert expert.place == (3, 0)  # Past the skipped trace.
+
+
+def test_a_note_that_is_open_when_the_window_closes_is_kept(sit, tmp_path):
+    expert = sit(make_project(tmp_path))
+    expert.press("c")
+    expert.type("half a thought")
+    expert.window.close()
+    assert sit(expert.path).sheet(1).note(0).comment == "half a thought"
+
+
+def test_split_and_merge_move_no_label(sit, tmp_path):
+    records = [{"problem": "p", "steps": ["𝑥 is 1.\r\nSo 😀 holds. Done.", "End."]}]
+    expert = sit(make_project(tmp_path, records))
+
+    def texts():
+        sheet = expert.sheet(1)
+        return [sheet.trace.text_of(step) for step in sheet.steps]
+
+    expert.press("3 1 Home s Tab Enter")
+    assert texts() == ["𝑥 is 1.\r\nSo 😀 holds.", "Done.", "End."]
+    assert expert.labels(1) == [None, None, (1, "typed")]
+    expert.press("j m")
+    assert (texts()[1], expert.labels(1)) == ("Done.\n\nEnd.", [None, None])
+    expert.press("Ctrl+Z Ctrl+Z")
+    assert expert.labels(1) == [(-1, "typed"), (1, "typed")]
+
+
+def test_search_filters_and_reopening(sit, tmp_path, qtbot):
+    path = make_project(tmp_path, [{**t, "level": n % 2} for n, t in enumerate(TRACES)])
+    suggest(path, 2, [1, -1])
+    expert = sit(path)
+
+    def search(text):
+        expert.press("/")
+        expert.type(text)
+        expert.press("Enter")
+        return list(expert.window.desk.queue)
+
+    assert (search("面积"), expert.place) == ([3], (3, 0))
+    assert search("level=0") == [1, 3]
+    assert search("10 level=0") == [1]
+    assert expert.labels(1) == [None] * 3
+    expert.press("0 / Escape")
+    for key, numbers in (("Alt+2", [2, 3]), ("Alt+3", []), ("Alt+4", [2]), ("Alt+1", [1, 2, 3])):
+        expert.saved()
+        expert.press(key)
+        qtbot.waitUntil(lambda numbers=numbers: list(expert.window.desk.queue) == numbers)
+    expert.press("] ] j")
+    expert.window.close()
+    assert sit(path).place == (3, 1)
+
+
+def test_settings_resegmenting_and_export(sit, tmp_path, qtbot):
+    raw = [{"id": name, "problem": "p", "solution": "One. Two.\n\nThree."} for name in "ab"]
+    expert = sit(make_project(tmp_path, raw))
+    expert.press("1")
+
+    def try_sentences(dialog):
+        assert "2 steps" in dialog.preview.toPlainText()
+        dialog.form.widgets["strategy"].setFocus()
+        expert.press("End")
+        assert "3 steps" in dialog.preview.toPlainText()
+        expert.press("Enter")
+
+    def forbid_neutral(dialog):
+        assert {key for form in dialog.forms.values() for key in form.widgets} == set(SPECS)
+        dialog.forms["Labelling"].widgets["allow_neutral"].setFocus()
+        expert.press("Space Enter")
+
+    def choose_trl(dialog):
+        dialog.format.setFocus()
+        expert.type("trl")
+        expert.press("Enter")
+
+    out = tmp_path / "out.jsonl"
+    done = expert.in_dialog(
+        *((ResegmentDialog, try_sentences), (SettingsDialog, forbid_neutral)),
+        *((ExportDialog, choose_trl), pick(expert, out), (QMessageBox, QMessageBox.accept)),
+    )
+    for words in ("re-segment", "settings", "export"):
+        expert.command(words)
+    done()
+    assert [len(expert.sheet(n).steps) for n in (1, 2)] == [2, 3]
+    with Project(expert.path) as project:
+        assert not project.settings.allow_neutral
+    assert read_lines(out) == [{"prompt": "p", "completions": ["One. Two."], "labels": [True]}]
+
+
+def test_a_key_can_be_rebound_for_good(sit, tmp_path):
+    expert = sit(make_project(tmp_path))
+
+    def rebind(dialog):
+        row = dialog.rows["label.incorrect"]
+        row.treeWidget().setFocus()
+        row.treeWidget().setCurrentItem(row)
+        expert.press("Enter x Escape")
+
+    done = expert.in_dialog((KeysDialog, rebind))
+    expert.press("?")
+    done()
+    expert.window.close()
+    again = sit(expert.path)
+    again.press("3 x")
+    assert again.labels(1) == [(-1, "typed"), None, None]
+
+
+def test_no_two_actions_share_a_key_and_the_manual_lists_each(request):
+    keys = [key for action in ACTIONS.values() for key in action.keys]
+    assert len(keys) == len(set(keys))
+    manual = (request.config.rootpath / "docs" / "window.md").read_text("utf-8")
+    assert [k for k in keys if f"`{k.lower() if len(k) == 1 else k}`" not in manual] == []
+
+
+def test_a_dropped_project_opens_and_is_then_offered_at_the_start(sit, tmp_path, qtbot):
+    expert, data = sit(None), QMimeData()
+    data.setUrls([QUrl.fromLocalFile(make_project(tmp_path))])
+    held = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    expert.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *held))
+    qtbot.waitUntil(lambda: expert.window.workspace is not None)
+    expert.press("Ctrl+W")
+    assert expert.window.workspace is None
+    expert.press("Enter")
+    assert expert.place == (1, 0)
