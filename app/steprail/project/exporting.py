@@ -136,7 +136,9 @@ def _selection(project: Project, format_: Format, options: ExportOptions) -> Sel
     if options.annotator is not None:
         with project.db.read() as connection:
             names = queue.annotators(connection)
-        if options.annotator not in names:
+        # Someone who wrote only notes or rewrites is not in that list.
+        worked_on = (options.annotator in it.works for it in project.dossiers(worked_on=True))
+        if options.annotator not in names and not any(worked_on):
             raise SteprailError(
                 f"Nobody called '{options.annotator}' has worked on this project. "
                 f"The annotators: {', '.join(names) or 'none yet'}."

@@ -9,7 +9,7 @@ from steprail.formats.writers.base import Write
 from steprail.formats.writers.table import Row, table_format
 
 _GROUP_ROWS = 20_000
-_GROUP_CHARS = 8_000_000
+_GROUP_CHARS = 4_000_000
 _TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 
 

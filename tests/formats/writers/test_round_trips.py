@@ -1,0 +1,219 @@
+"""What is exported reads back as it was."""
+
+import itertools
+from dataclasses import replace
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from formats.writers.workbench import (
+    WRONG,
+    build,
+    dossier_of,
+    imported,
+    load,
+    steps_and_labels,
+    trace_of,
+    write,
+)
+from steprail.domain.labels import FLAGS, VERDICTS, How, Label, Note, Review, Reward, Suggestion
+from steprail.domain.trace import GRADED_KINDS, Kind, Step
+from steprail.domain.work import Dossier, Work
+
+# Each example makes two project files, so shrinking one would take minutes.
+QUICK = settings(max_examples=12, derandomize=True, phases=[Phase.generate])
+HOSTILE = (
+    *("=1+1", "'=x", "''-", "+", "-", "@", '"', "'", ",", ";", "\t", "\n", "\n\n", "\r", "\r\n"),
+    *("\0", "\x1b", "\x85", "\u2028", "\ufeff", "\uffff", " ", "ки", " ки\n", "Step 1: ", "😀"),
+    *("_x000D_", "_x0041", "<t>&amp;]]>", "007", "7.0", "true", "NaN", '["a"]', "{}", "\\", "$$"),
+)
+letters = st.characters(codec="utf-8", exclude_characters="\U0010fffd")
+texts = st.lists(st.sampled_from(HOSTILE) | letters, max_size=4).map("".join)
+words = texts.map(lambda text: text if text.strip() else text + "x")
+shares = st.none() | st.floats(0, 1)
+suggestions = st.builds(
+    Suggestion,
+    words,
+    st.sampled_from(Reward),
+    shares,
+    shares,
+    st.none() | texts,
+    texts,
+    texts,
+    texts,
+    texts,
+)
+labels = st.builds(
+    Label, st.sampled_from(Reward), st.sampled_from(How), st.none() | suggestions, shares, texts
+)
+notes = st.builds(Note, st.lists(words, max_size=2).map(tuple), texts, words, texts)
+reviews = st.builds(
+    Review, st.sampled_from(("", *VERDICTS)), texts, st.sampled_from(("", *FLAGS)), texts
+)
+values = st.none() | st.booleans() | st.integers() | shares | texts | st.lists(texts, max_size=2)
+
+
+@st.composite
+def traces(draw, kinds=tuple(Kind), problems=texts):
+    parts = draw(st.lists(st.tuples(texts, st.sampled_from(kinds)), max_size=3))
+    parts.insert(draw(st.integers(0, len(parts))), (draw(words), Kind.REASONING))
+    return trace_of(parts, problem=draw(problems))
+
+
+@st.composite
+def rich_dossiers(draw):
+    trace = draw(traces())
+    whole = Step(0, len(trace.text))
+    spans = st.sampled_from([step.span for step in (*trace.steps, whole)])
+    graded = st.sampled_from([step.span for step in (*trace.steps, whole) if step.graded])
+    cuts = st.none() | st.just((whole,) if len(trace.steps) > 1 else None)
+    works = st.builds(
+        Work,
+        st.dictionaries(graded, labels, min_size=1, max_size=2),
+        st.dictionaries(spans, notes, max_size=1),
+        reviews,
+        cuts,
+    )
+    keys = texts | st.sampled_from(("id", "meta", "steps", "text", "annotator"))
+    trace = replace(
+        trace,
+        id=draw(words),
+        reference_answer=draw(st.none() | texts),
+        final_answer=draw(st.none() | texts),
+        meta=draw(st.dictionaries(keys, values, max_size=2)),
+        strategy=draw(st.sampled_from((None, "auto"))),
+        gold=draw(st.booleans()),
+        extras=draw(st.sampled_from(({}, {"rollouts": {"hits": 1, "samples": 2}}))),
+        step_extras=draw(
+            st.dictionaries(spans, st.fixed_dictionaries({"checks": values}), max_size=1)
+        ),
+    )
+    suggested = st.lists(suggestions, min_size=1, max_size=2, unique_by=lambda it: it.source)
+    return Dossier(
+        trace,
+        draw(st.dictionaries(words, works, max_size=2)),
+        draw(st.dictionaries(graded, suggested, max_size=2)),
+    )
+
+
+@st.composite
+def gappy_dossiers(draw):
+    trace = draw(traces())
+    graded = st.sampled_from([step.span for step in trace.steps if step.kind in GRADED_KINDS])
+    own = st.dictionaries(graded, labels, min_size=1, max_size=3)
+    works = st.builds(Work, own, st.dictionaries(graded, notes, max_size=1))
+    return Dossier(trace, draw(st.dictionaries(words, works, min_size=1, max_size=2)))
+
+
+@st.composite
+def labelled_dossiers(draw, format):
+    trace = draw(traces((Kind.REASONING,), words))
+    count = len(trace.steps)
+    if format == "processbench":
+        good = draw(st.integers(0, count))
+        rewards = ([1] * good + [-1] + [None] * count)[:count]
+    else:
+        choices = st.sampled_from((1, 0, -1) if format == "prm800k" else (1, -1))
+        rewards = draw(st.lists(choices, min_size=count, max_size=count))
+    # TRL has no place for a name.
+    return dossier_of(trace, **{"imported" if format == "trl" else draw(words): rewards})
+
+
+def several(dossiers):
+    def numbered(found):
+        return [replace(it, trace=replace(it.trace, id=f"0{n}")) for n, it in enumerate(found)]
+
+    return st.lists(dossiers, min_size=1, max_size=3, unique_by=lambda it: it.trace.text).map(
+        numbered
+    )
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    return (tmp_path_factory.mktemp("trip") for _ in itertools.count())
+
+
+@settings(QUICK, max_examples=25)
+@given(st.lists(rich_dossiers(), min_size=1, max_size=2, unique_by=lambda it: it.trace.key))
+def test_steprail_loses_nothing(folders, dossiers):
+    folder = next(folders)
+    first = write(build(folder, *dossiers), "steprail").files[0]
+    assert imported(first, folder / "q.steprail") == dossiers
+    assert write(folder / "q.steprail", "steprail").files[0].read_bytes() == first.read_bytes()
+    assert len(load(first)) == len(dossiers)
+
+
+@pytest.mark.parametrize("format", ["potato", "csv", "xlsx", "parquet"])
+@QUICK
+@given(several(gappy_dossiers()))
+def test_formats_with_gaps_keep_kinds_hows_and_notes(folders, format, dossiers):
+    def kept(dossier):
+        said = {
+            (name, span): (it.reward, it.how, it.shown and it.shown.reward, work.notes.get(span))
+            for name, work in dossier.works.items()
+            for span, it in work.labels.items()
+        }
+        return dossier.trace, said
+
+    folder = next(folders)
+    back = imported(write(build(folder, *dossiers), format).files[0], folder / "q.steprail")
+    assert list(map(kept, back)) == list(map(kept, dossiers))
+
+
+@pytest.mark.parametrize("format", ["trl", "processbench", "prm800k", "math-shepherd"])
+@QUICK
+@given(data=st.data())
+def test_formats_without_gaps_keep_steps_and_labels(folders, format, data):
+    dossiers, folder = data.draw(several(labelled_dossiers(format))), next(folders)
+    back = imported(write(build(folder, *dossiers), format).files[0], folder / "q.steprail")
+    assert list(map(steps_and_labels, back)) == list(map(steps_and_labels, dossiers))
+    assert [it.trace.problem for it in back] == [it.trace.problem for it in dossiers]
+
+
+@pytest.mark.parametrize(
+    "format", ["steprail", "potato", "math-shepherd", "csv", "xlsx", "parquet"]
+)
+def test_a_suggestion_comes_back_as_a_suggestion(tmp_path, format):
+    begun, untouched = dossier_of(trace_of("ab"), ann=[1, None]), dossier_of(trace_of("cd", "u"))
+    for dossier in (begun, untouched):
+        dossier.suggestions = {step.span: [WRONG] for step in dossier.trace.steps}
+    file = write(build(tmp_path, begun, untouched), format, include_unverified=True).files[0]
+    back = imported(file, tmp_path / "q.steprail")
+    assert list(map(steps_and_labels, back)) == [([*"ab"], {"ann": [1, None]}), ([*"cd"], {})]
+    assert [it.suggestions[3, 4][0].reward for it in back] == [-1, -1]
+
+
+@pytest.mark.parametrize("format", ["potato", "csv", "xlsx", "parquet"])
+def test_an_export_attaches_to_its_own_project(tmp_path, format):
+    dossier = dossier_of(trace_of(meta={"n": 1}), ann=[None, 1, None], bo=[-1, 0, 1])
+    path = build(tmp_path, dossier)
+    assert imported(write(path, format).files[0], path) == [dossier]
+
+
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [
+        ("prm800k.jsonl", "prm800k"),
+        ("processbench-gsm8k.json", "processbench"),
+        ("math-shepherd.jsonl", "math-shepherd"),
+    ],
+)
+def test_public_data_goes_round(shared, tmp_path, name, format):
+    source, path = shared / "data" / name, tmp_path / "p.steprail"
+    first = imported(source, path)
+    file = write(path, format, include_unverified=format == "math-shepherd").files[0]
+    second = imported(file, tmp_path / "q.steprail")
+    assert [(it.trace.key, it.suggestions) for it in second] == [
+        (it.trace.key, it.suggestions) for it in first
+    ]
+    assert list(map(steps_and_labels, second)) == list(map(steps_and_labels, first))
+    assert [it.trace.step_extras for it in second] == [it.trace.step_extras for it in first]
+
+
+@pytest.mark.parametrize("name", ["tau-bench.json", "r1-think.jsonl", "prm800k.jsonl"])
+def test_public_data_keeps_its_bytes_in_steprail(shared, tmp_path, name):
+    imported(shared / "data" / name, tmp_path / "p.steprail")
+    first = write(tmp_path / "p.steprail", "steprail").files[0]
+    imported(first, tmp_path / "q.steprail")
+    assert write(tmp_path / "q.steprail", "steprail").files[0].read_bytes() == first.read_bytes()

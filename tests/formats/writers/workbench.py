@@ -1,0 +1,80 @@
+"""Building real projects from dossiers, and reading exports back."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from steprail.domain.labels import How, Label, Reward, Suggestion
+from steprail.domain.trace import Kind, Trace, join_steps
+from steprail.domain.work import Dossier, Work
+from steprail.project import Project
+from steprail.project.exporting import FORMATS, ExportOptions, ExportReport, export
+from steprail.project.importing import import_files
+from steprail.project.intake import ImportReport, Intake
+
+RIGHT = Suggestion("quick", Reward.CORRECT, 0.9, 0.1, "Sound.", "tiny.gguf", "ab12", "v1")
+WRONG = Suggestion("quick", Reward.INCORRECT, 0.8, 0.8, "Unsound.", "tiny.gguf", "ab12", "v1")
+
+
+def trace_of(steps: Iterable[str | tuple[str, Kind]] = "abc", id: str = "t", **more: Any) -> Trace:
+    parts = [(it, Kind.REASONING) if isinstance(it, str) else it for it in steps]
+    return Trace(id, more.pop("problem", "P?"), *join_steps(parts), **more)
+
+
+def dossier_of(trace: Trace, **labels: Sequence[Label | int | None]) -> Dossier:
+    """A bare reward is a typed label."""
+    dossier = Dossier(trace)
+    for name, given in labels.items():
+        dossier.works[name] = Work(
+            {
+                step.span: it if isinstance(it, Label) else Label(Reward(it), How.TYPED)
+                for step, it in zip(trace.steps, given, strict=True)
+                if it is not None
+            }
+        )
+    return dossier
+
+
+def build(folder: Path, *dossiers: Dossier, name: str = "p", **settings: Any) -> Path:
+    path = folder / f"{name}.steprail"
+    with Project(path, create=True) as project:
+        if settings:
+            project.configure(settings)
+        with project.db.write() as connection:
+            intake = Intake(connection, project.settings, False, ImportReport())
+            for dossier in dossiers:
+                intake.take(dossier)
+            intake.finish()
+    return path
+
+
+def write(path: Path, format: str, **options: Any) -> ExportReport:
+    out = path.with_name(f"{path.stem}-{format}{FORMATS[format].suffix}")
+    with Project(path) as project:
+        return export(project, out, ExportOptions(format, **options))
+
+
+def load(file: Path) -> Any:
+    text = file.read_text(encoding="utf-8")
+    return json.loads(text) if file.suffix == ".json" else list(map(json.loads, text.splitlines()))
+
+
+def records(path: Path, format: str, **options: Any) -> Any:
+    return load(write(path, format, **options).files[0])
+
+
+def imported(file: Path, path: Path) -> list[Dossier]:
+    with Project(path, create=True) as project:
+        import_files(project, [file])
+        return list(project.dossiers())
+
+
+def steps_and_labels(dossier: Dossier) -> tuple[list[str], dict[str, list[int | None]]]:
+    trace = dossier.trace
+    rewards: dict[str, list[int | None]] = {
+        name: [it.reward if (it := work.labels.get(step.span)) else None for step in trace.steps]
+        for name, work in dossier.works.items()
+        if work.labels
+    }
+    return [trace.text_of(step) for step in trace.steps], rewards

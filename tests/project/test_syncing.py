@@ -1,0 +1,103 @@
+import errno
+import hashlib
+import shutil
+from pathlib import Path
+
+import pytest
+
+from formats.writers.workbench import WRONG, build, dossier_of, load, trace_of, write
+from steprail import __version__
+from steprail.cli.main import run
+from steprail.domain import rules
+from steprail.domain.errors import SteprailError
+from steprail.domain.labels import Reward
+from steprail.project import Project
+from steprail.project.labelling import Action, Labeller
+from steprail.project.syncing import Syncer, sync
+
+NAMES = ["prm_training_data.jsonl", "agreement.json", "manifest.json"]
+
+
+@pytest.fixture
+def path(tmp_path):
+    dossiers = dossier_of(trace_of(), ann=[1, -1, None], bo=[1, 0, 0]), dossier_of(trace_of(id="u"))
+    for dossier in dossiers:
+        dossier.suggestions = {step.span: [WRONG] for step in dossier.trace.steps}
+    return build(tmp_path, *dossiers)
+
+
+def test_the_folder_holds_verified_labels_agreement_and_their_hashes(path, tmp_path):
+    folder = tmp_path / "new" / "out"
+    with Project(path) as project:
+        manifest = sync(project, folder)
+        assert load(folder / "agreement.json") == project.agreement()
+    held = {file.name: file.read_bytes() for file in folder.iterdir()}
+    assert set(held) == set(NAMES)
+    assert held[NAMES[0]] == write(path, "potato").files[0].read_bytes()
+    assert b"Unsound" not in held[NAMES[0]]
+    assert load(folder / "manifest.json") == manifest
+    assert manifest == {
+        **{"steprail": __version__, "project": "p", "mode": "per_step", "notices": []},
+        **{"traces": 2, "labeled_traces": 1, "records": 2, "labels": 5},
+        **{"labels_by_annotator": {"ann": 2, "bo": 3}, "labels_by_how": {"typed": 5}},
+        "files": {
+            name: {"bytes": len(held[name]), "sha256": hashlib.sha256(held[name]).hexdigest()}
+            for name in NAMES[:2]
+        },
+    }
+
+
+@pytest.mark.parametrize("failing", range(3))
+def test_files_are_replaced_whole_and_the_manifest_last(path, tmp_path, monkeypatch, failing):
+    folder, replace = tmp_path / "out", Path.replace
+    folder.mkdir()
+    for name in NAMES:
+        (folder / name).write_text("old")
+
+    def failing_replace(draft, target):
+        if target.name == NAMES[failing]:
+            raise OSError(errno.EACCES, "Permission denied")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", failing_replace)
+    with Project(path) as project, pytest.raises(SteprailError, match=f"{NAMES[failing]}: cannot"):
+        sync(project, folder)
+    assert {it.name for it in folder.iterdir()} == set(NAMES)
+    assert [name for name in NAMES if (folder / name).read_text() == "old"] == NAMES[failing:]
+
+
+def test_a_project_in_the_way_is_not_overwritten(path, tmp_path):
+    shutil.copy(path, tmp_path / "manifest.json")
+    with Project(path) as project, pytest.raises(SteprailError, match="is a Steprail project"):
+        sync(project, tmp_path)
+
+
+def test_a_syncer_sees_what_the_writer_has_done_since(path, tmp_path):
+    syncer, folder = Syncer(str(path)), tmp_path / "out"
+    with Project(path, write=True) as project:
+        syncer.run(str(folder))
+        labeller = Labeller(project, "ann")
+        events = rules.mark(labeller.sheet(2), 0, Reward.CORRECT, project.settings)
+        labeller.do(Action("label", 2, 0, events))
+        project.configure({"mode": "first_error"})
+        syncer.run(str(folder))
+    manifest = load(folder / "manifest.json")
+    assert (manifest["labels"], manifest["mode"]) == (6, "first_error")
+
+
+def test_the_command_remembers_the_folder(path, tmp_path, monkeypatch):
+    def code(*flags):
+        with pytest.raises(SystemExit) as ended:
+            run(["sync", str(path), *flags])
+        return ended.value.code
+
+    monkeypatch.chdir(tmp_path)
+    with Project(path, write=True) as project:
+        assert "--to FOLDER" in code()
+        assert code("--to", "out") == 0
+        assert "cannot be written" in code("--to", "out/manifest.json")
+        assert project.local.get("sync_folder", "") == str(tmp_path.resolve() / "out")
+    shutil.rmtree(tmp_path / "out")
+    monkeypatch.chdir(tmp_path.parent)
+    assert code() == 0
+    assert load(tmp_path / "out" / "manifest.json")["labels"] == 5
