@@ -1,12 +1,22 @@
 """Limits on input, far above real use."""
 
-RECORD_CHARS = 16_000_000
-DEPTH = 100
-TOO_LARGE = f"the record is larger than the limit of {RECORD_CHARS:,} characters"
-TOO_DEEP = f"the record is nested deeper than the limit of {DEPTH} levels"
+from steprail.domain.settings import MAX_STEPS
 
-_UNPACKED_BYTES = 512 * 2**20
+RECORD_CHARS = 16_000_000
+BRACKETS = 1_500_000
+"""Lists and objects in one record, each of which costs far more memory than its two characters."""
+DEPTH = 100
+FIELDS = 2_000
+BAD_IN_A_ROW = 10_000
+_UNPACKED_BYTES = 256 * 2**20
 _UNPACKED_RATIO = 300
+
+TOO_LARGE = f"the record is larger than the limit of {RECORD_CHARS:,} characters"
+TOO_MANY_BRACKETS = f"the record has more lists and objects than the limit of {BRACKETS:,}"
+TOO_DEEP = f"the record is nested deeper than the limit of {DEPTH} levels"
+TOO_WIDE = f"the record has more fields than the limit of {FIELDS:,}"
+TOO_MANY_STEPS = f"it has more steps than the limit of {MAX_STEPS:,}"
+TOO_MANY_BAD = f"it reaches the limit of {BAD_IN_A_ROW:,} unreadable records in a row"
 TOO_LARGE_UNPACKED = (
     f"it unpacks to over {_UNPACKED_BYTES >> 20} MB and over {_UNPACKED_RATIO} times its size, "
     "which is the limit."
@@ -15,3 +25,7 @@ TOO_LARGE_UNPACKED = (
 
 def most_unpacked(packed_bytes: int) -> int:
     return max(_UNPACKED_BYTES, _UNPACKED_RATIO * packed_bytes)
+
+
+def too_many_brackets(text: str) -> bool:
+    return len(text) > 2 * BRACKETS and text.count("{") + text.count("[") > BRACKETS

@@ -1,13 +1,16 @@
 """Reading a Potato task's YAML into settings and import options. Nothing in it is contacted."""
 
+import os.path
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from steprail.domain.errors import InputError
 from steprail.domain.settings import STRATEGIES
+from steprail.formats.records import BadRecord, clean
 
 _LARGEST = 1 << 20
+_MOST_VALUES = 200_000
 _SEGMENTATION = ("strategy", "min_step_chars", "max_steps", "markers", "sentences_per_step")
 _SCHEME_DEFAULTS = {"mode": "first_error", "allow_neutral": False, "require_verification": False}
 
@@ -24,50 +27,77 @@ class PotatoConfig:
 def read(path: Path) -> PotatoConfig:
     top = _Section(path, "", _load(path))
     config = PotatoConfig()
-    folder = path.parent / str(top.take("task_dir") or ".")
-    for entry in top.items("data_files"):
-        name = str(entry.get("path") if isinstance(entry, dict) else entry)
-        if "://" in name:
-            config.notices.append(f"Ignored: the remote data file {name}.")
-            continue
-        places = [base / name for base in (folder, path.parent, Path())]
-        config.files.append(next((place for place in places if place.exists()), places[0]))
+    _data_files(top, path.parent, config)
     properties, cutting = top.section("item_properties"), top.section("cot_segmentation")
-    keys = {"id_key": properties.take("id_key"), "problem_key": properties.take("text_key")}
-    keys["source_key"], target = cutting.take("source_key"), cutting.take("target_key")
-    config.settings = {k: v for k in _SEGMENTATION if (v := cutting.take(k)) is not None}
-    if config.settings.get("strategy", "auto") not in STRATEGIES:
-        config.notices.append(f"Ignored: the strategy '{config.settings['strategy']}'; using auto.")
-        config.settings["strategy"] = "auto"
-    if isinstance(marks := config.settings.get("markers"), list):  # "\n---\n" is our --- rule.
-        config.settings["markers"] = [m.strip() or m if isinstance(m, str) else m for m in marks]
-    scheme = top.first_of("annotation_schemes", "annotation_type", "process_reward")
-    if scheme:
-        config.settings |= {k: scheme.take(k, v) for k, v in _SCHEME_DEFAULTS.items()}
-        if (words := scheme.take("reward_labels")) is not None:
-            config.settings["reward_labels"] = words
-        keys["steps_key"] = scheme.take("steps_key")
-    display = top.section("instance_display").first_of("fields", "type", "cot_trace")
-    if display:
-        shown, options = display.take("key"), display.section("display_options")
-        keys["steps_key"] = keys.get("steps_key") or shown
-        lines = options.take("clamp_lines", 10)
-        config.settings["clamp_lines"] = lines if options.take("collapse_long_steps", True) else 0
-    if keys["source_key"]:  # A record that already has the target's list keeps it.
-        keys["steps_key"] = target or "cot_steps"
-    if keys["problem_key"] in (keys["source_key"], keys.get("steps_key")):
-        del keys["problem_key"]
+    _segmentation(cutting, config)
+    steps_keys = [_scheme(top, config), _display(top, config)]
+    source_key, target_key = cutting.take("source_key"), cutting.take("target_key", "cot_steps")
+    # A record that already has the target's list keeps it.
+    steps_key = target_key if source_key else next(filter(None, steps_keys), None)
+    text_key = properties.take("text_key")
+    keys = {
+        "id_key": properties.take("id_key"),
+        "problem_key": None if text_key in (source_key, steps_key) else text_key,
+        "source_key": source_key,
+        "steps_key": steps_key,
+    }
     config.keys = {name: str(key) for name, key in keys.items() if key}
-    support = top.section("ai_support")
-    if support.take("enabled"):
-        kind, model = support.take("endpoint_type"), support.section("ai_config").take("model")
-        config.notices.append(
-            f"ai_support names the model '{_word(model)}' on a '{_word(kind)}' endpoint. It was not "
-            "contacted or stored: pre-label with a local GGUF instead."
-        )
+    _ai_support(top.section("ai_support"), config)
     if ignored := top.unread():
         config.notices.append(f"Ignored: {', '.join(ignored)}.")
     return config
+
+
+def _data_files(top: "_Section", beside: Path, config: PotatoConfig) -> None:
+    folders = (beside / str(top.take("task_dir", ".")).replace("\0", ""), beside, Path())
+    for entry in top.items("data_files"):
+        name = str(entry.get("path") if isinstance(entry, dict) else entry)
+        if "://" in name or "\0" in name:
+            config.notices.append(f"Ignored: the data file {name}, which is not a local path.")
+        else:
+            places = [folder / name for folder in folders]
+            config.files.append(next(filter(os.path.exists, places), places[0]))
+
+
+def _segmentation(cutting: "_Section", config: PotatoConfig) -> None:
+    settings = {key: value for key in _SEGMENTATION if (value := cutting.take(key)) is not None}
+    if settings.get("strategy", "auto") not in STRATEGIES:
+        config.notices.append(f"Ignored: the strategy '{settings['strategy']}'; using auto.")
+        settings["strategy"] = "auto"
+    if isinstance(marks := settings.get("markers"), list):  # "\n---\n" is our --- rule.
+        settings["markers"] = [m.strip() or m if isinstance(m, str) else m for m in marks]
+    config.settings |= settings
+
+
+def _scheme(top: "_Section", config: PotatoConfig) -> Any:
+    """Returns the key of the steps, if the scheme names one."""
+    scheme = top.first_of("annotation_schemes", "annotation_type", "process_reward")
+    if not scheme:
+        return None
+    config.settings |= {key: scheme.take(key, usual) for key, usual in _SCHEME_DEFAULTS.items()}
+    if (words := scheme.take("reward_labels")) is not None:
+        config.settings["reward_labels"] = words
+    return scheme.take("steps_key")
+
+
+def _display(top: "_Section", config: PotatoConfig) -> Any:
+    """Returns the key of the steps, if the display names one."""
+    display = top.section("instance_display").first_of("fields", "type", "cot_trace")
+    if not display:
+        return None
+    options = display.section("display_options")
+    lines = options.take("clamp_lines", 10)
+    config.settings["clamp_lines"] = lines if options.take("collapse_long_steps", True) else 0
+    return display.take("key")
+
+
+def _ai_support(support: "_Section", config: PotatoConfig) -> None:
+    if support.take("enabled"):
+        kind, model = support.take("endpoint_type"), support.section("ai_config").take("model")
+        config.notices.append(
+            f"ai_support names the model '{_word(model)}' on a '{_word(kind)}' endpoint. It was "
+            "not contacted or stored: pre-label with a local GGUF instead."
+        )
 
 
 def _word(value: Any) -> str:
@@ -85,21 +115,26 @@ def _load(path: Path) -> Any:
         raise InputError(path, None, f"it cannot be read: {error.strerror}.") from error
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        raise InputError(
-            path, mark and f"line {mark.line + 1}", f"not valid YAML: {problem}."
-        ) from None
-    # Aliases let a few lines stand for billions of values.
-    pending, seen = [loaded], 0
-    while pending:
-        value, seen = pending.pop(), seen + 1
-        pending += (
-            value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        )
-        if seen > 200_000:
-            raise InputError(path, None, "it expands to more than the limit of 200,000 values.")
+        place = mark and f"line {mark.line + 1}"
+        raise InputError(path, place, f"not valid YAML: {problem}.") from None
     if not isinstance(loaded, dict):
         raise InputError(path, None, "expected a Potato configuration: keys with their values.")
-    return loaded
+    if _too_many_values(loaded):
+        raise InputError(path, None, f"it expands to over the limit of {_MOST_VALUES:,} values.")
+    try:
+        return clean(loaded)
+    except BadRecord as error:
+        raise InputError(path, None, f"{error}.") from None
+
+
+def _too_many_values(loaded: Any) -> bool:
+    """Aliases let a few lines stand for billions of values."""
+    pending, seen = [loaded], 0
+    while pending and seen + len(pending) <= _MOST_VALUES:
+        value, seen = pending.pop(), seen + 1
+        if isinstance(value, dict | list | tuple):
+            pending += value.values() if isinstance(value, dict) else value
+    return bool(pending)
 
 
 class _Section:

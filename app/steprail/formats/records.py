@@ -1,16 +1,15 @@
 """A record as a container yields it, and reading its values whatever saved them."""
 
-import ast
 import json
 import math
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from steprail.formats import limits
+from steprail.domain.settings import MAX_STEPS
+from steprail.formats import limits, literal
 
 Fields = dict[str, Any]
 
@@ -31,14 +30,13 @@ class BadRecord(ValueError):
     """What is wrong with one record. The caller knows the file and the place."""
 
 
-UNDECODABLE = "\U0010fffd"
-"""Stands for bytes that are not valid in the file's encoding."""
+UNDECODABLE = "\U0010fffd\udbad"
+"""Stands for bytes that are not valid in the file's encoding. No valid text holds it."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,15})?", re.A)
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_QUOTED_ITEM = re.compile(_QUOTED, re.S)
-_QUOTED_LIST = re.compile(rf"\[(?:[\s,]*+(?:{_QUOTED}))*+[\s,]*+\]", re.S)
-_LONGEST_LITERAL = 1_000_000
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,9})(?:[.,]0*)?(?:[eE]\+?0+)?")
+_ID_SAVED_AS_FLOAT = re.compile(r"(\d+)[.,]0")
+_BLANKS = ("", "nan", "none", "null", "n/a", "na", "#n/a", "<na>")
 
 
 def record(place: str, value: Any, tabular: bool = False) -> Record | Broken:
@@ -71,35 +69,38 @@ def clean(value: Any, depth: int = 0) -> Any:
     return clean(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
 
 
+def check_step_count(count: int) -> None:
+    if count > MAX_STEPS:
+        raise BadRecord(limits.TOO_MANY_STEPS)
+
+
 def describe(value: Any) -> str:
     names = {dict: "an object", list: "a list", str: "text", bool: "true or false"}
     return "nothing" if value is None else names.get(type(value), "a number")
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2 * limits.FIELDS)
 def normal(name: str) -> str:
     """A field's name without its case or spacing: "Reference Answer" is reference_answer."""
     return re.sub(r"[\s_-]+", "_", name.strip().strip("\ufeff\u200b")).casefold()
 
 
-def path_to(fields: Any, key: str) -> tuple[str | int, ...] | None:
-    """Where a key leads. Dots reach into objects and lists, unless a name holds them itself."""
-    if isinstance(fields, list):
-        head, _, rest = key.partition(".")
-        names: Iterable[tuple[Any, str]] = (
-            [(int(head), rest)] if head.isdecimal() and int(head[:9]) < len(fields) else []
-        )
-    elif not isinstance(fields, dict):
-        return None
-    elif key in fields:
-        return (key,)
-    else:
+def _find(fields: Any, key: str) -> tuple[tuple[str | int, ...], Any] | None:
+    """Dots reach into objects and lists, also those in a cell, unless a name holds them itself."""
+    names: Iterable[tuple[Any, str]] = ()
+    if isinstance(fields, dict):
+        if key in fields:
+            return (key,), fields[key]
         names = _leading_names(fields, key)
+    elif isinstance(fields, list):
+        head, _, rest = key.partition(".")
+        if head.isdecimal() and len(head) < 9 and int(head) < len(fields):
+            names = [(int(head), rest)]
     for name, rest in names:
         if not rest:
-            return (name,)
-        if tail := path_to(fields[name], rest):
-            return (name, *tail)
+            return (name,), fields[name]
+        if found := _find(as_structure(fields[name]), rest):
+            return (name, *found[0]), found[1]
     return None
 
 
@@ -112,23 +113,34 @@ def _leading_names(fields: Fields, key: str) -> Iterator[tuple[str, str]]:
             yield name, wanted[len(own) + 1 :]
 
 
+def path_to(fields: Any, key: str) -> tuple[str | int, ...] | None:
+    found = _find(fields, key)
+    return found[0] if found else None
+
+
 def lookup(fields: Any, key: str | None) -> Any:
-    path = path_to(fields, key) if key else None
-    for name in path or ():
-        fields = fields[name]
-    return fields if path else None
+    found = _find(fields, key) if key else None
+    return found[1] if found else None
 
 
 def without(fields: Fields, keys: Iterable[str | None]) -> Fields:
-    """A copy that lacks the keys."""
+    """A copy that lacks the keys, and any object that held nothing else."""
     fields = dict(fields)
-    for path in [path_to(fields, key) for key in keys if key]:
-        if path and all(isinstance(name, str) for name in path):
-            parent: Any = fields
-            for name in path[:-1]:
-                parent[name] = parent = dict(parent.get(name, {}))
-            parent.pop(path[-1], None)
+    for key in keys:
+        if key and (path := path_to(fields, key)):
+            _remove(fields, path)
     return fields
+
+
+def _remove(fields: dict[Any, Any], path: tuple[str | int, ...]) -> None:
+    name, rest = path[0], path[1:]
+    if not rest:
+        del fields[name]
+    elif isinstance(inner := as_structure(fields[name]), dict):
+        fields[name] = dict(inner)
+        _remove(fields[name], rest)
+        if not fields[name]:
+            del fields[name]
 
 
 def leaves(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -151,20 +163,39 @@ def as_text(value: Any, name: str) -> str | None:
 def as_id(value: Any, name: str, tabular: bool) -> str:
     """007 stays 007, and 7 that a spreadsheet saved as 7.0 is 7 again."""
     text = as_text(value, name) or ""
-    return re.sub(r"^(\d+)[.,]0$", r"\1", text.strip()) if tabular else text
+    if not tabular:
+        return text
+    whole = _ID_SAVED_AS_FLOAT.fullmatch(text.strip())
+    return whole[1] if whole else text.strip()
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a value that should be a number or a label says that there is none."""
+    return value is None or (isinstance(value, str) and value.strip().lower() in _BLANKS)
+
+
+def whole_number(value: Any) -> int | None:
+    if type(value) is int:
+        return value
+    if not isinstance(value, str | float):
+        return None
+    whole = _WHOLE_NUMBER.fullmatch(str(value).strip().lstrip("'").replace("−", "-"))
+    return int(whole[1]) if whole else None
 
 
 def as_int(value: Any, name: str) -> int:
-    text = (as_text(value, name) or "").strip().lstrip("'").replace("−", "-")
-    if not (match := re.fullmatch(r"([+-]?\d{1,9})(?:[.,]0+)?", text)):
-        raise BadRecord(f"'{name}' should be a whole number, but is {text[:40] or 'empty'}")
-    return int(match[1])
+    if (number := whole_number(value)) is None:
+        found = describe(value) if isinstance(value, dict | list) else as_text(value, name)
+        raise BadRecord(f"'{name}' should be a whole number, but is {(found or 'empty')[:40]}")
+    return number
 
 
 def as_scalar(cell: Any) -> Any:
     """A spreadsheet cell's number or truth value, where its text is plainly one."""
     if not isinstance(cell, str) or len(cell) > 32:
         return cell
+    if cell in ("NaN", "nan"):
+        return None
     if cell.lower() in ("true", "false"):
         return cell.lower() == "true"
     if _NUMBER.fullmatch(cell) and json.dumps(number := json.loads(cell)) == cell:
@@ -175,20 +206,23 @@ def as_scalar(cell: Any) -> Any:
 def as_structure(value: Any) -> Any:
     """The list or object that a cell spells as JSON or Python; anything else unchanged."""
     text = value.strip() if isinstance(value, str) else ""
-    if text[:1] + text[-1:] not in ("[]", "{}"):
-        return value
-    with suppress(ValueError, RecursionError):
-        return clean(json.loads(text, strict=False))
-    with (
-        suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
-        warnings.catch_warnings(),
-    ):
-        warnings.simplefilter("ignore")
-        if _QUOTED_LIST.fullmatch(text):  # Item by item, since NumPy prints lists without commas.
-            items = (item.replace("\n", "\\n") for item in _QUOTED_ITEM.findall(text))
-            return clean([ast.literal_eval(item) for item in items])
-        if len(text) <= _LONGEST_LITERAL and isinstance(
-            found := ast.literal_eval(text), list | dict
-        ):
-            return clean(found)
+    if text[:1] + text[-1:] in ("[]", "{}") and not limits.too_many_brackets(text):
+        with suppress(ValueError, RecursionError):
+            return clean(json.loads(text, strict=False))
+        with suppress(ValueError):
+            return clean(literal.parse(text))
     return value
+
+
+def unflattened(fields: Fields) -> Fields:
+    """The nested record that a table holds in dotted columns, or spells out in its cells."""
+    nested: Fields = {}
+    groups: dict[str, Fields] = {}
+    for name, cell in fields.items():
+        head, _, rest = name.partition(".")
+        if head and rest and head not in fields:
+            nested[head] = groups.setdefault(head, {})
+            nested[head][rest] = as_structure(cell)
+        else:
+            nested[name] = as_structure(cell)
+    return nested

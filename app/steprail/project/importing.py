@@ -1,6 +1,7 @@
 """Importing files: all of them or, on an error, nothing."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -11,14 +12,19 @@ from steprail.domain.settings import Settings
 from steprail.domain.work import Dossier
 from steprail.formats import potato_config
 from steprail.formats.containers import files_in
+from steprail.formats.potato_config import PotatoConfig
 from steprail.formats.readers import FORMATS as FORMATS
 from steprail.formats.readers import open_traces
-from steprail.formats.readers.base import Attachment
+from steprail.formats.readers.base import Attachment, dossier_of
 from steprail.formats.readers.base import ReadOptions as ReadOptions
-from steprail.formats.records import BadRecord, Broken
+from steprail.formats.records import BadRecord, Broken, clean
 from steprail.project.intake import ImportReport as ImportReport
 from steprail.project.intake import Intake, with_steps
 from steprail.project.project import OnProgress, Project, quiet
+
+_RECORDS_A_TICK = 100
+_MOST_NOTICES_A_FILE = 20
+_ONLY_LABELS = "It holds labels for traces that must be in the project already."
 
 
 @dataclass(frozen=True)
@@ -39,37 +45,35 @@ def import_files(
 ) -> ImportReport:
     options = options or ImportOptions()
     report = ImportReport()
+    config = _config(options, project.settings, report.notices)
+    settings = _settings(project.settings, config, options)
+    read = _reading(options, config, settings)
+    files = _in_order(_expand(paths or config.files, report.notices), config, read)
+    done = 0
+
+    def tick(fraction: float) -> None:
+        on_progress((done + fraction) / len(files), f"{report.traces:,} traces")
+
     try:
         with project.db.write() as connection:
-            read = options.read
-            if options.config:
-                config = potato_config.read(options.config)
-                try:
-                    project.configure(config.settings)
-                except SteprailError as error:
-                    raise InputError(options.config, None, str(error)) from error
-                report.notices += [f"{options.config}: {notice}" for notice in config.notices]
-                paths = paths or config.files
-                read = replace(
-                    read, **{k: v for k, v in config.keys.items() if not getattr(read, k)}
-                )
-            read = replace(read, allow_neutral=project.settings.allow_neutral)
-            intake = Intake(connection, _cutting(project.settings, options), options.gold, report)
-            files = _expand(paths, report.notices)
-            for done, path in enumerate(files):
-                for fraction in _import_file(path, read, intake, options.skip_bad):
-                    on_progress((done + fraction) / len(files), f"{report.traces:,} traces")
+            if config.settings:
+                project.configure(config.settings)
+            intake = Intake(connection, settings, options.gold, report)
+            for path in files:
+                _import_file(path, read, intake, options.skip_bad, tick)
+                done += 1
             intake.finish()
             if report.skipped and not report.records:
                 raise SteprailError(f"No record could be read. The first: {report.skipped[0]}")
     except BaseException:
-        project.reload()
+        project.reload()  # The configuration's settings were rolled back with the rest.
         raise
     return report
 
 
-def _import_file(path: Path, read: ReadOptions, intake: Intake, skip_bad: bool) -> Iterator[float]:
-    """Yields the fraction read, now and then."""
+def _import_file(
+    path: Path, read: ReadOptions, intake: Intake, skip_bad: bool, tick: Callable[[float], None]
+) -> None:
     report = intake.report
 
     def refuse(error: InputError) -> None:
@@ -80,24 +84,73 @@ def _import_file(path: Path, read: ReadOptions, intake: Intake, skip_bad: bool) 
     try:
         with open_traces(path, read) as file:
             for count, item in enumerate(file):
-                if isinstance(item, Broken):
-                    refuse(InputError(path, item.place, f"{item.cause}."))
-                    continue
-                try:
-                    intake.take(item[1])
-                except BadRecord as error:
-                    refuse(InputError(path, item[0], f"{error}."))
-                if count % 100 == 0:
-                    yield file.source.fraction_read
-            if layout := file.layout():
-                report.fields[path] = layout.keys
-            report.notices += [f"{path}: {notice}" for notice in dict.fromkeys(file.notices)]
+                if count % _RECORDS_A_TICK == 0:
+                    tick(file.source.fraction_read)
+                if broken := item if isinstance(item, Broken) else _take(intake, *item):
+                    refuse(InputError(path, broken.place, f"{broken.cause}."))
+            if mapping := file.mapping():
+                report.fields[path] = mapping
+            report.notices += [f"{path}: {notice}" for notice in _abridged(file.notices)]
     except InputError as error:
         refuse(error)
 
 
-def _cutting(settings: Settings, options: ImportOptions) -> Settings:
-    return settings.updated({"strategy": options.strategy}) if options.strategy else settings
+def _take(intake: Intake, place: str, item: Dossier | Attachment) -> Broken | None:
+    try:
+        intake.take(item)
+    except BadRecord as error:
+        return Broken(place, str(error))
+    return None
+
+
+def _abridged(notices: list[str]) -> list[str]:
+    more = len(notices) - _MOST_NOTICES_A_FILE
+    return [*notices[:_MOST_NOTICES_A_FILE], f"And {more:,} more."] if more > 0 else notices
+
+
+def _config(options: ImportOptions, settings: Settings, notices: list[str]) -> PotatoConfig:
+    if not options.config:
+        return PotatoConfig()
+    config = potato_config.read(options.config)
+    try:
+        settings.updated(config.settings)
+    except SteprailError as error:
+        raise InputError(options.config, None, str(error)) from error
+    notices += [f"{options.config}: {notice}" for notice in config.notices]
+    return config
+
+
+def _settings(settings: Settings, config: PotatoConfig, options: ImportOptions) -> Settings:
+    """Those that hold for this import. --strategy is not kept."""
+    strategy = {"strategy": options.strategy} if options.strategy else {}
+    return settings.updated(config.settings | strategy)
+
+
+def _reading(options: ImportOptions, config: PotatoConfig, settings: Settings) -> ReadOptions:
+    return replace(
+        options.read,
+        annotator=clean(options.read.annotator).strip() or ReadOptions.annotator,
+        allow_neutral=settings.allow_neutral,
+        task_keys=config.keys,
+    )
+
+
+def _in_order(files: list[Path], config: PotatoConfig, read: ReadOptions) -> list[Path]:
+    """Labels go after traces. Labels alone go after their task's own data files."""
+    if len(files) == 1 and not config.files:
+        return files
+    labels = {path for path in files if _holds_only_labels(path, read)}
+    if labels.issuperset(files):
+        own = (path for path in config.files if path.exists() and path not in labels)
+        return [*(file for path in own for file in _expand([path], [])), *files]
+    return sorted(files, key=labels.__contains__)
+
+
+def _holds_only_labels(path: Path, read: ReadOptions) -> bool:
+    if path.is_file():  # A pipe can be read only once.
+        with suppress(InputError), open_traces(path, read) as file:
+            return file.holds_only_labels
+    return False
 
 
 def _expand(paths: Iterable[Path], notices: list[str]) -> list[Path]:
@@ -128,21 +181,34 @@ def preview(path: Path, settings: Settings, options: ImportOptions, count: int =
     """How the start of a file, or of a folder's first file, would be read. Nothing is written."""
     found = Preview([], {}, [], [], "")
     try:
+        config = _config(options, settings, found.notices)
+        settings = _settings(settings, config, options)
         path = _expand([path], found.notices)[0]
-        with open_traces(path, options.read) as file:
+        with open_traces(path, _reading(options, config, settings)) as file:
             found.fields.extend(file.fields)
-            if layout := file.layout():
-                found.mapping.update(layout.keys)
+            found.mapping.update(file.mapping())
             for item in islice(file, count):
-                if isinstance(item, Broken):
-                    found = found._replace(error=f"{path.name}, {item.place}: {item.cause}.")
-                elif isinstance(read := item[1], Attachment):
-                    found.dossiers.extend([Dossier(read.trace)] if read.trace else [])
-                else:
-                    found.dossiers.append(with_steps(read, _cutting(settings, options))[0])
+                broken = item if isinstance(item, Broken) else _show(found, *item, settings)
+                if broken and not found.error:
+                    found = found._replace(error=f"{path.name}, {broken.place}: {broken.cause}.")
             found.notices.extend(file.notices)
     except InputError as error:
-        return found._replace(error=f"{path.name}: {error.cause}")
-    except BadRecord as error:
-        return found._replace(error=f"{path.name}: {error}.")
+        return found._replace(error=f"{Path(error.path).name}: {error.cause}")
+    except SteprailError as error:
+        return found._replace(error=str(error))
     return found
+
+
+def _show(
+    found: Preview, place: str, item: Dossier | Attachment, settings: Settings
+) -> Broken | None:
+    try:
+        if isinstance(item, Dossier):
+            found.dossiers.append(with_steps(item, settings)[0])
+        elif item.trace:
+            found.dossiers.append(dossier_of(item.trace, item.annotator, item.said))
+        elif _ONLY_LABELS not in found.notices:
+            found.notices.append(_ONLY_LABELS)
+    except BadRecord as error:
+        return Broken(place, str(error))
+    return None

@@ -26,7 +26,10 @@ _FOREIGN = {
 }
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
-_ABOUT_THE_FOLDER = ("readme", "license", "licence", "sources", "changelog")
+_ABOUT_THE_FOLDER = (
+    *("readme", "license", "licence", "sources", "changelog"),
+    *("manifest", "agreement", "dataset_info", "dataset_infos"),
+)
 
 
 def container_of(source: Source, named: str | None) -> Container:
@@ -38,16 +41,18 @@ def container_of(source: Source, named: str | None) -> Container:
     for start, cause in _FOREIGN.items():
         if magic.startswith(start):
             raise InputError(source.path, None, cause)
+    if not magic:
+        return plain.read
     if named in BY_SUFFIX:
         return BY_SUFFIX[named]
-    head = source.head_text(1 << 16)
+    head = source.head_text
     if len(_CONTROL.findall(head)) > 8 + len(head) / 20:
         raise InputError(source.path, None, "this is not text, an Excel workbook or Parquet.")
     if _JSON_START.match(head):
         return json_values.read
     suffix = source.name.suffix.lower()[1:]
     by_name = BY_SUFFIX.get(suffix, plain.read)
-    if by_name is plain.read and delimited.best_separator(head, source)[0][0] > 1:
+    if by_name is plain.read and suffix not in ("md", "markdown") and delimited.has_header(source):
         return delimited.read  # Excel saves "Unicode text" as .txt.
     return by_name
 

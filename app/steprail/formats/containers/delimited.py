@@ -3,65 +3,122 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import IO
+from typing import IO, NamedTuple
 
 from steprail.formats import limits
 from steprail.formats.containers import table
 from steprail.formats.containers.source import Source
-from steprail.formats.records import Broken, Record
+from steprail.formats.records import BadRecord, Broken, Record
 
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.I)
+_SEPARATORS = ",\t;|"
+_SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?:\r\n?|\n)', re.I)
+_UNIX_LINE = re.compile(r"[^\r\n]*\n")
+
+
+class _Dialect(NamedTuple):
+    separator: str
+    quoted: bool = True
+    spaced: bool = False
+    """A space follows each separator."""
+
+    def rows(self, lines: Iterable[str], strict: bool = True) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            skipinitialspace=self.spaced,
+            strict=strict,
+        )
 
 
 def read(source: Source) -> Iterator[Record | Broken]:
     csv.field_size_limit(limits.RECORD_CHARS)
-    head = source.head_text(1 << 16)
-    declared = _SEPARATOR_LINE.match(head)
-    separator = declared[1] if declared else best_separator(head, source)[1]
+    declared = _SEPARATOR_LINE.match(source.head_text)
+    dialect = _dialect(source, declared[1] if declared else _best_separator(source))
     # A file with Windows line ends has them inside its cells too; a Unix one is taken as it is.
-    unix = re.match(r"[^\r\n]*\n", head)
-    stream = source.text(newline="" if unix else None)
-    rows = _rows(stream, separator)
+    stream = source.text(newline="" if _UNIX_LINE.match(source.head_text) else None)
+    rows = _rows(_Lines(stream), dialect)
     return table.records(islice(rows, 1, None) if declared else rows, source.wanted)
 
 
-def best_separator(head: str, source: Source) -> tuple[tuple[int, int], str]:
-    def score(separator: str) -> tuple[int, int]:
-        best = (0, 0)
-        with suppress(csv.Error):
-            rows = csv.reader(io.StringIO(head, newline=None), delimiter=separator)
-            for cells in islice(rows, table.HEADER_SEARCH_ROWS):
-                best = max(best, table.header_score(cells, source.wanted))
-        return best
-
-    first_line = head.partition("\n")[0]
-    separator = max(",\t;|", key=lambda s: (score(s), first_line.count(s)))
-    return score(separator), separator
+def has_header(source: Source) -> bool:
+    header = _header(source, _best_separator(source))
+    return table.header_score(header, source.wanted).known > 1
 
 
-def _rows(stream: IO[str], separator: str) -> Iterator[table.Row | Broken]:
-    size = 0
+def _header(source: Source, separator: str) -> list[str]:
+    rows: list[list[str]] = [[]]
+    with suppress(csv.Error):
+        lines = io.StringIO(source.head_text, newline=None)
+        filled = filter(any, _Dialect(separator, spaced=True).rows(lines, strict=False))
+        rows.extend(islice(filled, table.HEADER_SEARCH_ROWS))
+    return max(rows, key=lambda cells: table.header_score(cells, source.wanted))
 
-    def lines() -> Iterator[str]:
-        nonlocal size
-        while line := stream.readline(limits.RECORD_CHARS + 1):
-            size += len(line)
-            if size > limits.RECORD_CHARS:
-                raise OverflowError
+
+def _best_separator(source: Source) -> str:
+    own = "\t" if source.name.suffix.lower() == ".tsv" else ","
+
+    def merit(separator: str) -> tuple[int, bool, int]:
+        header = _header(source, separator)
+        known = table.header_score(header, source.wanted).known
+        # A lone column must not be cut up by a separator that its text happens to hold.
+        return known, separator == own and (known > 0 or len(header) > 1), len(header)
+
+    return max(_SEPARATORS, key=merit)
+
+
+def _dialect(source: Source, separator: str) -> _Dialect:
+    header = _header(source, separator)
+    if len(header) > 1:
+        for names in (header, [f'"{name}"' for name in header]):
+            if f"{separator} ".join(names) in source.head_text:
+                return _Dialect(separator, spaced=True)
+    return _Dialect(separator, quoted=separator != "\t" or not _quotes_are_text(source.head_text))
+
+
+def _quotes_are_text(head: str) -> bool:
+    """Many programs write tabs with no quoting at all: each line is then a full row."""
+    lines = [line for line in io.StringIO(head, newline=None) if line.strip() and line[-1] == "\n"]
+    if len({line.count("\t") for line in lines}) != 1 or "\t" not in lines[0]:
+        return False
+    try:
+        list(_Dialect("\t").rows(lines))
+    except csv.Error:
+        return True
+    return False
+
+
+class _Lines:
+    """Counts the lines, and refuses a row that grows past the limit."""
+
+    def __init__(self, stream: IO[str]) -> None:
+        self._stream = stream
+        self.number = self.row_size = 0
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self._stream.readline(limits.RECORD_CHARS + 1):
+            self.number += 1
+            self.row_size += len(line)
+            if self.row_size > limits.RECORD_CHARS:
+                raise BadRecord(limits.TOO_LARGE)
             yield line
 
-    reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=False)
+
+def _rows(lines: _Lines, dialect: _Dialect) -> Iterator[table.Row | Broken]:
+    reader = dialect.rows(lines)
     while True:
-        place, size = f"line {reader.line_num + 1}", 0
+        first, lines.row_size = lines.number + 1, 0
         try:
-            yield place, next(reader)
+            if cells := next(reader):
+                yield f"line {first}", cells
         except StopIteration:
             return
-        except OverflowError:
-            yield Broken(place, f"{limits.TOO_LARGE}; nothing after it could be read")
+        except BadRecord as error:
+            yield Broken(f"line {first}", f"{error}; nothing after it could be read")
             return
         except csv.Error as error:
-            yield Broken(place, f"the row's quotes do not match up ({error})")
+            reach = f", so it runs on to line {lines.number}" if lines.number > first else ""
+            yield Broken(f"line {first}", f"the row's quotes do not match up{reach} ({error})")

@@ -1,23 +1,29 @@
 """JSON as a stream: an array, JSON Lines, or values one after another, pretty-printed or not."""
 
+import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import IO, Any
 
 from steprail.formats import limits
 from steprail.formats.containers.source import Source
-from steprail.formats.records import BadRecord, Broken, Record, record
+from steprail.formats.records import BadRecord, Broken, Record, normal, record
 
 _CHUNK = 1 << 17
+_FIRST_WINDOW = 1 << 10
 _DECODER = json.JSONDecoder(strict=False)
-_FILLER = re.compile(r"[^\s,:\ufeff\x1a\x1e]")
+_CONTENT = re.compile(r"[^\s,:\ufeff\0\x1a\x1e]")
+_REMARK = re.compile(r"(?://|#|```)")
 _MESSAGE_LIST = re.compile(r'\[\s*\{[^{}]{0,2000}?"(?:role|from)"\s*:\s*"(?:system|user|human)"')
+_LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
+_NEXT_RECORD = re.compile(r"\n+\{")
+_MOST_WRAPPER_FIELDS = 1000
 
 
 class _TooLarge(BadRecord):
-    def __init__(self) -> None:
-        super().__init__(limits.TOO_LARGE)
+    pass
 
 
 def read(source: Source) -> Iterator[Record | Broken]:
@@ -30,14 +36,38 @@ def read(source: Source) -> Iterator[Record | Broken]:
         try:
             value = stream.value()
         except BadRecord as error:
-            if isinstance(error, _TooLarge) and stream.enter_wrapped_array():
+            if isinstance(error, _TooLarge) and (name := _enter_wrapper(stream, source.wanted)):
+                source.notices.append(f"The records came from the list '{name}'.")
                 yield from _array(stream)
-                stream.leave_wrapper()
+                _leave_wrapper(stream)
             else:
                 yield Broken(place, str(error))
                 stream.skip_to_line_starting("{")
         else:
             yield record(place, {"messages": value} if first == "[" else value)
+
+
+def _enter_wrapper(stream: "_Stream", own_fields: Collection[str]) -> str | None:
+    """Step into a huge `{"data": [{...}, ...]}`, so that its records can stream."""
+    if stream.peek() != "{":
+        return None
+    stream.advance(1)
+    with suppress(BadRecord):
+        for _ in range(_MOST_WRAPPER_FIELDS):
+            if stream.peek() != '"':
+                break
+            name = stream.value()
+            if stream.peek() == "[" and stream.at(_LIST_OF_OBJECTS):
+                return None if normal(name) in own_fields else str(name[:60])
+            stream.value()
+    return None
+
+
+def _leave_wrapper(stream: "_Stream") -> None:
+    with suppress(BadRecord):  # The caller meets the same text next, and reports it.
+        while stream.peek() not in ("}", ""):
+            stream.value()
+        stream.advance(len(stream.peek()))
 
 
 def _array(stream: "_Stream") -> Iterator[Record | Broken]:
@@ -47,9 +77,7 @@ def _array(stream: "_Stream") -> Iterator[Record | Broken]:
         count += 1
         place = f"line {stream.line} (record {count})"
         if not first:
-            yield Broken(
-                place, "the file ends before its list is closed with ]; it may be cut short"
-            )
+            yield Broken(place, "the file ends before its list is closed; it may be cut short")
             return
         indent = stream.indent()
         try:
@@ -59,7 +87,7 @@ def _array(stream: "_Stream") -> Iterator[Record | Broken]:
                 yield Broken(place, str(error))
                 continue
             yield Broken(place, f"{error}; nothing after it could be read")
-            stream.skip_to_line_starting("\0never")
+            stream.skip_to_end()
             return
         yield record(place, {"messages": value} if first == "[" else value)
     stream.advance(1)
@@ -72,6 +100,7 @@ class _Stream:
         self._file = file
         self._buffer = ""
         self._at = 0
+        self._window = _FIRST_WINDOW
         self.line = 1
 
     def _more(self) -> bool:
@@ -87,13 +116,17 @@ class _Stream:
         self._at += count
 
     def peek(self) -> str:
-        """The next character that is not a separator; empty at the end."""
-        while not (found := _FILLER.search(self._buffer, self._at)):
-            self.advance(len(self._buffer) - self._at)
-            if not self._more():
-                return ""
-        self.advance(found.start() - self._at)
-        return found[0]
+        """The next character that is not a separator or in a comment; empty at the end."""
+        while True:
+            found = _CONTENT.search(self._buffer, self._at)
+            self.advance((found.start() if found else len(self._buffer)) - self._at)
+            if not found:
+                if not self._more():
+                    return ""
+            elif found[0] in "/#`" and self.at(_REMARK):
+                self.skip_to_line_starting("")
+            else:
+                return found[0]
 
     def at(self, pattern: re.Pattern[str]) -> bool:
         if len(self._buffer) - self._at < 4096:
@@ -106,35 +139,37 @@ class _Stream:
         return before if newline and not before.strip() else None
 
     def value(self) -> Any:
+        """Decodes a slice, since the cost of an error grows with the text that it is found in."""
+        size, self._window = self._window, _FIRST_WINDOW
         while True:
+            text = self._ahead(size)
+            if limits.too_many_brackets(text):
+                raise _TooLarge(limits.TOO_MANY_BRACKETS)
             try:
-                value, end = _DECODER.raw_decode(self._buffer, self._at)
+                value, end = _DECODER.raw_decode(text)
             except json.JSONDecodeError as error:
-                cut_off = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 16
-                if cut_off and len(self._buffer) - self._at > limits.RECORD_CHARS:
-                    raise _TooLarge from None
-                if not (cut_off and self._more()):
-                    raise BadRecord(self._explain(error)) from None
+                cut_off = error.msg.startswith("Unterminated") or error.pos > len(text) - 16
+                if not cut_off or len(text) < size:
+                    raise BadRecord(_explain(error, self.line)) from None
             except RecursionError:
                 raise BadRecord(limits.TOO_DEEP) from None
             except ValueError:
                 raise BadRecord("it holds a number with thousands of digits") from None
             else:
-                if end - self._at > limits.RECORD_CHARS:
-                    raise _TooLarge
-                self.advance(end - self._at)
+                self.advance(end)
+                self._window = min(_FIRST_WINDOW + 4 * end, _CHUNK)
                 return value
+            if size == limits.RECORD_CHARS:
+                raise _TooLarge(limits.TOO_LARGE)
+            size = min(4 * size, limits.RECORD_CHARS)
 
-    def _explain(self, error: json.JSONDecodeError) -> str:
-        line_end = self._buffer.find("\n", self._at, error.pos + 1)
-        if error.pos >= len(self._buffer.rstrip()) or (
-            line_end >= 0 and self._buffer[line_end + 1 : line_end + 256].lstrip("\n")[:1] == "{"
-        ):
-            return "not valid JSON: the record is cut short, with a quote or a bracket left open"
-        line = self.line + self._buffer.count("\n", self._at, error.pos)
-        near = self._buffer[max(self._at, error.pos - 20) : error.pos + 20]
-        cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        return f"not valid JSON: {cause[0].lower()}{cause[1:]} in line {line}, near {near!r}"
+    def _ahead(self, size: int) -> str:
+        while len(self._buffer) - self._at < size and self._more():
+            pass
+        return self._buffer[self._at : self._at + size]
+
+    def skip_to_end(self) -> None:
+        self._file, self._buffer, self._at = io.StringIO(), "", 0
 
     def skip_to_line_starting(self, start: str) -> bool:
         while (found := self._buffer.find("\n" + start, self._at)) < 0:
@@ -145,20 +180,13 @@ class _Stream:
         self.advance(found + 1 - self._at)
         return True
 
-    def enter_wrapped_array(self) -> bool:
-        """Step into a huge `{"data": [{...}, ...]}`, so that its records can stream."""
-        wrapper = re.compile(
-            r'\{.{0,100000}?"(?:data|records|items|rows|traces|examples?|results)"\s*:\s*(?=\[\s*\{)',
-            re.S,
-        )
-        if found := wrapper.match(self._buffer, self._at):
-            self.advance(found.end() - self._at)
-        return bool(found)
 
-    def leave_wrapper(self) -> None:
-        try:
-            while self.peek() not in ("}", ""):
-                self.value()
-            self.advance(len(self.peek()))
-        except BadRecord:
-            return  # The caller meets the same text next, and reports it.
+def _explain(error: json.JSONDecodeError, first_line: int) -> str:
+    text, at = error.doc, error.pos
+    line_end = text.find("\n", 0, at + 1)
+    runs_into_next = line_end >= 0 and _NEXT_RECORD.match(text, line_end)
+    if runs_into_next or error.msg.startswith("Unterminated") or not text[at:].strip():
+        return "not valid JSON: the record is cut short, with a quote or a bracket left open"
+    cause = error.msg.removesuffix(" at")
+    line, near = first_line + error.lineno - 1, text[max(0, at - 20) : at + 20]
+    return f"not valid JSON: {cause[0].lower()}{cause[1:]} in line {line}, near {near!r}"

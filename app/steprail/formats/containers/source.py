@@ -1,67 +1,53 @@
 """A file's bytes and text, whatever its packing and encoding."""
 
-import codecs
 import gzip
 import io
-import re
 import shutil
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from steprail.domain.errors import InputError
 from steprail.formats import limits
-from steprail.formats.records import UNDECODABLE
+from steprail.formats.containers import encoding
 
 _CHUNK = 1 << 20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-
-
-def _mark_undecodable(error: UnicodeError) -> tuple[str, int]:
-    """Leave a mark for the record to be refused by, so that the error can name its line."""
-    assert isinstance(error, UnicodeDecodeError)
-    with suppress(UnicodeError):
-        return "\ufffd", codecs.lookup_error("surrogatepass")(error)[1]
-    return UNDECODABLE, error.end
-
-
-codecs.register_error("steprail", _mark_undecodable)
+_HEAD = 1 << 16
 
 
 class Source:
-    def __init__(self, path: Path, stack: ExitStack) -> None:
+    def __init__(self, path: Path, stack: ExitStack, wanted: frozenset[str]) -> None:
         self.path = path
-        self.notices: list[str] = []
-        self.wanted: frozenset[str] = frozenset()
+        self.wanted = wanted
         """Names of fields that help to tell a table's header row from a title."""
+        self.notices: list[str] = []
+        self.name = Path(path.name)
+        """The name without .gz."""
         self._stack = stack
         self._raw: IO[bytes] = stack.enter_context(path.open("rb"))
         if not self._raw.seekable():  # A pipe.
             self._raw = self._spooled(self._raw)
-        self.size = self._raw.seek(0, io.SEEK_END)
-        self._raw.seek(0)
+        self._size = self._raw.seek(0, io.SEEK_END)
         self._bytes = self._raw
-        self.name = Path(path.name)
         if self.head(2) == b"\x1f\x8b":
-            self._bytes = stack.enter_context(gzip.GzipFile(fileobj=self._raw))  # type: ignore[arg-type]
-            self.name = Path(path.stem if path.suffix.lower() == ".gz" else path.name)
-            while self._bytes.read(_CHUNK):
-                self.check_unpacked(self._bytes.tell())
-        self._encoding: str | None = None
+            self._unzip()
+
+    def _unzip(self) -> None:
+        """It is unpacked once for its size alone, so that a bomb is refused before any work."""
+        self._bytes = cast(IO[bytes], self._stack.enter_context(gzip.GzipFile(fileobj=self._raw)))
+        if self.name.suffix.lower() == ".gz":
+            self.name = Path(self.name.stem)
+        while self._bytes.read(_CHUNK):
+            self.check_unpacked(self._bytes.tell())
 
     @property
     def fraction_read(self) -> float:
-        return self._raw.tell() / max(self.size, 1)
+        return self._raw.tell() / max(self._size, 1)
 
     def check_unpacked(self, size: int) -> None:
-        if size > limits.most_unpacked(self.size):
+        if size > limits.most_unpacked(self._size):
             raise InputError(self.path, None, limits.TOO_LARGE_UNPACKED)
 
     def head(self, size: int) -> bytes:
@@ -70,8 +56,9 @@ class Source:
         self._bytes.seek(0)
         return data
 
-    def head_text(self, size: int) -> str:
-        return self.head(size).decode(self.encoding, errors="ignore")
+    @cached_property
+    def head_text(self) -> str:
+        return self.head(_HEAD).decode(self._encoding, errors="ignore")
 
     def binary(self) -> IO[bytes]:
         """A stream that seeks cheaply."""
@@ -79,9 +66,9 @@ class Source:
         return self._bytes if self._bytes is self._raw else self._spooled(self._bytes)
 
     def text(self, newline: str | None = None) -> IO[str]:
-        encoding = self.encoding
+        name = self._encoding
         self._bytes.seek(0)
-        stream = io.TextIOWrapper(self._bytes, encoding, errors="steprail", newline=newline)
+        stream = io.TextIOWrapper(self._bytes, name, errors=encoding.ERRORS, newline=newline)
         return self._stack.enter_context(stream)
 
     def _spooled(self, stream: IO[bytes]) -> IO[bytes]:
@@ -90,55 +77,13 @@ class Source:
         copy.seek(0)
         return copy
 
-    @property
-    def encoding(self) -> str:
-        if self._encoding is None:
-            self._encoding = self._detect()
-        return self._encoding
-
-    def _detect(self) -> str:
-        head = self.head(4096)
-        for mark, name in _MARKS:
-            if head.startswith(mark):
-                return name
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if max(even, odd) > len(head) / 16 and min(even, odd) < max(even, odd) / 8:
-            return "utf-16-be" if even > odd else "utf-16-le"
-        valid = 0
-        decoder = codecs.getincrementaldecoder("utf-8")("steprail")
-        while chunk := self._bytes.read(_CHUNK):
-            text = decoder.decode(chunk)
-            invalid = text.count(UNDECODABLE)
-            valid += len(text) - len(text.encode("ascii", "ignore")) - invalid
-            if invalid > valid:  # Fewer would mean damage to a UTF-8 file.
-                name = self._legacy_encoding(chunk)
-                self.notices.append(f"It is not UTF-8, and was read as {name}.")
-                return name
-            if valid > 1000:
-                break
-        return "utf-8"
-
-    def _legacy_encoding(self, sample: bytes) -> str:
-        sample = (
-            sample[: sample.rfind(b"\n") + 1]
-            if b"\n" in sample[-_CHUNK // 2 :] and len(sample) == _CHUNK
-            else sample
-        )
-        runs = re.findall(rb"(?:[\x81-\xfe]\d[\x81-\xfe]\d|[\x80-\xff])+", sample)
-        # Western text has its accents and quotes one at a time; other scripts come in runs.
-        if sum(len(run) % 2 for run in runs) > len(runs) / 2 > sum(len(run) > 3 for run in runs):
-            return "Windows-1252"
-        from charset_normalizer import from_bytes
-
-        guess = from_bytes(sample[:200_000]).best()
-        wide = "".join(c for c in sample.decode("gb18030", "replace")[:-1] if c > "\x7f")
-        han = [c for c in wide if c >= "\u4e00"]
-        common = len("".join(han).encode("gb2312", "ignore")) / 2
-        other_script = guess and guess.language in ("Korean", "Japanese") and len(han) > 50
-        if wide.count("\ufffd") <= 1 and common >= 0.9 * len(han) and not other_script:
-            return "GB18030"
-        if not guess:
-            raise InputError(
-                self.path, None, "it is not text in any known encoding. Save it as UTF-8."
-            )
-        return guess.encoding
+    @cached_property
+    def _encoding(self) -> str:
+        self._bytes.seek(0)
+        name = encoding.detect(self._bytes)
+        if not name:
+            cause = "it is not text in any known encoding. Save it as UTF-8."
+            raise InputError(self.path, None, cause)
+        if not name.startswith("utf"):
+            self.notices.append(f"It is not UTF-8, and was read as {name}.")
+        return name

@@ -1,28 +1,36 @@
 """Opening a file of traces: its container gives records, and the layout that fits reads them."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 from steprail.domain.errors import InputError
-from steprail.domain.settings import MAX_STEPS
 from steprail.domain.work import Dossier
 from steprail.formats.containers import BY_SUFFIX, container_of
 from steprail.formats.containers.source import Source
 from steprail.formats.readers import names
-from steprail.formats.readers.base import Attachment, Layout, ReadOptions
+from steprail.formats.readers.base import KEY_OPTIONS, Attachment, Layout, ReadOptions
 from steprail.formats.readers.conversation import Conversation
 from steprail.formats.readers.math_shepherd import MathShepherd
 from steprail.formats.readers.native import Native
 from steprail.formats.readers.potato import Potato
 from steprail.formats.readers.prm800k import Prm800k
+from steprail.formats.readers.reshape import Item, reshape
 from steprail.formats.readers.solutions import Solutions
 from steprail.formats.readers.step_rows import StepRows
 from steprail.formats.readers.swe_agent import SweAgent
-from steprail.formats.records import BadRecord, Broken, Fields, Record, leaves, normal, path_to
+from steprail.formats.records import (
+    BadRecord,
+    Broken,
+    Fields,
+    Record,
+    check_step_count,
+    normal,
+    path_to,
+)
 
 # The first that claims a record reads the file; the last takes whatever is left.
 LAYOUTS: tuple[type[Layout], ...] = (
@@ -31,8 +39,7 @@ LAYOUTS: tuple[type[Layout], ...] = (
 LAYOUT_NAMES = {name: layout for layout in LAYOUTS for name in layout.formats}
 FORMATS = (*LAYOUT_NAMES, *BY_SUFFIX)
 _SAMPLE_RECORDS = 50
-_SAMPLE_BYTES = 8 << 20
-_KEYS = ("id_key", "problem_key", "source_key", "steps_key")
+_SAMPLE_CHARS = 4_000_000
 
 
 class TraceFile:
@@ -40,111 +47,102 @@ class TraceFile:
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self.source = source
-        self._options = options
-        flagged = (getattr(options, name) for name in _KEYS)
-        source.wanted = names.KNOWN | {normal(key) for key in flagged if key}
-        records = self._unwrapped(container_of(source, options.format)(source))
-        head: list[Record | Broken] = []
-        for item in records:
-            head.append(item)
-            sampled = source.fraction_read * source.size
-            if len(head) == _SAMPLE_RECORDS or (len(head) > 1 and sampled > _SAMPLE_BYTES):
-                break
-            if isinstance(item, Broken) and "the limit" in item.cause:
-                break
+        items = container_of(source, options.format)(source)
+        items, self._options = reshape(items, options, source.notices)
+        head = _first_records(items)
         if not head:
             raise InputError(source.path, None, "the file is empty: it holds no records.")
-        self._records = chain(head, records)
-        self._layout: Layout | None = None
-        good = [item for item in head if isinstance(item, Record)]
-        self.fields = list(dict.fromkeys(key for item in good for key, _ in leaves(item.fields)))
-        """The dotted keys that the first records have."""
-        self._sample = good
+        self._items = chain(head, items)
+        self._sample = [item for item in head if isinstance(item, Record)]
+        self.fields = names.dotted_keys([item.fields for item in self._sample])
+        """The keys that the first records have."""
 
-    def layout(self) -> Layout | None:
-        """None while no record has been readable. Raises InputError when it cannot be told."""
-        if self._layout is None and self._sample:
-            sample, options = [item.fields for item in self._sample], self._options
-            claimed = (it for it in LAYOUTS if any(it.claims(fields, options) for fields in sample))
-            try:
-                self._layout = (LAYOUT_NAMES.get(options.format or "") or next(claimed))(
-                    sample, options
-                )
-            except names.Unsure as error:
-                raise InputError(self.source.path, self._sample[0].place, str(error)) from None
-        return self._layout
+    @cached_property
+    def _layout(self) -> Layout:
+        sample = [item.fields for item in self._sample]
+        options = self._options
+        if not self.holds_only_labels:
+            options = _with_task_keys(options, sample, self.source.notices)
+        claimed = (it for it in LAYOUTS if any(it.claims(fields, options) for fields in sample))
+        try:
+            return (LAYOUT_NAMES.get(options.format or "") or next(claimed))(sample, options)
+        except (names.Unsure, BadRecord) as error:
+            cause = f"{str(error).removesuffix('.')}."
+            raise InputError(self.source.path, self._sample[0].place, cause) from None
+
+    @property
+    def holds_only_labels(self) -> bool:
+        """Whether it is Potato's export, which speaks of traces that come from elsewhere."""
+        if self._options.format in LAYOUT_NAMES:
+            return LAYOUT_NAMES[self._options.format] is Potato
+        return any(Potato.claims(item.fields, self._options) for item in self._sample)
+
+    def mapping(self) -> dict[str, str]:
+        """The field that fills each role. Raises InputError when the layout cannot be told."""
+        keys = self._layout.keys if self._sample else {}
+        sample = [it.fields for it in self._sample]
+        return {
+            role: key
+            for role, key in keys.items()
+            if role in ("steps", "text") or any(path_to(fields, key) for fields in sample)
+        }
 
     @property
     def notices(self) -> list[str]:
-        return self.source.notices + (self._layout.notices if self._layout else [])
+        own = self._layout.notices if self._sample else []
+        return list(dict.fromkeys(self.source.notices + own))
 
     def __iter__(self) -> Iterator[tuple[str, Dossier | Attachment] | Broken]:
-        for first in self._records:
+        for first in self._items:
             if isinstance(first, Record):
-                break
-            yield first
-        else:
-            return
-        self._sample = self._sample or [first]
-        layout = self.layout()
-        assert layout
-        for item in layout.group(chain([first], self._records)):
-            if isinstance(item, Broken):
-                yield item
-                continue
-            try:
-                found = list(layout.read(item))
-                if any(it.trace and len(it.trace.steps) > MAX_STEPS for it in found):
-                    raise BadRecord(f"it has more steps than the limit of {MAX_STEPS:,}")
-            except BadRecord as error:
-                yield Broken(item.place, str(error))
+                self._sample = self._sample or [first]
+                for item in self._layout.group(chain([first], self._items)):
+                    yield from self._read(item)
             else:
-                yield from ((item.place, it) for it in found)
+                yield first
 
-    def _unwrapped(self, records: Iterator[Record | Broken]) -> Iterator[Record | Broken]:
-        """A file may be one object that holds the list of its records under some name."""
-        for item in records:
-            name = self._wrapped_list(item.fields) if isinstance(item, Record) else None
-            if name is None or isinstance(item, Broken):
-                yield item
-                yield from records
-                return
-            self.source.notices.append(f"The records came from the list '{name}'.")
-            for index, fields in enumerate(item.fields[name]):
-                place = f"{name}[{index}]"
-                yield (
-                    Record(place, fields)
-                    if isinstance(fields, dict)
-                    else Broken(place, "expected an object")
-                )
+    def _read(self, item: Item) -> Sequence[tuple[str, Dossier | Attachment] | Broken]:
+        if isinstance(item, Broken):
+            return [item]
+        try:
+            found = list(self._layout.read(item))
+            for it in found:
+                check_step_count(len(it.trace.steps) if it.trace else 0)
+        except BadRecord as error:
+            return [Broken(item.place, str(error))]
+        return [(item.place, it) for it in found]
 
-    def _wrapped_list(self, fields: Fields) -> str | None:
-        options = self._options
-        bodies = [name for tiers in (names.STEPS, names.SOURCE) for tier in tiers for name in tier]
-        bodies += names.MESSAGES
-        flagged = options.steps_key or options.source_key
-        if any(path_to(fields, key) for key in ([flagged] if flagged else bodies)):
-            return None
-        lists = [
-            n for n, v in fields.items() if v and isinstance(v, list) and isinstance(v[0], dict)
-        ]
-        for name in lists:
-            inner = {
-                key: value.removeprefix(f"{name}[].").removeprefix(f"{name}.")
-                for key in _KEYS
-                if (value := getattr(options, key))
-            }
-            body = inner.get("steps_key") or inner.get("source_key")
-            first = fields[name][0]
-            alone = len(fields) == 1 and not body and not {"role", "from"} & set(first)
-            if alone or any(
-                path_to(first, key)
-                for key in ([body] if body else [*bodies, "label.steps"])
-                if key != "text" or body or len(fields) < 3
-            ):
-                self._options = replace(options, **inner)
-                return name
-        return None
+
+def _first_records(items: Iterator[Item]) -> list[Item]:
+    """Enough to tell the layout by. A record past a limit is reported before any more work."""
+    head: list[Item] = []
+    size = 0
+    for item in items:
+        head.append(item)
+        size += len(str(item))
+        past_a_limit = isinstance(item, Broken) and "the limit" in item.cause
+        if past_a_limit or len(head) == _SAMPLE_RECORDS or size > _SAMPLE_CHARS:
+            break
+    return head
+
+
+def _with_task_keys(options: ReadOptions, sample: list[Fields], notices: list[str]) -> ReadOptions:
+    """A task's keys give way to flags, and to detection in a file that has other fields."""
+    keys = dict(options.task_keys)
+    present = {name for name, key in keys.items() if names.values(sample, key)}
+    if present & {"source_key", "steps_key"}:  # Each record may have either.
+        present |= {"source_key", "steps_key"}
+    if options.source_key or options.steps_key:
+        keys.pop("source_key", None)
+        keys.pop("steps_key", None)
+    for name, key in keys.items():
+        if getattr(options, name) is not None:
+            continue
+        if name in present:
+            options = options.with_keys({name: key})
+        else:
+            notices.append(f"It has no field '{key}', which the configuration names.")
+    return options
 
 
 @contextmanager
@@ -152,10 +150,14 @@ def open_traces(path: Path, options: ReadOptions) -> Iterator[TraceFile]:
     if options.format not in (None, "auto", *FORMATS):
         cause = f"'{options.format}' is not a format. The formats: {', '.join(FORMATS)}."
         raise InputError(path, None, cause)
+    named = [*(getattr(options, name) for name in KEY_OPTIONS), *options.task_keys.values()]
+    wanted = names.KNOWN | {normal(key) for key in named if key}
     try:
         with ExitStack() as stack:
-            yield TraceFile(Source(path, stack), options)
+            yield TraceFile(Source(path, stack, wanted), options)
     except (EOFError, zlib.error) as error:
         raise InputError(path, None, f"the gzip data is damaged or cut short ({error}).") from error
+    except UnicodeError as error:
+        raise InputError(path, None, f"its text cannot be decoded ({error}).") from error
     except OSError as error:
         raise InputError(path, None, f"it cannot be read: {error.strerror or error}.") from error

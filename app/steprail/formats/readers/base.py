@@ -1,8 +1,9 @@
 """What every layout shares."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple
 
 from steprail.domain.labels import How, Label, Note, Reward, Suggestion
@@ -19,6 +20,7 @@ from steprail.formats.records import (
     as_structure,
     as_text,
     lookup,
+    unflattened,
     without,
 )
 
@@ -34,12 +36,20 @@ class ReadOptions:
     annotator: str = "imported"
     """Whose the labels are, where the file does not say."""
     allow_neutral: bool = True
+    task_keys: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Keys from a task's configuration, by option. They hold where a file has their fields."""
+
+    def with_keys(self, keys: Mapping[str, Any]) -> "ReadOptions":
+        return replace(self, **keys)
+
+
+KEY_OPTIONS = ("id_key", "problem_key", "source_key", "steps_key")
 
 
 class Said(NamedTuple):
     """What a file says of one step."""
 
-    index: int
+    index: int  # type: ignore[assignment]
     label: Label | None = None
     suggestion: Suggestion | None = None
     note: Note | None = None
@@ -99,14 +109,22 @@ class Layout(ABC):
         self.keys: dict[str, str] = {}
         """The field that fills each role."""
         self.use("id", options.id_key or names.first_present(sample, names.ID))
-        self.use("reference answer", names.first_present(sample, names.REFERENCE))
-        self.use("final answer", names.first_present(sample, ("final_answer",)))
-        if options.id_key and not names.first_present(sample, (options.id_key,)):
-            raise names.not_found(sample, options.id_key, "--id-key")
+        self.use(
+            "reference answer", names.first_present(sample, names.REFERENCE) or "reference_answer"
+        )
+        self.use("final answer", "final_answer")
+        names.require(sample, options.id_key, "--id-key")
 
     def use(self, role: str, key: str | None) -> None:
         if key:
             self.keys[role] = key
+
+    def use_problem(self, sample: Sequence[Fields]) -> None:
+        key = self.options.problem_key
+        names.require(sample, key, "--problem-key")
+        if key is None:
+            key = names.choose(sample, names.PROBLEM, "problem", "--problem-key", self.notices)
+        self.use("problem", key)
 
     def group(self, records: Iterator[Record | Broken]) -> Iterator[Record | Broken]:
         """Join records where a trace takes several."""
@@ -124,7 +142,15 @@ class Layout(ABC):
         return value
 
     def annotator(self, record: Record) -> str:
-        return self.text(record, "annotator") or self.options.annotator
+        name = self.text(record, "annotator")
+        return name if name and name.strip() else self.options.annotator
+
+    def _answer(self, record: Record, role: str) -> str | None:
+        """An answer may be a list or an object, such as the roots of an equation."""
+        value = lookup(record.fields, self.keys.get(role))
+        if isinstance(value, dict | list):
+            return json.dumps(value, ensure_ascii=False)
+        return None if record.tabular and value in ("NaN", "nan") else as_text(value, role)
 
     def trace(
         self, record: Record, problem: str, body: str | Iterable[tuple[str, Kind]], **more: Any
@@ -137,13 +163,14 @@ class Layout(ABC):
         own_id = as_id(lookup(record.fields, id_key), id_key, record.tabular)
         meta = without(record.fields, self.keys.values())
         if record.tabular:
-            meta = {name: as_scalar(cell) for name, cell in meta.items() if cell is not None}
+            cells = unflattened(meta).items()
+            meta = {name: as_scalar(cell) for name, cell in cells if cell is not None}
         if isinstance(nested := as_structure(meta.get("meta")), dict):
             del meta["meta"]
             meta = {**meta, **nested}
         values = {
-            "reference_answer": self.text(record, "reference answer"),
-            "final_answer": self.text(record, "final answer"),
+            "reference_answer": self._answer(record, "reference answer"),
+            "final_answer": self._answer(record, "final answer"),
             **more,
             "meta": {**meta, **more.get("meta", {})},
         }

@@ -1,15 +1,24 @@
-"""Chat and agent logs: OpenAI messages, Anthropic blocks and ShareGPT turns, which real logs mix."""
+"""Chat and agent logs: OpenAI messages, Anthropic blocks and ShareGPT turns, which logs mix."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import Any
 
-from steprail.domain.trace import Kind
+from steprail.domain.settings import MAX_STEPS
+from steprail.domain.trace import STEP_SEPARATOR, Kind
 from steprail.domain.work import Dossier
 from steprail.formats.readers import names, values
 from steprail.formats.readers.base import Layout, ReadOptions
-from steprail.formats.records import BadRecord, Fields, Record, as_structure, lookup
+from steprail.formats.records import (
+    BadRecord,
+    Fields,
+    Record,
+    as_structure,
+    check_step_count,
+    lookup,
+)
 
 Part = tuple[str, Kind]
 
@@ -24,20 +33,16 @@ _ROLES = {
     **dict.fromkeys(("tool_response", "function_response", "tool_result"), Kind.OBSERVATION),
 }
 _TAG = re.compile(r"</?(?:think|tool_call)>")
+_THOUGHT = ("reasoning_content", "reasoning", "thinking")
+_CONTENT = ("content", "value", "text", "parts", "refusal")
+_ARGUMENTS = ("arguments", "input", "parameters", "args")
+_MEDIA = re.compile("image|audio|document|file|video")
 
 
 def _key_of(fields: Fields, options: ReadOptions) -> str | None:
-    named = options.steps_key or options.source_key
-    for key in (named,) if named else (*names.MESSAGES, "steps"):
-        items = as_structure(lookup(fields, key))
-        if (
-            isinstance(items, list)
-            and items
-            and isinstance(items[0], dict)
-            and {"role", "from"} & set(items[0])
-        ):
-            return key
-    return None
+    named = [key for key in (options.steps_key, options.source_key) if key]
+    keys = named or (*names.MESSAGES, "steps", "trace")
+    return next((key for key in keys if names.is_messages(as_structure(lookup(fields, key)))), None)
 
 
 class Conversation(Layout):
@@ -52,65 +57,107 @@ class Conversation(Layout):
         key = next(filter(None, (_key_of(fields, options) for fields in sample)), None)
         if not key:
             raise names.not_found(sample, options.steps_key or "messages", "--steps-key")
-        if options.problem_key and not names.values(sample, options.problem_key):
-            raise names.not_found(sample, options.problem_key, "--problem-key")
+        names.require(sample, options.problem_key, "--problem-key")
         self.use("steps", key)
         self.use("problem", options.problem_key)
+        if not options.steps_key and not options.source_key:
+            self._mention_another(sample, key)
+
+    def _mention_another(self, sample: Sequence[Fields], key: str) -> None:
+        for other in names.flat(names.STEPS + names.SOURCE[:2]):
+            if other != key and any(isinstance(v, str | list) for v in names.values(sample, other)):
+                self.notices.append(f"The steps came from '{key}'. Or: --source-key {other}.")
+                return
 
     def read(self, record: Record) -> Iterable[Dossier]:
         key = self.keys["steps"]
         fields = dict(record.fields)
         if lookup(fields, key) is None:
             raise BadRecord(f"the field '{key}' is missing")
-        system = text_of(fields.pop("system", None))
+        system = text_of(_blocks(fields.pop("system", None)))
         parts: list[Part] = [(system, Kind.SYSTEM)] if system.strip() else []
-        for index, message in enumerate(values.objects(lookup(fields, key), key)):
-            try:
-                parts += _message(message)
-            except BadRecord as error:
-                raise BadRecord(f"in {key}[{index}], {error}") from None
-        first_turn = next((text for text, kind in parts if kind is Kind.USER), "")
-        problem = self.text(record, "problem", required=True) or first_turn
+        parts += parts_of(lookup(fields, key), key)
+        problem = self.text(record, "problem", required=True) or first_user_turn(parts)
+        if not problem:
+            stated = (lookup(fields, name) for name in names.flat(names.PROBLEM))
+            problem = next((it for it in stated if isinstance(it, str)), "")
         return [Dossier(self.trace(record._replace(fields=fields), problem, parts))]
 
 
-def _message(message: Fields) -> list[Part]:
-    role = values.text(message, "role") or values.text(message, "from")
-    if role.lower() not in _ROLES:
-        raise BadRecord(f"the role '{role[:40]}' is not known")
-    kind = _ROLES[role.lower()]
+def parts_of(messages: Any, key: str) -> list[Part]:
     parts: list[Part] = []
-    for name in ("reasoning_content", "reasoning", "thinking"):
-        if thought := text_of(message.get(name)):
-            parts.append((thought, Kind.REASONING))
-            break
-    content = next(
-        (message[k] for k in ("content", "value", "text", "refusal") if message.get(k) is not None),
-        None,
-    )
+    for index, message in enumerate(values.steps(messages, key)):
+        try:
+            parts += islice(_message(message), MAX_STEPS + 1)
+        except BadRecord as error:
+            raise BadRecord(f"in {key}[{index}], {error}") from None
+        check_step_count(len(parts))
+    return parts
+
+
+def first_user_turn(parts: Iterable[Part]) -> str:
+    return next((text for text, kind in parts if kind is Kind.USER), "")
+
+
+def _blocks(cell: Any) -> Any:
+    """A table spells a list of content blocks as text."""
+    blocks = as_structure(cell)
+    return blocks if _is_blocks(blocks) else cell
+
+
+def _is_blocks(content: Any) -> bool:
+    return isinstance(content, list) and all(isinstance(b, dict) and "type" in b for b in content)
+
+
+def _first(fields: Fields, keys: Iterable[str]) -> Any:
+    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+
+
+def _message(message: Fields) -> Iterator[Part]:
+    role = values.text(message, "role") or values.text(message, "from")
+    if not role and "type" in message:  # OpenAI's Responses list calls between the messages.
+        yield from (part for part in _block(message, Kind.ANSWER) if _worth_a_step(part))
+        return
+    if (kind := _ROLES.get(role.strip().lower())) is None:
+        raise BadRecord(f"the role '{role[:40]}' is not known" if role else "'role' is missing")
+    content = _first(message, _CONTENT)
     if kind is Kind.OBSERVATION:
-        return [(text_of(content), kind)]
-    for block in content if isinstance(content, list) else [content]:
-        for text, own in _block(block, kind):
-            if parts and own is parts[-1][1] and own in (Kind.USER, Kind.SYSTEM):
-                text = parts.pop()[0] + "\n\n" + text  # One turn, written in several blocks.
-            if text.strip() or own is Kind.OBSERVATION:
-                parts.append((text, own))
-    calls = values.objects(message.get("tool_calls"), "tool_calls")
-    calls = [*calls, message["function_call"]] if message.get("function_call") else calls
-    return parts + [(_call(call), Kind.TOOL_CALL) for call in calls]
+        yield text_of(content), kind
+        return
+    thoughts = (text_of(message.get(name)) for name in _THOUGHT)
+    if thought := next(filter(str.strip, thoughts), None):
+        yield thought, Kind.REASONING
+    blocks = content if isinstance(content, list) else [content]
+    parts = filter(_worth_a_step, (part for block in blocks for part in _block(block, kind)))
+    for own, run in groupby(parts, key=lambda part: part[1]):
+        if own in (Kind.USER, Kind.SYSTEM):  # One turn, written in several blocks.
+            yield STEP_SEPARATOR.join(text for text, _ in run), own
+        else:
+            yield from run
+    for call in values.objects(message.get("tool_calls"), "tool_calls"):
+        yield _call(call), Kind.TOOL_CALL
+    if message.get("function_call"):
+        yield _call(message["function_call"]), Kind.TOOL_CALL
+
+
+def _worth_a_step(part: Part) -> bool:
+    """That a tool returned nothing is worth knowing."""
+    return bool(part[0].strip()) or part[1] is Kind.OBSERVATION
 
 
 def _block(block: Any, kind: Kind) -> Iterator[Part]:
     form = str(block.get("type", "text")) if isinstance(block, dict) else "text"
-    if form.endswith("tool_result"):
-        yield text_of(block.get("content", block.get("value"))), Kind.OBSERVATION
+    if form.endswith(("tool_result", "call_output")):
+        yield text_of(_first(block, ("content", "value", "output"))), Kind.OBSERVATION
     elif form.endswith(("tool_use", "tool_call", "function_call")):
         yield _call(block.get("value") or block), Kind.TOOL_CALL
     elif form in ("thinking", "reasoning"):
-        yield text_of(block), Kind.REASONING
+        said = _first(block, ("thinking", "text", "value", "reasoning", "content", "summary"))
+        yield text_of(said), Kind.REASONING
     elif form == "redacted_thinking":
         yield "[redacted thinking]", Kind.SYSTEM
+    elif block is None:
+        return
     elif kind is Kind.TOOL_CALL:
         calls = as_structure(block)
         yield from ((_call(call), kind) for call in (calls if isinstance(calls, list) else [calls]))
@@ -122,6 +169,8 @@ def _block(block: Any, kind: Kind) -> Iterator[Part]:
 
 def _untagged(text: str) -> Iterator[Part]:
     """A reply that carries its thinking or its calls in tags."""
+    if "<think>" not in text and text.rstrip().endswith("</think>"):
+        text = text.rstrip().removesuffix("</think>").rstrip()  # A stray tag after the reply.
     start = 0
     for tag in _TAG.finditer(text):
         piece, start = text[start : tag.start()].strip(), tag.end()
@@ -140,24 +189,20 @@ def _call(call: Any) -> str:
         parsed = parsed["function"]
     if not isinstance(parsed, dict) or not isinstance(parsed.get("name"), str):
         return call if isinstance(call, str) else _json(call)
-    given = (
-        parsed[k] for k in ("arguments", "input", "parameters", "args") if parsed.get(k) is not None
-    )
-    arguments = next(given, {})
+    arguments = _first(parsed, _ARGUMENTS) or {}
     return f"{parsed['name']}({arguments if isinstance(arguments, str) else _json(arguments)})"
 
 
 def text_of(content: Any) -> str:
     if content is None or isinstance(content, str):
         return content or ""
-    if isinstance(content, list) and all(isinstance(b, dict) and "type" in b for b in content):
-        return "\n\n".join(map(text_of, content))
-    if isinstance(content, dict) and "type" in content:
-        for name in ("text", "value", "thinking"):
-            if isinstance(content.get(name), str):
-                return str(content[name])
-        if re.search("image|audio|document|file|video", str(content["type"])):
-            return f"[{content['type']}]"
+    if _is_blocks(content):
+        return STEP_SEPARATOR.join(map(text_of, content))
+    if isinstance(content, dict) and ("type" in content or list(content) == ["text"]):
+        if isinstance(text := _first(content, ("text", "value", "thinking")), str):
+            return text
+        if _MEDIA.search(form := str(content.get("type"))):
+            return f"[{form}]"
     return _json(content)
 
 

@@ -1,10 +1,11 @@
 """The names that fields go by, and choosing among them without guessing in silence."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from steprail.formats.records import Fields, as_structure, leaves, lookup
+from steprail.formats.records import Fields, as_structure, leaves, lookup, unflattened
 
 Tiers = tuple[tuple[str, ...], ...]
 """Names from the most telling to the least. Two of one tier in a file are a real ambiguity."""
@@ -25,25 +26,28 @@ STEPS: Tiers = (
     ("steps", "modified_process", "model_output_steps"),
     ("cot_steps", "reasoning_steps", "solution_steps", "completions", "process", "thoughts"),
 )
+_THINKING = ("reasoning", "cot", "chain_of_thought", "trace", "reasoning_trace", "thinking")
+_REPLY = ("solution", "response", "completion", "output", "model_output", "model_response")
 SOURCE: Tiers = (
-    ("reasoning", "cot", "chain_of_thought", "trace", "reasoning_trace", "thinking", "rationale"),
-    (
-        "solution",
-        "response",
-        "completion",
-        "output",
-        "model_output",
-        "generation",
-        "model_response",
-    ),
+    (*_THINKING, "reasoning_content", "rationale"),
+    (*_REPLY, "generation"),
     ("text", "full_cot"),
     ("answer",),
 )
 MESSAGES = ("messages", "conversations", "conversation", "traj", "trajectory", "history", "turns")
+_OTHER_COLUMNS = ("label", "labels", "index", "reward", "step", "step_index", "step_text", "step_1")
+
+_LONGEST_BARE_ANSWER = 60
+_SHORTEST_SENTENCE = 8
+
+
+def flat(tiers: Tiers) -> tuple[str, ...]:
+    return tuple(name for tier in tiers for name in tier)
+
 
 KNOWN = frozenset(
-    (*ID, *REFERENCE, *ANNOTATOR, *MESSAGES, "label", "labels", "index", "reward")
-) | {name for tiers in (PROBLEM, STEPS, SOURCE) for tier in tiers for name in tier}
+    (*ID, *REFERENCE, *ANNOTATOR, *MESSAGES, *_OTHER_COLUMNS, *flat(PROBLEM + STEPS + SOURCE))
+)
 
 
 class Unsure(Exception):
@@ -52,6 +56,11 @@ class Unsure(Exception):
 
 def values(sample: Sequence[Fields], key: str) -> list[Any]:
     return [value for fields in sample if (value := lookup(fields, key)) not in (None, "")]
+
+
+def is_messages(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and ("role" in first or "from" in first)
 
 
 def first_present(sample: Sequence[Fields], keys: Iterable[str]) -> str | None:
@@ -65,63 +74,69 @@ def first_present(sample: Sequence[Fields], keys: Iterable[str]) -> str | None:
 def choose(
     sample: Sequence[Fields], tiers: Tiers, role: str, flag: str, notices: list[str]
 ) -> str | None:
-    def usable(key: str) -> bool:
-        found = values(sample, key)
-        if key == "answer":  # A worked answer is a trace; "42" is not.
-            return any(isinstance(v, str) and ("\n" in v.strip() or len(v) > 60) for v in found)
-        return any(
-            isinstance(v, str | list) if tiers is not PROBLEM else not isinstance(v, list | dict)
-            for v in found
-        )
-
-    candidates = [[key for key in tier if usable(key)] for tier in tiers]
-    best = next(filter(None, candidates), None)
-    if not best:
+    """The most telling key that the sample has. Raises Unsure where two are as telling."""
+    found = {key: values(sample, key) for key in flat(tiers)}
+    usable = [key for key in found if any(_fits(value, key, tiers) for value in found[key])]
+    if not usable:
         return None
-    others = [
-        key
-        for tier in candidates
-        for key in tier
-        if key != best[0] and values(sample, key) != values(sample, best[0])
-    ]
-    if rivals := [key for key in others if key in best]:
-        raise Unsure(
-            f"the {role} could be in several fields. Choose: {_flags(flag, [best[0], *rivals])}."
-        )
+    best = usable[0]
+    others = [key for key in usable if found[key] != found[best]]
+    tier = next(tier for tier in tiers if best in tier)
+    if rivals := [key for key in others if key in tier]:
+        ways = _flags(flag, [best, *rivals])
+        raise Unsure(f"the {role} could be in several fields. Choose: {ways}.")
     if others:
-        notices.append(f"The {role} came from '{best[0]}'. For another: {_flags(flag, others)}.")
-    return best[0]
+        notices.append(f"The {role} came from '{best}'. For another: {_flags(flag, others)}.")
+    return best
+
+
+def _fits(value: Any, key: str, tiers: Tiers) -> bool:
+    if tiers is PROBLEM:
+        return not isinstance(value, list | dict) or is_messages(value)
+    if key == "answer" and isinstance(value, str):  # A worked answer is a trace; "42" is not.
+        return "\n" in value.strip() or len(value) > _LONGEST_BARE_ANSWER
+    return isinstance(value, str | list)
+
+
+def _leaves(sample: Sequence[Fields]) -> Iterator[tuple[str, Any]]:
+    return (leaf for fields in sample for leaf in leaves(unflattened(fields)))
+
+
+def dotted_keys(sample: Sequence[Fields]) -> list[str]:
+    return list(dict.fromkeys(key for key, _ in _leaves(sample)))
 
 
 def text_fields(sample: Sequence[Fields], used: Iterable[str] = ()) -> list[str]:
     """Dotted keys that hold sentences, longest first."""
     sizes: dict[str, int] = {}
-    for key, value in (leaf for fields in sample for leaf in leaves(fields)):
-        if isinstance(value, str) and key not in used and (" " in value or not value.isascii()):
+    for key, value in _leaves(sample):
+        if isinstance(value, str) and (" " in value or not value.isascii()):
             sizes[key] = max(sizes.get(key, 0), len(value))
-    return sorted((key for key in sizes if sizes[key] >= 8), key=lambda key: -sizes[key])
+    for key in used:
+        sizes.pop(key, None)
+    long_enough = (key for key, size in sizes.items() if size >= _SHORTEST_SENTENCE)
+    return sorted(long_enough, key=lambda key: -sizes[key])
 
 
 def no_steps(sample: Sequence[Fields], used: Iterable[str]) -> Unsure:
-    lists = {
-        key: None
-        for fields in sample
-        for key, value in leaves(fields)
-        if isinstance(items := as_structure(value), list)
-        and items
-        and isinstance(items[0], str | dict)
-    }
+    lists: dict[str, Any] = {}
+    for key, value in _leaves(sample):
+        items = as_structure(value)
+        if isinstance(items, list) and items and isinstance(items[0], str | dict):
+            lists.setdefault(key, items[0])
     texts = text_fields(sample, [*used, *lists])
-    ends = [key.rpartition(".")[2] for key in texts if key.count(".") == 1]
-    every = [f"*.{end}" for end in dict.fromkeys(ends) if ends.count(end) > 1]
-    ways = ", or ".join(
-        filter(
-            None,
-            (_flags("--source-key", texts[:6] + every), _flags("--steps-key", list(lists)[:4])),
-        )
-    )
-    advice = f"Name it: {ways}" if ways else "Name it with --source-key or --steps-key"
-    return Unsure(f"no field is known to hold the steps. {_found(sample)} {advice}.")
+    endings = Counter(key.partition(".")[2] for key in texts if key.count(".") == 1)
+    in_every_object = [f"*.{ending}" for ending, count in endings.items() if count > 1]
+    in_every_item = [
+        f"{key}.{name}"
+        for key, first in lists.items()
+        for name in flat(SOURCE)
+        if isinstance(first, dict) and name in first and "." not in key
+    ]
+    sources = [*in_every_object[:2], *in_every_item[:2], *texts[:6]]
+    ways = [_flags("--source-key", sources), _flags("--steps-key", list(lists)[:4])]
+    advice = ", or ".join(filter(None, ways)) or "--source-key KEY or --steps-key KEY"
+    return Unsure(f"no field is known to hold the steps. {_found(sample)} Name it: {advice}.")
 
 
 def no_problem(candidates: Sequence[str]) -> Unsure:
@@ -135,10 +150,16 @@ def not_found(sample: Sequence[Fields], key: str, flag: str) -> Unsure:
     return Unsure(f"there is no field '{key}' for {flag}. {_found(sample)}")
 
 
+def require(sample: Sequence[Fields], key: str | None, flag: str) -> None:
+    """A flag that names a field must name one that is there."""
+    if key and not values(sample, key):
+        raise not_found(sample, key, flag)
+
+
 def _found(sample: Sequence[Fields]) -> str:
-    keys = dict.fromkeys(key[:60] for fields in sample for key, _ in leaves(fields))
-    return f"The fields are: {', '.join(list(keys)[:30]) or 'none'}."
+    keys = [key[:60] for key in dotted_keys(sample)[:30]]
+    return f"The fields are: {', '.join(keys) or 'none'}."
 
 
 def _flags(flag: str, keys: Sequence[str]) -> str:
-    return " or ".join(f"{flag} {shlex.quote(key)}" for key in keys)
+    return " or ".join(f"{flag} {shlex.quote(key[:200])}" for key in keys)

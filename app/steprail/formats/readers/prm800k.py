@@ -2,13 +2,33 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 from steprail.domain.labels import Review
 from steprail.domain.trace import Kind
 from steprail.domain.work import Dossier, Work
 from steprail.formats.readers import values
 from steprail.formats.readers.base import IMPORTED, Layout, ReadOptions, Said, dossier_of
-from steprail.formats.records import BadRecord, Fields, Record, as_int, lookup
+from steprail.formats.records import (
+    BadRecord,
+    Fields,
+    Record,
+    as_int,
+    as_structure,
+    check_step_count,
+    lookup,
+)
+
+
+class _Choice(NamedTuple):
+    taken: Fields
+    others: list[Fields]
+
+    def extras(self) -> Fields:
+        extras: Fields = {"alternatives": self.others} if self.others else {}
+        if self.taken.get("source") == "human":
+            extras["written_by_labeler"] = True
+        return extras
 
 
 class Prm800k(Layout):
@@ -16,7 +36,7 @@ class Prm800k(Layout):
 
     @classmethod
     def claims(cls, fields: Fields, options: ReadOptions) -> bool:
-        listed = isinstance(lookup(fields, "label.steps"), list)
+        listed = isinstance(as_structure(lookup(fields, "label.steps")), list)
         return listed and not (options.source_key or options.steps_key)
 
     def __init__(self, sample: Sequence[Fields], options: ReadOptions) -> None:
@@ -28,47 +48,19 @@ class Prm800k(Layout):
         self.use("annotator", "labeler")
 
     def read(self, record: Record) -> Iterable[Dossier]:
-        fields = record.fields
-        finish = lookup(fields, "label.finish_reason")
-        planned = lookup(fields, "question.pre_generated_steps")
-        planned = planned if isinstance(planned, list) else []
-        path: list[tuple[Fields, list[Fields]]] = []
-        left_over: list[Fields] = []
-        for index, step in enumerate(values.objects(lookup(fields, "label.steps"), "label.steps")):
-            completions = values.objects(step.get("completions"), "completions")
-            taken = _taken(step, completions)
-            ends = taken is None
-            if taken is None:
-                # Nothing was chosen. The step that ended the trace is the one that was put to
-                # the labeller, or else the first that they rejected.
-                put = (c for c in completions if [c.get("text")] == planned[index : index + 1])
-                rejected = (
-                    c for c in completions if c.get("rating") == -1 and finish == "found_error"
-                )
-                taken = next(put, None) or next(rejected, None)
-            if taken is None:
-                left_over = completions
-            else:
-                path.append((taken, [c for c in completions if c is not taken]))
-            if ends:
-                break
-        if not path and planned:  # Given up before the first step.
-            path = [({"text": text}, []) for text in planned]
-        elif not path and left_over:
-            path, left_over = [(left_over[0], left_over[1:])], []
+        finish = lookup(record.fields, "label.finish_reason")
+        path, left_over = _path(record.fields, finish)
         trace = self.trace(
             record,
             self.text(record, "problem") or "",
-            [(values.text(taken, "text"), Kind.REASONING) for taken, _ in path],
+            [(values.text(choice.taken, "text"), Kind.REASONING) for choice in path],
             extras={"alternatives": left_over} if left_over else {},
         )
-        extras = {}
-        for step_, (taken, others) in zip(trace.steps, path, strict=True):
-            extra: Fields = {"alternatives": others} if others else {}
-            if taken.get("source") == "human":
-                extra["written_by_labeler"] = True
-            if extra:
-                extras[step_.span] = extra
+        extras = {
+            step.span: extra
+            for step, choice in zip(trace.steps, path, strict=True)
+            if (extra := choice.extras())
+        }
         said = [
             Said(index, IMPORTED[values.reward(taken["rating"], "rating")])
             for index, (taken, _) in enumerate(path)
@@ -79,6 +71,37 @@ class Prm800k(Layout):
             work = dossier.works.setdefault(self.annotator(record), Work())
             work.review = Review(flag="flagged", reason=finish)
         return [dossier]
+
+
+def _path(fields: Fields, finish: Any) -> tuple[list[_Choice], list[Fields]]:
+    """The steps that were taken, and the completions that were on offer where the path ended."""
+    planned = as_structure(lookup(fields, "question.pre_generated_steps"))
+    planned = planned if isinstance(planned, list) else []
+    path: list[_Choice] = []
+    offered: list[Fields] = []
+    for index, step in enumerate(values.steps(lookup(fields, "label.steps"), "label.steps")):
+        completions = values.objects(step.get("completions"), "completions")
+        chosen = _taken(step, completions)
+        taken = chosen or _last(completions, planned[index : index + 1], finish)
+        if taken:
+            path.append(_Choice(taken, [it for it in completions if it is not taken]))
+        else:
+            offered = completions
+        if not chosen:
+            break
+    if not path and planned:  # Given up before the first step.
+        check_step_count(len(planned))
+        return [_Choice({"text": text}, []) for text in planned], offered
+    if not path and offered:
+        return [_Choice(offered[0], offered[1:])], []
+    return path, offered
+
+
+def _last(completions: list[Fields], planned: list[Any], finish: Any) -> Fields | None:
+    """Where nothing was chosen: the step put to the labeller, or else the first one rejected."""
+    put = [it for it in completions if it.get("text") in planned]
+    rejected = [it for it in completions if it.get("rating") == -1 and finish == "found_error"]
+    return next(iter(put + rejected), None)
 
 
 def _taken(step: Fields, completions: list[Fields]) -> Fields | None:

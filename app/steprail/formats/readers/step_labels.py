@@ -1,7 +1,9 @@
 """The ways in which a record with a list of steps gives their labels."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from steprail.domain.labels import Note, Reward, Suggestion
 from steprail.formats.readers import values
@@ -9,139 +11,180 @@ from steprail.formats.readers.base import IMPORTED, Said
 from steprail.formats.records import (
     BadRecord,
     Fields,
+    Record,
     as_int,
     as_structure,
     describe,
+    is_blank,
     lookup,
     path_to,
+    whole_number,
 )
 
-_NO_ERROR = ("", "n/a", "na", "none", "null", "nan")
 
-
-class Scheme(NamedTuple):
-    format: str
+@dataclass(frozen=True)
+class Scheme(ABC):
     key: str
-    read: Callable[["Scheme", Fields, int, list[str]], list[Said]]
     reason_key: str | None = None
     first: int = 0
     """The number that the file gives to a trace's first step."""
 
+    @abstractmethod
+    def read(self, record: Record, count: int, notices: list[str]) -> list[Said]:
+        """What the record says of its `count` steps."""
 
-def _first_error(scheme: Scheme, fields: Fields, count: int, _: list[str]) -> list[Said]:
-    """The steps before the error are correct. Those after it have no label."""
-    value = lookup(fields, scheme.key)
-    absent = str(value).strip().lower() in _NO_ERROR
-    if not path_to(fields, scheme.key) or (
-        absent
-        and scheme.format != "bbm"
-        and value != "N/A"
-        and str(value).strip().lower() not in ("n/a", "na")
-    ):
-        return []  # Only BIG-Bench Mistake says "no error" by an empty value.
-    number = -1 if absent else as_int(value, scheme.key)
-    if number == -1:
-        return [Said(index, IMPORTED[Reward.CORRECT]) for index in range(count)]
-    error = number - scheme.first
-    if not 0 <= error < count:
-        raise BadRecord(
-            f"'{scheme.key}' is {number}, but the steps run from {scheme.first} "
-            f"to {count - 1 + scheme.first}"
-        )
-    reason = _reason(scheme, fields)
-    said = [Said(index, IMPORTED[Reward.CORRECT]) for index in range(error)]
-    return [
-        *said,
-        Said(error, IMPORTED[Reward.INCORRECT], note=Note(comment=reason) if reason else None),
-    ]
+    def _items(self, fields: Fields) -> list[Any]:
+        items = as_structure(lookup(fields, self.key))
+        if is_blank(items):
+            return []
+        if not isinstance(items, list):
+            raise BadRecord(f"'{self.key}' should be a list, but is {describe(items)}")
+        return items
+
+    def _reason(self, fields: Fields) -> str:
+        reason = as_structure(lookup(fields, self.reason_key))
+        if not isinstance(reason, list):
+            reason = [lookup(fields, self.reason_key)]
+        return "\n".join(str(line) for line in reason if not is_blank(line))
 
 
-def _one_for_each(scheme: Scheme, fields: Fields, count: int, notices: list[str]) -> list[Said]:
-    items = _list(scheme, fields)
-    if items and len(items) != count:
-        raise BadRecord(f"'{scheme.key}' has {len(items)} labels for {count} steps")
-    # TRL's labels are truth values, which some writers save as 1 and 0.
-    binary = scheme.format == "trl" and -1 not in items
-    return [
-        Said(index, IMPORTED[values.reward(-1 if binary and item == 0 else item, scheme.key)])
-        for index, item in enumerate(items)
-        if item is not None
-    ]
+class FirstError(Scheme):
+    """The steps before the error are correct, and those after it have no label. -1 is no error."""
+
+    def read(self, record: Record, count: int, notices: list[str]) -> list[Said]:
+        value = lookup(record.fields, self.key)
+        if is_blank(value) and not self._blank_is_no_error(record.fields):
+            return []
+        number = -1 if is_blank(value) else as_int(value, self.key)
+        error = count if number == -1 else number - self.first
+        if number != -1 and not 0 <= error < count:
+            steps = f"from {self.first} to {count - 1 + self.first}"
+            raise BadRecord(f"'{self.key}' is {number}, but the steps run {steps}")
+        said = [Said(index, IMPORTED[Reward.CORRECT]) for index in range(error)]
+        if error < count:
+            reason = self._reason(record.fields)
+            note = Note(comment=reason) if reason else None
+            said.append(Said(error, IMPORTED[Reward.INCORRECT], note=note))
+        return said
+
+    def _blank_is_no_error(self, fields: Fields) -> bool:
+        return False
 
 
-def _marked_by_a_model(
-    scheme: Scheme, fields: Fields, count: int, notices: list[str]
-) -> list[Said]:
-    wrong = {as_int(item, scheme.key) - scheme.first for item in _list(scheme, fields)}
-    for index in sorted(wrong - set(range(count))):
-        notices.append(f"'{scheme.key}' names step {index + 1} of {count}; that mark was left out.")
-    incorrect = Suggestion("imported", Reward.INCORRECT, reasoning=_reason(scheme, fields) or None)
-    correct = Suggestion("imported", Reward.CORRECT)
-    return [Said(i, suggestion=incorrect if i in wrong else correct) for i in range(count)]
+class _BigBenchMistake(FirstError):
+    def _blank_is_no_error(self, fields: Fields) -> bool:
+        return path_to(fields, self.key) is not None
 
 
-def _list(scheme: Scheme, fields: Fields) -> list[Any]:
-    items = as_structure(lookup(fields, scheme.key))
-    if items is not None and not isinstance(items, list):
-        raise BadRecord(f"'{scheme.key}' should be a list, but is {describe(items)}")
-    return items or []
+class _MrGsm8k(FirstError):
+    def _blank_is_no_error(self, fields: Fields) -> bool:
+        """It writes N/A, which pandas saves as an empty cell."""
+        verdict = lookup(fields, "model_output_solution_correctness")
+        return str(lookup(fields, self.key)).strip().upper() == "N/A" or verdict == "correct"
 
 
-def _reason(scheme: Scheme, fields: Fields) -> str:
-    reason = lookup(fields, scheme.reason_key)
-    return "\n".join(map(str, reason)) if isinstance(reason, list) else str(reason or "")
+class OneForEach(Scheme):
+    def read(self, record: Record, count: int, notices: list[str]) -> list[Said]:
+        items = self._items(record.fields)
+        if items and len(items) != count:
+            raise BadRecord(f"'{self.key}' has {len(items)} labels for {count} steps")
+        rewards = {i: values.reward(it, self.key) for i, it in enumerate(items) if not is_blank(it)}
+        zero = self._zero(items)
+        return [Said(index, IMPORTED[reward or zero]) for index, reward in rewards.items()]
+
+    def _zero(self, items: list[Any]) -> Reward:
+        return Reward.NEUTRAL
+
+
+class _TruthValues(OneForEach):
+    def _zero(self, items: list[Any]) -> Reward:
+        """Some writers save true and false as 1 and 0."""
+        return Reward.NEUTRAL if -1 in map(whole_number, items) else Reward.INCORRECT
+
+
+class _MarkedByAModel(Scheme):
+    def read(self, record: Record, count: int, notices: list[str]) -> list[Said]:
+        if lookup(record.fields, self.key) is None:
+            return []
+        wrong = {as_int(item, self.key) - self.first for item in self._items(record.fields)}
+        if beyond := [index + self.first for index in wrong if not 0 <= index < count]:
+            notices.append(
+                f"At {record.place}, '{self.key}' names step {min(beyond)} of {count}; "
+                "marks beyond the steps were left out."
+            )
+        reason = self._reason(record.fields) or None
+        incorrect = Suggestion("imported", Reward.INCORRECT, reasoning=reason)
+        correct = Suggestion("imported", Reward.CORRECT)
+        return [Said(i, suggestion=incorrect if i in wrong else correct) for i in range(count)]
 
 
 _MR = "model_output_solution_first_error"
-SCHEMES = (
-    Scheme("processbench", "label", _first_error),
-    Scheme("bbm", "mistake_index", _first_error),
-    Scheme("mr-gsm8k", f"{_MR}_step", _first_error, f"{_MR}_reason", first=1),
-    Scheme("prmbench", "error_steps", _marked_by_a_model, "reason", first=1),
-    Scheme("trl", "labels", _one_for_each),
-    *(
-        Scheme("steps", key, _one_for_each)
-        for key in ("labels", "step_labels", "rewards", "ratings")
-    ),
-)
+PROCESSBENCH = FirstError("label")
+BBM = _BigBenchMistake("mistake_index")
+MR_GSM8K = _MrGsm8k(f"{_MR}_step", f"{_MR}_reason", first=1)
+PRMBENCH = _MarkedByAModel("error_steps", "reason", first=1)
+_BY_FORMAT = {"processbench": PROCESSBENCH, "bbm": BBM, "mr-gsm8k": MR_GSM8K, "prmbench": PRMBENCH}
+_LIST_KEYS = ("labels", "step_labels", "rewards", "ratings", "label")
 
 
 def detect(
     sample: Sequence[Fields], steps_key: str, named: str | None, notices: list[str]
 ) -> Scheme | None:
-    for scheme in SCHEMES:
-        if scheme.format == named and scheme.format != "steps":
+    """`named` is the --format. What looks like labels but is left unread gets a notice."""
+    if named in _BY_FORMAT:
+        return _BY_FORMAT[named]
+    if _is_processbench(sample, notices):
+        return PROCESSBENCH
+    for scheme in (BBM, MR_GSM8K):
+        if _present(sample, scheme.key):
             return scheme
-    for scheme in SCHEMES:
-        found = [lookup(fields, scheme.key) for fields in sample if path_to(fields, scheme.key)]
-        if not found:
-            continue
-        if scheme.format == "processbench":
-            # Elsewhere `label` is often the outcome, so one field of ProcessBench's must be there.
-            signs = ("generator", "final_answer_correct")
-            if any(path_to(f, sign) for f in sample for sign in signs) or "-1" in map(str, found):
-                return scheme
-            notices.append(
-                "'label' was kept as plain meta. If it is the index of the first error, from 0, "
-                "import again with --format processbench."
-            )
-        elif scheme.format == "prmbench" and steps_key != "modified_process":
-            notices.append("'error_steps' was kept as plain meta; --format prmbench reads it.")
-        elif scheme.format == "trl" and steps_key != "completions":
-            continue
-        elif scheme.read is _one_for_each:
-            lists = [items for items in map(as_structure, found) if isinstance(items, list)]
-            numbers = {str(item) for items in lists for item in items}
-            if scheme.format == "steps" and "0" in numbers and "-1" not in numbers:
-                notices.append(
-                    f"'{scheme.key}' was kept as plain meta: 0 may mean neutral or incorrect. Import "
-                    "again with --format trl for incorrect, or --format steps for neutral."
-                    if named != "steps"
-                    else f"0 in '{scheme.key}' was read as neutral."
-                )
-                return scheme if named == "steps" else None
-            if lists:
-                return scheme
-        else:
-            return scheme
+    if _present(sample, PRMBENCH.key):
+        if steps_key == "modified_process":
+            return PRMBENCH
+        notices.append("'error_steps' was kept as plain meta; --format prmbench reads it.")
+    binary = named == "trl" or (steps_key == "completions" and named != "steps")
+    for key in _LIST_KEYS:
+        cells = (as_structure(lookup(fields, key)) for fields in sample)
+        if lists := [cell for cell in cells if isinstance(cell, list)]:
+            return _TruthValues(key) if binary else _from_lists(key, lists, named, notices)
+    return None
+
+
+def _present(sample: Sequence[Fields], key: str) -> bool:
+    return any(path_to(fields, key) for fields in sample)
+
+
+def _is_processbench(sample: Sequence[Fields], notices: list[str]) -> bool:
+    """Elsewhere `label` is often the outcome, as 0 or 1."""
+    numbers = {whole_number(lookup(fields, "label")) for fields in sample} - {None}
+    if not numbers:
+        return False
+    if _present(sample, "generator") or _present(sample, "final_answer_correct"):
+        return True
+    if numbers <= {0, 1}:
+        notices.append(
+            "'label' was kept as plain meta. If it is the index of the first error, from 0, "
+            "import again with --format processbench."
+        )
+        return False
+    notices.append("'label' was read as the index of the first error, from 0, with -1 for none.")
+    return True
+
+
+def _from_lists(
+    key: str, lists: list[list[Any]], named: str | None, notices: list[str]
+) -> Scheme | None:
+    if named == "steps":
+        return OneForEach(key)
+    items = [item for items in lists for item in items if not is_blank(item)]
+    numbers = set(map(whole_number, items))
+    if items and not any(map(values.is_reward, items)):
+        notices.append(f"'{key}' was kept as plain meta, since it holds no 1, 0 or -1.")
+    elif 0 in numbers and -1 not in numbers:
+        notices.append(
+            f"'{key}' was kept as plain meta: 0 may mean neutral or incorrect. Import again with "
+            "--format trl for incorrect, or --format steps for neutral."
+        )
+    else:
+        return OneForEach(key)
     return None

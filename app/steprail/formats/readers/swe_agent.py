@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from steprail.domain.trace import Kind
 from steprail.domain.work import Dossier
-from steprail.formats.readers import names, values
+from steprail.formats.readers import values
 from steprail.formats.readers.base import Layout, ReadOptions
 from steprail.formats.readers.conversation import text_of
 from steprail.formats.records import Fields, Record, as_structure
@@ -25,20 +25,17 @@ class SweAgent(Layout):
     def __init__(self, sample: Sequence[Fields], options: ReadOptions) -> None:
         super().__init__(sample, options)
         self.use("steps", "trajectory")
-        named = names.choose(sample, names.PROBLEM, "problem", "--problem-key", self.notices)
-        self.use("problem", options.problem_key or named)
+        self.use_problem(sample)
 
     def read(self, record: Record) -> Iterable[Dossier]:
         parts = []
-        for turn in values.objects(record.fields.get("trajectory"), "trajectory"):
+        for turn in values.steps(record.fields.get("trajectory"), "trajectory"):
             for name, kind in (("thought", Kind.REASONING), ("action", Kind.TOOL_CALL)):
                 if text := text_of(turn.get(name)).strip():
                     parts.append((text, kind))
             if turn.get("observation") is not None:
                 parts.append((text_of(turn["observation"]), Kind.OBSERVATION))
         history = values.objects(record.fields.get("history"), "history")
-        asked = (
-            m.get("content") for m in history if m.get("role") == "user" and not m.get("is_demo")
-        )
-        problem = self.text(record, "problem") or text_of(next(asked, ""))
+        asked = (it for it in history if it.get("role") == "user" and not it.get("is_demo"))
+        problem = self.text(record, "problem") or text_of(next(asked, {}).get("content"))
         return [Dossier(self.trace(record, problem, parts))]

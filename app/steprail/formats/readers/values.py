@@ -5,13 +5,23 @@ from typing import Any
 from steprail.domain.labels import FLAGS, VERDICTS, How, Label, Note, Review, Reward, Suggestion
 from steprail.domain.trace import Kind
 from steprail.formats.readers.base import Said
-from steprail.formats.records import BadRecord, Fields, as_scalar, as_structure, as_text, describe
+from steprail.formats.records import (
+    BadRecord,
+    Fields,
+    as_structure,
+    as_text,
+    check_step_count,
+    describe,
+    is_blank,
+    whole_number,
+)
 
 _REWARDS = {
-    **dict.fromkeys(("1", "+1", "1.0", "+", "true", "correct", "positive"), Reward.CORRECT),
-    **dict.fromkeys(("0", "0.0", "neutral"), Reward.NEUTRAL),
-    **dict.fromkeys(("-1", "−1", "-1.0", "-", "false", "incorrect", "negative"), Reward.INCORRECT),
+    **dict.fromkeys(("1", "+", "true", "correct", "positive"), Reward.CORRECT),
+    **dict.fromkeys(("0", "neutral"), Reward.NEUTRAL),
+    **dict.fromkeys(("-1", "-", "false", "incorrect", "negative"), Reward.INCORRECT),
 }
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _HOWS = {how.value: how for how in How}
 _KINDS = {kind.value: kind for kind in Kind} | {
     **dict.fromkeys(("thought", "thinking"), Kind.REASONING),
@@ -30,20 +40,36 @@ def objects(value: Any, name: str) -> list[Fields]:
     return items
 
 
+def steps(value: Any, name: str) -> list[Fields]:
+    """Like `objects`, for a list in which each is a step."""
+    items = objects(value, name)
+    check_step_count(len(items))
+    return items
+
+
 def text(fields: Fields, name: str) -> str:
     return as_text(fields.get(name), name) or ""
 
 
+def _word(value: Any) -> str:
+    number = whole_number(value)
+    return str(value if number is None else number).strip().lstrip("'").lower()
+
+
+def is_reward(value: Any) -> bool:
+    return _word(value) in _REWARDS
+
+
 def reward(value: Any, name: str = "reward") -> Reward:
-    word = (as_text(value, name) or "").strip().lstrip("'").lower()
-    if word not in _REWARDS:
-        raise BadRecord(f"'{name}' should be 1, 0 or -1, but is {word[:40] or 'missing'}")
+    if (word := _word(value)) not in _REWARDS:
+        found = "missing" if value is None else str(value)[:40] or "empty"
+        raise BadRecord(f"'{name}' should be 1, 0 or -1, but is {found}")
     return _REWARDS[word]
 
 
 def kind(fields: Fields) -> Kind:
     """`kind` is ours and must be right; `type` is other tools' word, and a hint."""
-    if name := text(fields, "kind"):
+    if name := text(fields, "kind").strip().lower():
         if name not in _KINDS:
             raise BadRecord(f"'kind' should be one of {', '.join(Kind)}, but is {name[:40]}")
         return _KINDS[name]
@@ -52,15 +78,24 @@ def kind(fields: Fields) -> Kind:
 
 def _number(fields: Fields, name: str, most: float = 1) -> float | None:
     value = fields.get(name)
-    if value is None:
+    if is_blank(value):
         return None
     try:
-        number = float(value.replace(",", ".") if isinstance(value, str) else value)
-    except (TypeError, ValueError, OverflowError):
+        number = float(str(value).replace(",", "."))
+    except ValueError:
         number = -1
     if not 0 <= number <= most:
         raise BadRecord(f"'{name}' should be a number from 0 to {most:g}, but is {str(value)[:40]}")
     return number
+
+
+def _truth(fields: Fields, name: str) -> bool | None:
+    value = fields.get(name)
+    if is_blank(value):
+        return None
+    if (word := _word(value)) not in _TRUTHS:
+        raise BadRecord(f"'{name}' should be true or false, but is {word[:40]}")
+    return _TRUTHS[word]
 
 
 def suggestion(fields: Fields) -> Suggestion:
@@ -79,17 +114,13 @@ def label_or_suggestion(fields: Fields) -> Label | Suggestion:
     value, how = reward(fields.get("reward")), text(fields, "how")
     if how and how not in _HOWS:
         raise BadRecord(f"'how' should be one of {', '.join(How)}, but is {how[:40]}")
-    verified = as_scalar(fields.get("verified"))
-    if isinstance(verified, str):
-        verified = {"yes": True, "no": False}.get(verified.strip().lower(), verified)
-    if verified not in (None, True, False):
-        raise BadRecord(f"'verified' should be true or false, but is {str(verified)[:40]}")
+    verified = _truth(fields, "verified")
     if verified is None:  # A machine's row is verified only if the file says so.
         verified = bool(how) or text(fields, "source") != "ai"
     shown = None
     if isinstance(fields.get("shown"), dict):
         shown = suggestion(fields["shown"])
-    elif fields.get("ai_reward") is not None or not verified:
+    elif not is_blank(fields.get("ai_reward")) or not verified:
         scores = {"confidence": fields.get("confidence"), "reasoning": fields.get("ai_reasoning")}
         shown = suggestion({**scores, "reward": fields["ai_reward"] if verified else value})
     if shown and not verified:
@@ -100,7 +131,7 @@ def label_or_suggestion(fields: Fields) -> Label | Suggestion:
 
 def said(index: int, fields: Fields) -> Said:
     """A flat row: a step with at most one reward."""
-    value = None if fields.get("reward") is None else label_or_suggestion(fields)
+    value = None if is_blank(fields.get("reward")) else label_or_suggestion(fields)
     return Said(
         index,
         value if isinstance(value, Label) else None,

@@ -1,0 +1,152 @@
+"""Turning what a container yields into one record a trace, before a layout reads it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from steprail.formats import limits
+from steprail.formats.readers import names
+from steprail.formats.readers.base import KEY_OPTIONS, ReadOptions
+from steprail.formats.records import Broken, Fields, Record, normal, path_to, record
+
+Item = Record | Broken
+
+_STEP_COLUMN = re.compile(r"step_?(\d{1,4})")
+_LABEL_COLUMN = re.compile(r"(?:label|reward|rating)_?(\d{1,4})|step_?(\d{1,4})_(?:label|reward)")
+_PROBLEMS = names.flat(names.PROBLEM)
+_BODIES = (*names.flat(names.STEPS), *names.flat(names.SOURCE), *names.MESSAGES, "label.steps")
+
+
+def reshape(
+    items: Iterator[Item], options: ReadOptions, notices: list[str]
+) -> tuple[Iterator[Item], ReadOptions]:
+    """The first record decides for the file. The keys that come back fit the new records."""
+    first = next(items, None)
+    items = chain([first] if first else [], items)
+    if not isinstance(first, Record):
+        return _within_limits(items), options
+    if not first.tabular and (name := _list_of_records(first.fields, options)):
+        notices.append(f"The records came from the list '{name}'.")
+        items, options = _unwrapped(items, name), _inside(options, name)
+    elif not first.tabular and _is_collection(first.fields, options):
+        items = (it for item in items for it in _members(item))
+    elif not options.steps_key and not options.source_key and _has_step_columns(first.fields):
+        items = map(_steps_gathered, items)
+    return _within_limits(items), options
+
+
+def _within_limits(items: Iterable[Item]) -> Iterator[Item]:
+    bad = 0
+    for item in items:
+        if isinstance(item, Record) and len(item.fields) > limits.FIELDS:
+            item = Broken(item.place, limits.TOO_WIDE)
+        bad = bad + 1 if isinstance(item, Broken) else 0
+        if bad == limits.BAD_IN_A_ROW:
+            yield Broken(item.place, f"{limits.TOO_MANY_BAD}; nothing after it was read")
+            return
+        yield item
+
+
+def _has(fields: Fields, keys: Iterable[str]) -> bool:
+    return len(fields) <= limits.FIELDS and any(path_to(fields, key) for key in keys)
+
+
+def _body_keys(options: ReadOptions) -> tuple[str, ...]:
+    return tuple(filter(None, (options.steps_key, options.source_key))) or _BODIES
+
+
+def _inside(options: ReadOptions, name: str) -> ReadOptions:
+    """`example.question` is `question` to a record of the list `example`."""
+    keys = {option: key for option in KEY_OPTIONS if (key := getattr(options, option))}
+    prefix = re.compile(rf"^{re.escape(name)}(?:\[\])?\.")
+    return options.with_keys({option: prefix.sub("", key) for option, key in keys.items()})
+
+
+def _list_of_records(fields: Fields, options: ReadOptions) -> str | None:
+    """The name under which one object holds the file's records, as `{"data": [...]}` does."""
+    if len(fields) > limits.FIELDS or _has(fields, _body_keys(options)):
+        return None
+    flagged = bool(options.steps_key or options.source_key)
+    outer_problem = _has(fields, _PROBLEMS)
+    for name, value in fields.items():
+        if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+            continue
+        first = value[0]
+        if names.is_messages(value):
+            continue
+        # Under a problem, a list is as likely to hold the steps of one trace as several traces.
+        clear = flagged or not outer_problem or _has(first, _PROBLEMS)
+        if len(fields) == 1 or (clear and _has(first, _body_keys(_inside(options, name)))):
+            return name
+    return None
+
+
+def _unwrapped(items: Iterable[Item], name: str) -> Iterator[Item]:
+    for item in items:
+        if isinstance(item, Broken) or not isinstance(members := item.fields.get(name), list):
+            yield item
+            continue
+        about = {k: v for k, v in item.fields.items() if k in (*_PROBLEMS, *names.REFERENCE)}
+        for index, member in enumerate(members):
+            place = f"{item.place}, {name}[{index}]"
+            if not isinstance(member, dict):
+                yield record(place, member)
+            elif about and not _has(member, _PROBLEMS):
+                yield Record(place, about | member)
+            else:
+                yield Record(place, member)
+
+
+def _is_collection(fields: Fields, options: ReadOptions) -> bool:
+    """Whether one object holds the records under their ids, or as pandas' columns."""
+    if not _only_objects(fields):
+        return False
+    if _is_by_column(fields):
+        return _has(fields, _body_keys(options))
+    first = next(iter(fields.values()))
+    return _has(first, _PROBLEMS) and _has(first, _body_keys(options))
+
+
+def _only_objects(fields: Fields) -> bool:
+    return bool(fields) and all(isinstance(value, dict) for value in fields.values())
+
+
+def _is_by_column(fields: Fields) -> bool:
+    rows = list(next(iter(fields.values())))
+    same_rows = all(list(column) == rows for column in fields.values())
+    return same_rows and all(map(str.isdecimal, rows))
+
+
+def _members(item: Item) -> Iterator[Item]:
+    if isinstance(item, Broken) or not _only_objects(item.fields):
+        yield item
+    elif _is_by_column(item.fields):
+        for row in next(iter(item.fields.values())):
+            yield Record(f"row {row}", {name: cells[row] for name, cells in item.fields.items()})
+    else:
+        for key, member in item.fields.items():
+            yield Record(f"record '{key[:60]}'", {"id": key, **member})
+
+
+def _numbered(fields: Fields, pattern: re.Pattern[str]) -> dict[int, str]:
+    matches = ((pattern.fullmatch(normal(name)), name) for name in fields)
+    return dict(sorted((int(match[1] or match[2]), name) for match, name in matches if match))
+
+
+def _has_step_columns(fields: Fields) -> bool:
+    return len(_numbered(fields, _STEP_COLUMN)) > 1 and not path_to(fields, "steps")
+
+
+def _steps_gathered(item: Item) -> Item:
+    """The columns Step 1, Step 2, ... become `steps`, and Label 1, Label 2, ... `labels`."""
+    if isinstance(item, Broken):
+        return item
+    fields = dict(item.fields)
+    steps = {n: fields.pop(name) for n, name in _numbered(fields, _STEP_COLUMN).items()}
+    labels = {n: fields.pop(name) for n, name in _numbered(fields, _LABEL_COLUMN).items()}
+    filled = [n for n, step in steps.items() if step is not None or labels.get(n) is not None]
+    last = max(filled, default=-1)
+    fields["steps"] = ["" if step is None else step for n, step in steps.items() if n <= last]
+    if labels:
+        fields["labels"] = [labels.get(n) for n in steps if n <= last]
+    return item._replace(fields=fields)
