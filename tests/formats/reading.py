@@ -1,0 +1,139 @@
+"""Saving records as files of each kind, and seeing what an import makes of them."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from steprail.domain.settings import Settings
+from steprail.domain.work import Dossier
+from steprail.formats.readers import open_traces
+from steprail.formats.readers.base import Attachment, ReadOptions, dossier_of
+from steprail.formats.records import Broken
+from steprail.project import Project
+from steprail.project.importing import ImportOptions, ImportReport, import_files
+from steprail.project.intake import with_steps
+
+Records = Sequence[dict[str, Any]]
+
+
+def read(path: Path, **options: Any) -> list[Dossier]:
+    """The file's traces, cut as a new project would. Fails on a bad record."""
+    found = []
+    with open_traces(path, ReadOptions(**options)) as file:
+        for item in file:
+            assert not isinstance(item, Broken), item
+            it = item[1]
+            dossier = (
+                dossier_of(it.trace, it.annotator, it.said) if isinstance(it, Attachment) else it
+            )
+            found.append(with_steps(dossier, Settings())[0])
+    return found
+
+
+def import_into(project: Project, *paths: Path, **options: Any) -> ImportReport:
+    """Takes the fields of both ImportOptions and ReadOptions."""
+    own = {field.name for field in fields(ImportOptions)}
+    reading = ReadOptions(**{k: v for k, v in options.items() if k not in own})
+    rest = {k: v for k, v in options.items() if k in own}
+    return import_files(project, paths, ImportOptions(reading, **rest))
+
+
+def faults(path: Path, **options: Any) -> list[Broken]:
+    with open_traces(path, ReadOptions(**options)) as file:
+        return [item for item in file if isinstance(item, Broken)]
+
+
+def notices(path: Path, **options: Any) -> str:
+    with open_traces(path, ReadOptions(**options)) as file:
+        list(file)
+        return "\n".join(file.notices)
+
+
+def texts(dossier: Dossier) -> list[str]:
+    return [dossier.trace.text_of(step) for step in dossier.trace.steps]
+
+
+def kinds(dossier: Dossier) -> list[str]:
+    return [step.kind.value for step in dossier.trace.steps]
+
+
+def rewards(dossier: Dossier, annotator: str = "imported") -> list[int | None]:
+    sheet = dossier.sheet(annotator)
+    return [label and label.reward for label in map(sheet.label, range(len(sheet.steps)))]
+
+
+def suggested(dossier: Dossier) -> list[int | None]:
+    sheet = dossier.sheet("")
+    return [it and it.reward for it in map(sheet.suggestion, range(len(sheet.steps)))]
+
+
+def gist(dossiers: Sequence[Dossier]) -> list[Any]:
+    """What must not depend on the container."""
+    return [
+        (it.trace.id, it.trace.problem, texts(it), kinds(it), it.works, it.suggestions)
+        for it in dossiers
+    ]
+
+
+def as_jsonl(records: Records) -> str:
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def as_rows(records: Records, spell: Callable[[Any], str] = json.dumps) -> list[list[Any]]:
+    header = list(dict.fromkeys(name for record in records for name in record))
+    rows = ([record.get(name) for name in header] for record in records)
+    return [header, *([spell(c) if isinstance(c, list | dict) else c for c in row] for row in rows)]
+
+
+def as_csv(rows: Sequence[Sequence[Any]], separator: str = ",") -> str:
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator, lineterminator="\n").writerows(rows)
+    return out.getvalue()
+
+
+def write(path: Path, content: str | bytes) -> Path:
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def write_xlsx(path: Path, **sheets: Sequence[Sequence[Any]]) -> Path:
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def write_parquet(path: Path, records: Records, **options: Any) -> Path:
+    """A column that Arrow can give no one type is saved as JSON text, as people do."""
+    import pyarrow
+    from pyarrow.parquet import write_table
+
+    columns = {}
+    for name in dict.fromkeys(name for record in records for name in record):
+        cells = [record.get(name) for record in records]
+        try:
+            columns[name] = pyarrow.array(cells)
+            write_table(pyarrow.table({name: columns[name]}), io.BytesIO())
+        except pyarrow.ArrowException:
+            columns[name] = [c if c is None or isinstance(c, str) else json.dumps(c) for c in cells]
+    write_table(pyarrow.table(columns), path, **options)
+    return path
+
+
+SAVERS: dict[str, Callable[[Path, Records], Path]] = {
+    "jsonl": lambda folder, records: write(folder / "t.jsonl", as_jsonl(records)),
+    "json": lambda folder, records: write(folder / "t.json", json.dumps(records, indent=2)),
+    "csv": lambda folder, records: write(folder / "t.csv", as_csv(as_rows(records))),
+    "python-tsv": lambda folder, it: write(folder / "t.tsv", as_csv(as_rows(it, repr), "\t")),
+    "xlsx": lambda folder, records: write_xlsx(folder / "t.xlsx", Traces=as_rows(records)),
+    "parquet": lambda folder, records: write_parquet(folder / "t.parquet", records),
+}

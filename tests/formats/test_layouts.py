@@ -1,0 +1,333 @@
+"""Each layout, in each container."""
+
+import json
+
+import pytest
+
+from formats.reading import (
+    SAVERS,
+    as_jsonl,
+    faults,
+    kinds,
+    notices,
+    read,
+    rewards,
+    suggested,
+    texts,
+    write,
+)
+from steprail.domain.errors import InputError
+from steprail.domain.labels import How
+
+STEPS = ["2 + 3 = 5.", "5 × 4 = 25.", "So it's 25."]
+PROBLEM = "What is (2 + 3) × 4?"
+BASE = {"problem": PROBLEM, "steps": STEPS}
+
+
+@pytest.fixture(params=SAVERS)
+def saved(request, tmp_path):
+    return lambda *records: SAVERS[request.param](tmp_path, records)
+
+
+@pytest.fixture
+def jsonl(tmp_path):
+    return lambda *records: write(tmp_path / "t.jsonl", as_jsonl(records))
+
+
+def test_processbench(saved):
+    records = ({"id": f"p{n}", **BASE, "generator": "m", "label": n} for n in (1, -1, 0))
+    found = read(saved(*records))
+    assert [rewards(it) for it in found] == [[1, -1, None], [1, 1, 1], [-1, None, None]]
+    first = found[0]
+    assert (first.trace.id, first.trace.problem, texts(first)) == ("p1", PROBLEM, STEPS)
+    assert first.trace.meta == {"generator": "m"}
+    assert first.sheet("imported").label(0).how is How.IMPORTED
+
+
+def test_big_bench_mistake_says_no_error_by_null(saved):
+    record = {"input": PROBLEM, "steps": STEPS, "answer": "25", "target": "20"}
+    wrong, right = read(saved({**record, "mistake_index": 1}, {**record, "mistake_index": None}))
+    assert (rewards(wrong), rewards(right)) == ([1, -1, None], [1, 1, 1])
+    assert (wrong.trace.final_answer, wrong.trace.reference_answer) == ("25", "20")
+
+
+def test_mr_gsm8k_counts_from_one(saved):
+    def record(step, reason, verdict):
+        return {
+            "question": PROBLEM,
+            "model_output_steps": STEPS,
+            "model_output_solution_correctness": verdict,
+            "model_output_solution_first_error_step": step,
+            "model_output_solution_first_error_reason": reason,
+        }
+
+    wrong, right, blank, unknown = read(
+        saved(
+            record(2, "It is 20.", "wrong"),
+            record("N/A", "N/A", "correct"),
+            record(None, None, "correct"),
+            record(None, None, "wrong"),
+        )
+    )
+    assert rewards(wrong) == [1, -1, None]
+    assert wrong.sheet("imported").note(1).comment == "It is 20."
+    assert rewards(right) == rewards(blank) == [1, 1, 1]
+    assert not unknown.works
+
+
+def test_prmbench_gives_suggestions(saved):
+    record = {"modified_question": PROBLEM, "modified_process": STEPS, "error_steps": [2, 9]}
+    (it,) = read(path := saved(record))
+    assert (suggested(it), it.works) == ([1, -1, 1], {})
+    assert "step 9 of 3" in notices(path)
+
+
+@pytest.mark.parametrize("labels", [[True, False, False], [1, 0, 0]])
+def test_trl(saved, labels):
+    (it,) = read(saved({"prompt": PROBLEM, "completions": STEPS, "labels": labels}))
+    assert (it.trace.problem, texts(it), rewards(it)) == (PROBLEM, STEPS, [1, -1, -1])
+
+
+def test_a_reward_for_each_step_under_its_own_annotator(saved):
+    (it,) = read(saved({**BASE, "rewards": [0, -1, None], "annotator": "zoë"}), annotator="other")
+    assert list(it.works) == ["zoë"]
+    assert rewards(it, "zoë") == [0, -1, None]
+
+
+def test_math_shepherd_gives_suggestions(saved):
+    text = "Why? Step 1: 2 + 3 = 5 {}\nStep 2: The answer is: 25 {}"
+    (it,) = read(saved({"input": text.format("ки", "ки"), "label": text.format("+", "-")}))
+    assert texts(it) == ["Step 1: 2 + 3 = 5", "Step 2: The answer is: 25"]
+    assert (it.trace.problem, suggested(it), it.works) == ("Why?", [1, -1], {})
+
+
+def test_gsm8k(saved):
+    (it,) = read(saved({"question": PROBLEM, "answer": "2+3=<<2+3=5>>5\n5*4=20\n#### 20"}))
+    assert texts(it) == ["2+3=<<2+3=5>>5", "5*4=20", "#### 20"]
+    assert it.trace.reference_answer == "20"
+
+
+def prm800k_step(ratings, chosen=None, written=None):
+    completions = [{"text": f"rated {rating}", "rating": rating} for rating in ratings]
+    human = written and {"text": written, "rating": None}
+    return {"completions": completions, "human_completion": human, "chosen_completion": chosen}
+
+
+def prm800k(finish, *steps):
+    question = {"problem": PROBLEM, "ground_truth_answer": "20"}
+    label = {"steps": list(steps), "finish_reason": finish}
+    return {"labeler": "ann", "question": question, "label": label}
+
+
+def test_prm800k_follows_the_path_taken(saved):
+    steps = prm800k_step([-1, 0], 1), prm800k_step([-1], written="Mine."), prm800k_step([1, -1])
+    found, gave_up = read(saved(prm800k("found_error", *steps), prm800k("give_up", *steps)))
+    assert (found.trace.problem, found.trace.reference_answer) == (PROBLEM, "20")
+    assert texts(found) == ["rated 0", "Mine.", "rated -1"]
+    assert rewards(found, "ann") == [0, None, -1]
+    alternatives = found.trace.step_extras[found.trace.steps[0].span]["alternatives"]
+    assert alternatives == [{"text": "rated -1", "rating": -1}]
+    assert texts(gave_up) == ["rated 0", "Mine."]
+    assert gave_up.works["ann"].review.reason == "give_up"
+
+
+def test_prm800k_in_dotted_columns(saved):
+    record = {"question.problem": PROBLEM, "label.steps": [prm800k_step([1], 0)]}
+    (it,) = read(saved(record))
+    assert (it.trace.problem, rewards(it), it.trace.meta) == (PROBLEM, [1], {})
+
+
+CALL = {"name": "add", "arguments": '{"a": 2}'}
+CONVERSATIONS = {
+    "openai": {
+        "messages": [
+            {"role": "system", "content": "Be brief."},
+            {"role": "user", "content": PROBLEM},
+            {
+                "role": "assistant",
+                "content": None,
+                "reasoning_content": "Add.",
+                "tool_calls": [{"id": "1", "function": CALL}],
+            },
+            {"role": "tool", "content": "5"},
+            {"role": "assistant", "content": "20"},
+        ]
+    },
+    "responses": {
+        "messages": [
+            {"role": "developer", "content": [{"type": "input_text", "text": "Be brief."}]},
+            {"role": "user", "content": [{"type": "input_text", "text": PROBLEM}]},
+            {"type": "reasoning", "summary": [{"type": "summary_text", "text": "Add."}]},
+            {"type": "function_call", **CALL},
+            {"type": "function_call_output", "output": "5"},
+            {"role": "assistant", "content": [{"type": "output_text", "text": "20"}]},
+        ]
+    },
+    "anthropic": {
+        "system": [{"type": "text", "text": "Be brief."}],
+        "messages": [
+            {"role": "user", "content": [{"type": "text", "text": PROBLEM}]},
+            {
+                "role": "assistant",
+                "content": [
+                    {"type": "thinking", "thinking": "Add."},
+                    {"type": "tool_use", "name": "add", "input": {"a": 2}},
+                ],
+            },
+            {"role": "user", "content": [{"type": "tool_result", "content": "5"}]},
+            {"role": "assistant", "content": [{"type": "text", "text": "20"}]},
+        ],
+    },
+    "sharegpt": {
+        "system": "Be brief.",
+        "conversations": [
+            {"from": "human", "value": PROBLEM},
+            {"from": "gpt", "value": "<think>Add.</think>"},
+            {"from": "function_call", "value": json.dumps(CALL)},
+            {"from": "observation", "value": "5"},
+            {"from": "gpt", "value": "20"},
+        ],
+    },
+}
+
+
+@pytest.mark.parametrize("style", CONVERSATIONS)
+def test_conversations(saved, style):
+    (it,) = read(saved(CONVERSATIONS[style]))
+    assert it.trace.problem == PROBLEM
+    assert texts(it) == ["Be brief.", PROBLEM, "Add.", 'add({"a": 2})', "5", "20"]
+    assert kinds(it) == ["system", "user", "reasoning", "tool_call", "observation", "answer"]
+
+
+def test_a_file_that_is_one_list_of_messages(tmp_path):
+    (it,) = read(write(tmp_path / "t.json", json.dumps(CONVERSATIONS["openai"]["messages"])))
+    assert (it.trace.problem, len(it.trace.steps)) == (PROBLEM, 6)
+
+
+def test_swe_agent_skips_the_demonstration(saved):
+    history = [
+        {"role": "user", "content": "An example.", "is_demo": True},
+        {"role": "user", "content": "Fix the bug."},
+    ]
+    turns = [{"thought": "Look.", "action": "ls\n", "observation": ""}]
+    (it,) = read(saved({"trajectory": turns, "history": history}))
+    assert (it.trace.problem, texts(it)) == ("Fix the bug.", ["Look.", "ls", ""])
+    assert kinds(it) == ["reasoning", "tool_call", "observation"]
+
+
+def test_a_column_for_each_step(saved):
+    def row(steps, labels):
+        cells = {f"Step {n}": step for n, step in enumerate(steps, 1)}
+        return {"Problem": PROBLEM, **cells, **{f"Label {n}": r for n, r in enumerate(labels, 1)}}
+
+    long, short = read(saved(row(STEPS, [1, -1, 0]), row([*STEPS[:2], None], [1, None, None])))
+    assert (texts(long), rewards(long)) == (STEPS, [1, -1, 0])
+    assert (texts(short), rewards(short)) == (STEPS[:2], [1, None])
+
+
+def test_a_prompt_of_messages(saved):
+    prompt = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": PROBLEM}]
+    (it,) = read(saved({"prompt": prompt, "response": "\n\n".join(STEPS)}))
+    assert (it.trace.problem, texts(it)) == (PROBLEM, STEPS)
+
+
+def test_dotted_keys(saved):
+    path = saved({"x": {"n": 7, "ask": PROBLEM, "y": {"said": STEPS}, "other": 1}})
+    (it,) = read(path, id_key="x.n", problem_key="x.ask", steps_key="x.y.said")
+    assert (it.trace.id, it.trace.problem, texts(it)) == ("7", PROBLEM, STEPS)
+    assert it.trace.meta == {"x": {"other": 1}}
+
+
+def test_several_solutions_in_a_record(saved):
+    path = saved({"question": PROBLEM, "a": {"out": "It is twenty."}, "b": {"out": "It is nine."}})
+    with pytest.raises(InputError, match=r"--source-key '\*\.out'"):
+        read(path)
+    found = [(it.trace.text, it.trace.meta) for it in read(path, source_key="*.out")]
+    assert found == [("It is twenty.", {"branch": "a"}), ("It is nine.", {"branch": "b"})]
+
+
+def test_a_list_under_a_problem_is_not_taken_for_traces_in_silence(jsonl):
+    path = jsonl({"question": PROBLEM, "tries": [{"text": "Twenty."}, {"text": "Nine."}]})
+    with pytest.raises(InputError, match=r"--source-key tries\.text.*--steps-key tries"):
+        read(path)
+    assert [texts(it) for it in read(path, steps_key="tries")] == [["Twenty.", "Nine."]]
+    found = [(it.trace.problem, it.trace.text) for it in read(path, source_key="tries.text")]
+    assert found == [(PROBLEM, "Twenty."), (PROBLEM, "Nine.")]
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        {"version": 1, "data": [{"id": "0", **BASE}, {"id": "1", **BASE}]},
+        {"0": BASE, "1": BASE},
+        {name: {"0": value, "1": value} for name, value in BASE.items()} | {"id": {"0": 0, "1": 1}},
+    ],
+    ids=["wrapped", "by id", "by column"],
+)
+def test_one_object_that_holds_the_records(jsonl, whole):
+    found = [(it.trace.id, it.trace.problem, texts(it)) for it in read(jsonl(whole))]
+    assert found == [("0", PROBLEM, STEPS), ("1", PROBLEM, STEPS)]
+
+
+def test_the_problem_inside_an_instruction(jsonl):
+    prompt = f"Be careful. Problem: {PROBLEM} Solution: \n<think>\n"
+    (it,) = read(jsonl({"prompt": prompt, "solution": "Hmm.\n</think>\nIt is 20."}))
+    assert (it.trace.problem, it.trace.meta) == (PROBLEM, {"prompt": prompt})
+    assert kinds(it) == ["reasoning", "answer"]
+
+
+@pytest.mark.parametrize(
+    ("record", "advice"),
+    [
+        ({**BASE, "question": "Another one?"}, "--problem-key problem or --problem-key question"),
+        ({"problem": "p", "solution": "a", "response": "b"}, "--source-key solution or .*response"),
+        ({"aufgabe": "Was ist das?", "steps": STEPS}, "--problem-key aufgabe"),
+        ({"problem": PROBLEM, "schritte": STEPS}, "--steps-key schritte"),
+    ],
+)
+def test_doubt_names_the_fields_and_the_flag(saved, record, advice):
+    with pytest.raises(InputError, match=advice):
+        read(saved(record))
+
+
+@pytest.mark.parametrize("option", ["id_key", "problem_key", "source_key", "steps_key"])
+def test_a_flag_must_name_a_field(jsonl, option):
+    with pytest.raises(InputError, match=f"no field 'typo' for --{option.replace('_', '-')}"):
+        read(jsonl(BASE), **{option: "typo"})
+
+
+@pytest.mark.parametrize(
+    ("labels", "format", "expected"),
+    [
+        ({"label": 1}, "processbench", [1, -1, None]),
+        ({"labels": [1, 0, 0]}, "trl", [1, -1, -1]),
+        ({"labels": [1, 0, 0]}, "steps", [1, 0, 0]),
+    ],
+)
+def test_labels_that_could_mean_two_things_wait_for_the_format(jsonl, labels, format, expected):
+    path = jsonl({**BASE, **labels})
+    (unread,) = read(path)
+    assert (unread.works, unread.trace.meta) == ({}, labels)
+    assert f"--format {format}" in notices(path)
+    assert rewards(read(path, format=format)[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"label": 3}, "'label' is 3, but the steps run from 0 to 2"),
+        ({"label": "two"}, "'label' should be a whole number, but is two"),
+        ({"steps": None}, "'steps' is missing"),
+        ({"steps": []}, "'steps' is empty"),
+        ({"steps": 4}, "should be a list, but is a number"),
+        ({"steps": ["a", None]}, "'steps[1]' should be text"),
+        ({"steps": '["a", "b'}, "starts like a list"),
+        ({"steps": "a\nb"}, "the steps are not a list"),
+        ({"problem": " "}, "'problem' is empty"),
+    ],
+)
+def test_a_bad_record_names_its_line_and_cause(jsonl, change, cause):
+    good = {**BASE, "generator": "m", "label": -1}
+    (fault,) = faults(jsonl(good, good | change, good))
+    assert fault.place == "line 2"
+    assert cause in fault.cause
