@@ -1,7 +1,7 @@
 import sqlite3
 
 import pytest
-from making import TRACES, make_project, suggest
+from making import make_project, suggest
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
@@ -51,6 +51,12 @@ def test_accept_all_keeps_a_persons_label_and_is_one_undo(sit, path):
     assert expert.place == (1, 1)
     expert.press("Ctrl+Shift+Z")
     assert expert.labels(1)[2] == (-1, "accepted_all")
+
+
+def test_b_goes_back_to_the_error_across_traces(sit, path):
+    expert = sit(path)
+    expert.press("End 3 b t 1")
+    assert expert.sheet(1).note(2).tags == ("arithmetic",)
 
 
 def test_enter_does_not_take_back_an_override(sit, path):
@@ -121,7 +127,7 @@ def test_a_badge_in_focus_is_never_replaced_and_a_new_one_must_be_seen(sit, path
 def test_context_is_passed_over(sit, tmp_path):
     kinds = ["user", "tool_call", "observation", "answer"]
     steps = [{"text": f"the {kind}", "kind": kind} for kind in kinds]
-    expert = sit(make_project(tmp_path, [{"problem": "p", "steps": steps}, TRACES[0]]))
+    expert = sit(make_project(tmp_path, [{"problem": "p", "steps": steps}]))
     expert.press("1 3")
     assert expert.labels(1) == [None, (1, "typed"), None, (-1, "typed")]
 

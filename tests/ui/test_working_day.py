@@ -101,7 +101,9 @@ def test_notes_flags_and_verdicts(sit, tmp_path):
 def test_a_note_that_is_open_when_the_window_closes_is_kept(sit, tmp_path):
     expert = sit(make_project(tmp_path))
     expert.press("c")
-    expert.type("half a thought")
+    expert.type("half a ")
+    expert.work.steps.setFocus()  # As a click on the step does.
+    expert.type("thought")
     expert.window.close()
     assert sit(expert.path).sheet(1).note(0).comment == "half a thought"
 

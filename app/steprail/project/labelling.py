@@ -48,8 +48,8 @@ class Labeller:
         return sheet
 
     @property
-    def edited(self) -> bool:
-        return bool(self._undo or self._redo)
+    def last_action(self) -> Action | None:
+        return self._undo[-1] if self._undo else None
 
     def loaded(self, number: int) -> Sheet | None:
         return self._sheets.get(number)

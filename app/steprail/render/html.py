@@ -1,5 +1,7 @@
 """A step as HTML in Qt's rich-text subset, with a numbered place for each formula."""
 
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from steprail.domain.trace import Kind
@@ -8,8 +10,18 @@ from steprail.render.formula import Formula
 from steprail.render.style import style_sheet
 from steprail.render.verbatim import monospace
 
-__all__ = ["Formula", "Rendered", "render_markdown", "render_source", "render_step", "style_sheet"]
+__all__ = [
+    "PLACE",
+    "Formula",
+    "Rendered",
+    "join",
+    "render_markdown",
+    "render_source",
+    "render_step",
+    "style_sheet",
+]
 
+PLACE = re.compile(r'<img src="formula:(\d+)">')
 _LONGEST_FORMATTED = 50_000
 
 
@@ -37,3 +49,14 @@ def render_markdown(text: str, dark: bool) -> Rendered:
 
 def render_source(text: str) -> Rendered:
     return Rendered(monospace(text), ())
+
+
+def join(parts: Iterable[Rendered | str]) -> Rendered:
+    """One after another, with the formulas numbered through. A string is HTML without any."""
+    html: list[str] = []
+    formulas: list[Formula] = []
+    for part in parts:
+        text, own = (part, ()) if isinstance(part, str) else part
+        html.append(PLACE.sub(lambda m: f'<img src="formula:{len(formulas) + int(m[1])}">', text))
+        formulas += own
+    return Rendered("".join(html), tuple(formulas))

@@ -59,5 +59,6 @@ p {{ margin-top: 0; margin-bottom: 0; white-space: pre-wrap; }}
 hr {{ background-color: {c.rule}; }}
 table {{ border-collapse: collapse; margin-top: 6px; }}
 td, th {{ border: 1px solid {c.rule}; padding: 3px 8px; }}
+.bare {{ border: none; padding: 1px 12px 1px 0; }}
 th {{ background-color: {c.shade}; }}
 """

@@ -129,6 +129,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
             ("K", "Up"),
             repeats=True,
         ),
+        Action("go.back", "Back to the step just labelled", lambda w: w.desk.back(), ("B",)),
         Action("go.first", "First step", lambda w: w.desk.focus(0), ("Home",)),
         Action(
             "go.last", "Last step", lambda w: w.desk.focus(len(w.desk.sheet.steps) - 1), ("End",)

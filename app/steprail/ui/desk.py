@@ -47,6 +47,7 @@ class Desk(QObject):
         self.recent_seconds: deque[float] = deque(maxlen=100)
         self._pinned: Suggestion | None = None
         self._seen_from = self._arrived = 0.0
+        self.progress = self.sheet.progress(self.settings)
 
     @property
     def settings(self) -> Settings:
@@ -88,6 +89,7 @@ class Desk(QObject):
         self._pinned, self._seen_from = sheet.suggestion(self.index), 0
         self._arrived = time.monotonic()
         if reopen:
+            self.progress = sheet.progress(self.settings)
             self.trace_opened.emit()
         self.changed.emit()
 
@@ -108,6 +110,11 @@ class Desk(QObject):
             self.said.emit(
                 f"This is the {'last' if direction > 0 else 'first'} trace in the queue."
             )
+
+    def back(self) -> None:
+        """To the step just labelled, even in another trace: to tag the error, say."""
+        if action := self.labeller.last_action:
+            self.go(action.trace, action.step)
 
     def next_unverified(self) -> None:
         waiting = [] if self.sheet.work.review.skipped else self.sheet.unverified(self.settings)
@@ -209,6 +216,7 @@ class Desk(QObject):
             self._seen_from = time.monotonic() + GLANCE_SECONDS
         if newest and (not pinned or newest.source == pinned.source):  # It gained its reasoning.
             self._pinned = newest
+        self.progress = self.sheet.progress(self.settings)
         self.changed.emit()
 
     def _seen(self) -> Suggestion | None:
@@ -224,6 +232,7 @@ class Desk(QObject):
         if events:
             self.labeller.do(Action(name, self.number, self.index, events))
             self.sheet = self.labeller.sheet(self.number)
+            self.progress = self.sheet.progress(self.settings)
             self.save_changed.emit()
             self.changed.emit()
 
@@ -243,5 +252,5 @@ class Desk(QObject):
         action = move()
         if action:
             self.save_changed.emit()
-            self.go(action.trace, action.step, any(e.topic is Topic.CUT for e in action.events))
+            self.go(action.trace, action.step, reopen=True)
         self.said.emit(f"{done}: {action.name}." if action else f"Nothing to {verb}.")

@@ -20,12 +20,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtSvg import QSvgRenderer
 
-from steprail.render.html import Rendered, style_sheet
+from steprail.render.html import PLACE, Rendered, style_sheet
 from steprail.render.math import Picture
 from steprail.ui.formulas import Formulas
 from steprail.ui.look import Look
 
-_PLACEHOLDER = re.compile(r'<img src="formula:(\d+)">')
 _MATH_SCALE = 1.16  # The math font is smaller than the text font at the same size.
 _SMALLEST_FIT = 0.6
 _OBJECT = "\ufffc"
@@ -64,7 +63,7 @@ class Document(QTextDocument):
             drawn[f"formula:{match[1]}"] = _draw(picture, em * fit, font, look, ratio)
             return match[0]
 
-        self.setHtml(_PLACEHOLDER.sub(place, rendered.html))
+        self.setHtml(PLACE.sub(place, rendered.html))
         if drawn:
             self._set_pictures(drawn)
         self.setTextWidth(width)

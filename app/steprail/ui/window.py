@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QMainWindow, QMessageBox
+from PySide6.QtWidgets import QApplication, QLineEdit, QMainWindow, QMessageBox
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.rules import Refused
@@ -131,10 +131,20 @@ class Window(QMainWindow):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Every key that no widget took arrives here."""
+        prompt = self.workspace.prompt if self.workspace else None
+        prompting = prompt and not prompt.isHidden()
+        if (
+            prompt
+            and prompting
+            and (field := prompt.focusProxy())
+            and field is not self.focusWidget()
+        ):
+            field.setFocus()  # A click took the keyboard away, but the key is still meant for it.
+            QApplication.sendEvent(field, event)
+            return
         action = ACTIONS.get(self.keymap.action_for(event) or "")
         if not action or (event.isAutoRepeat() and not action.repeats):
             return
-        prompting = self.workspace and not self.workspace.prompt.isHidden()
         if prompting or isinstance(self.focusWidget(), QLineEdit):
             chord = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
             if not (event.modifiers() & chord and action.id.startswith(_WHILE_TYPING)):

@@ -47,7 +47,7 @@ class Workspace(QWidget):
         self._outcome = RichView("Outcome", look, self.formulas)
         self._remembering = QTimer(self, singleShot=True, interval=3000)
         self._open = True
-        self._had_trace = self.starter_seen = False
+        self._edited = self._had_trace = self.starter_seen = False
         self._assemble()
         for signal in (self.queue.left, self.prompt.closed):
             signal.connect(self.setFocus)
@@ -139,7 +139,7 @@ class Workspace(QWidget):
         self.desk.saver.stop()
         self.tasks.stop()
         self.formulas.stop()
-        if self.desk.labeller.edited:
+        if self._edited:  # The saver's last word may still be on its way here.
             self.sync.touch()
         self.sync.close()
         with suppress(SteprailError):  # Losing one's place is no reason to stay open.
@@ -175,7 +175,8 @@ class Workspace(QWidget):
         return render_markdown(text, self.look.dark)
 
     def _saved(self) -> None:
-        if self._open and not self.desk.saver.pending:
+        self._edited = bool(self.desk.saver.pending)
+        if self._open and not self._edited:
             self.sync.touch()
         self._show_banners()
 

@@ -51,6 +51,7 @@ class KeysDialog(Dialog):
 
     def _column(self, groups: Mapping[str, Mapping[str, str]]) -> QTreeWidget:
         tree = QTreeWidget(columnCount=2)
+        tree.setObjectName("keys")
         tree.setHeaderHidden(True)
         tree.setIndentation(0)
         tree.setAccessibleName(f"Keys: {', '.join(groups)}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTextBrowser
 
 from steprail.domain.work import Dossier
@@ -14,6 +15,7 @@ class StepPreview(QTextBrowser):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("framed")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAccessibleName("Preview of the steps")
 
     def display(self, dossiers: Iterable[Dossier]) -> None:
@@ -33,7 +35,7 @@ class StepPreview(QTextBrowser):
             ]
             rows.append(
                 f'<tr><td style="color:{muted}" align="right">{number}</td>'
-                f'<td width="100%">{_clipped(trace.text_of(step))}</td>'
+                f'<td width="80%">{_clipped(trace.text_of(step))}</td>'
                 f'<td style="color:{muted}; white-space:nowrap">{"<br>".join(facts)}</td></tr>'
             )
         return (

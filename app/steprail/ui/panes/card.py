@@ -26,7 +26,7 @@ from steprail.ui.glyphs import draw_badge, draw_glyph
 from steprail.ui.look import Look
 
 _CACHED_DOCUMENTS = 100
-_CONTEXT_LINES = 4
+_CONTEXT_LINES = {Kind.SYSTEM: 3, Kind.OBSERVATION: 6}
 _FOLDED_CHARS = 6000
 """A folded card lays out no more than this, however long its step."""
 _CAPTIONS = {
@@ -114,7 +114,7 @@ class Cards:
         top = px(14) + (px(28) if self._stacked and step.graded else px(19) if caption else 0)
         full = max(self.line, round(document.size().height()))
         lines = desk.settings.clamp_lines
-        most = self.line * (lines if step.graded else min(lines, _CONTEXT_LINES))
+        most = self.line * min(lines, _CONTEXT_LINES.get(step.kind, lines))
         too_long = full > most + 2 * self.line or step.end - step.start > _FOLDED_CHARS
         folded = bool(lines) and not expanded and too_long
         body = QRectF(self._left, top, self._text_width, min(most, full) if folded else full)
@@ -182,7 +182,7 @@ class Cards:
         if value := desk.sheet.label(index) or desk.suggestion(index):
             draw_badge(painter, card.badge, value, desk.settings, look)
         for reward, box in card.buttons.items():
-            colour = look.of(reward) if focused or hovered else look["line"]
+            colour = look.of(reward) if focused or hovered else look["faint"]
             draw_glyph(painter, reward, box.center(), px(4.5), colour)
 
     def _paint_text(self, painter: QPainter, card: Card, selection: tuple[int, int] | None) -> None:

@@ -1,11 +1,12 @@
 """The side pane: the suggestion and its reasons, the person's notes, and the trace's facts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from steprail.domain.labels import Suggestion
-from steprail.render.html import Rendered, render_markdown
+from steprail.render.html import Rendered, join, render_markdown
 from steprail.ui.desk import Desk
 from steprail.ui.formulas import Formulas
 from steprail.ui.glyphs import describe
@@ -16,6 +17,7 @@ from steprail.ui.text import as_html
 _HINTS = {
     "label.confirm": "Confirm the suggestion",
     "go.unverified": "Next unverified step",
+    "go.back": "Back to the last label",
     "note.tag": "Tag",
     "note.comment": "Comment",
     "help.keys": "All keys",
@@ -68,61 +70,58 @@ class DetailsPane(QFrame):
             hints |= {"label.correct": "Move on", "label.incorrect": "The first error is here"}
             hints["label.no_error"] = "No error in this trace"
         rows = "".join(
-            f"<tr><td width={self._look.px(52)}><b>{as_html(self._key_of(action))}</b></td>"
-            f"<td>{self._muted(words)}</td></tr>"
+            f'<tr><td class="bare" style="white-space:nowrap"><b>{as_html(self._key_of(action))}</b>'
+            f'</td><td class="bare muted">{as_html(words)}</td></tr>'
             for action, words in (hints | _HINTS).items()
         )
-        return Rendered(f"<table cellspacing=2>{rows}</table>", ())
+        return Rendered(f"<table>{rows}</table>", ())
 
     def _details(self) -> Rendered:
-        desk = self._desk
-        if not desk.sheet.steps:
-            return Rendered("", ())
-        sheet, index = desk.sheet, desk.index
-        note, review, suggestion = sheet.note(index), sheet.work.review, desk.suggestion(index)
-        graded = sheet.steps[index].graded
-        state = (
-            describe(sheet.label(index), desk.settings) if graded else "Context: it takes no label"
-        )
-        parts = [self._section(f"Step {index + 1}", f"<b>{as_html(state)}</b>", first=True)]
-        if suggestion:
-            parts.append(self._section("Suggestion", self._suggestion(suggestion)))
-        for title, text in {
-            "Tags": ", ".join(note.tags),
-            "Severity": note.severity,
-            "Comment": note.comment,
-            "Rewritten as": note.rewrite,
-            "Verdict on the trace": "\n".join(
-                filter(None, (review.verdict.capitalize(), review.comment))
-            ),
-            "This trace is": ": ".join(filter(None, (review.flag, review.reason))),
-            "Reference answer": (sheet.trace.reference_answer or "")[:600],
-        }.items():
-            if text:
-                parts.append(self._section(title, as_html(text)))
-        if sheet.progress(desk.settings).finished:
-            words = f"Press {self._key_of('go.unverified')} for the next unfinished one."
-            parts.append(self._section("This trace is finished", as_html(words)))
-        return Rendered("".join(parts), ())
+        return join(self._parts() if self._desk.sheet.steps else ())
 
-    def _suggestion(self, suggestion: Suggestion) -> str:
+    def _parts(self) -> Iterator[Rendered | str]:
+        desk, dark = self._desk, self._look.dark
+        sheet, index = desk.sheet, desk.index
+        note, review = sheet.note(index), sheet.work.review
+        state = describe(sheet.label(index), desk.settings)
+        yield _line(f"Step {index + 1}", "muted")
+        yield _line(state if sheet.steps[index].graded else "Context: it takes no label", "heading")
+        if suggestion := desk.suggestion(index):
+            yield from self._suggestion(suggestion)
+        for title, text in (
+            ("Tags", ", ".join(note.tags)),
+            ("Severity", note.severity),
+            ("Comment", note.comment),
+            ("Rewritten as", note.rewrite),
+            ("Verdict on the trace", f"{review.verdict.capitalize()}\n{review.comment}".strip()),
+            ("This trace is", ": ".join(filter(None, (review.flag, review.reason)))),
+            ("Reference answer", sheet.trace.reference_answer),
+        ):
+            if text:
+                yield _title(title)
+                yield _markdown(text, dark)
+        if desk.progress.finished:
+            yield _title("This trace is finished")
+            yield _line(f"Press {self._key_of('go.unverified')} for the next unfinished one.")
+
+    def _suggestion(self, suggestion: Suggestion) -> Iterator[Rendered | str]:
         colour = self._look.of(suggestion.reward).name()
         name = as_html(self._desk.settings.name_of(suggestion.reward))
         sure = "" if suggestion.confidence is None else f" · {suggestion.confidence:.0%} confident"
-        lines = [
-            f'<b style="color:{colour}">{name}</b>{sure}',
-            as_html(suggestion.reasoning)
-            if suggestion.reasoning
-            else self._muted("No reasoning yet."),
-            as_html(suggestion.note),
-            self._muted(" · ".join(filter(None, (suggestion.judge, suggestion.model)))),
-        ]
-        return '</p><p style="margin:5px 0 0 0">'.join(filter(None, lines))
+        yield _title("Suggestion")
+        yield f'<p style="margin-bottom:5px"><b style="color:{colour}">{name}</b>{sure}</p>'
+        yield _markdown(suggestion.reasoning or "*No reasoning yet.*", self._look.dark)
+        if suggestion.note:
+            yield _line(suggestion.note, "gap")
+        yield _line(" · ".join(filter(None, (suggestion.judge, suggestion.model))), "gap muted")
 
-    def _muted(self, text: str) -> str:
-        return f'<span style="color:{self._look["muted"].name()}">{as_html(text)}</span>'
 
-    def _section(self, title: str, body: str, first: bool = False) -> str:
-        top = 0 if first else 16
-        heading = f'<p style="margin:{top}px 0 3px 0">{self._muted(title)}</p>'
-        return f'{heading}<p style="margin:0">{body}</p>'
+_markdown = lru_cache(maxsize=16)(render_markdown)
+
+
+def _line(text: str, classes: str = "") -> str:
+    return f'<p class="{classes}">{as_html(text)}</p>'
+
+
+def _title(text: str) -> str:
+    return f'<p class="muted" style="margin:16px 0 3px 0">{text}</p>'

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
+    QTextEdit,
     QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
@@ -69,6 +70,7 @@ class Prompt(QFrame):
         self.query.installEventFilter(self)
         self.editor.installEventFilter(self)
         self.query.textChanged.connect(self._list)
+        self.editor.cursorPositionChanged.connect(self._shade_first_half)
         self.choices.itemClicked.connect(self._choose)
         self.hide()
 
@@ -118,8 +120,10 @@ class Prompt(QFrame):
         self.editor.setVisible(field is self.editor)
         self.query.setVisible(field is self.query)
         self.choices.setVisible(field is self.query)
+        self.editor.setExtraSelections([])
         self.show()
-        field.setFocus()
+        self.setFocusProxy(field)
+        self.setFocus()
 
     def _list(self) -> None:
         words = self.query.text().casefold().split()
@@ -154,6 +158,14 @@ class Prompt(QFrame):
         """The cursor in code points. Qt counts UTF-16 units."""
         units = self._text.encode("utf-16-le")[: 2 * self.editor.textCursor().position()]
         return len(units.decode("utf-16-le", errors="ignore"))
+
+    def _shade_first_half(self) -> None:
+        half = QTextEdit.ExtraSelection()
+        half.cursor = self.editor.textCursor()
+        half.cursor.clearSelection()
+        half.cursor.setPosition(0, QTextCursor.MoveMode.KeepAnchor)
+        half.format.setBackground(self.palette().highlight())
+        self.editor.setExtraSelections([half] if self._split else [])
 
     def _jump(self, forward: bool) -> None:
         here, places = self._offset, [match.end() for match in _BOUNDARY.finditer(self._text)]

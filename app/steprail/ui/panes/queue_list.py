@@ -1,5 +1,6 @@
 """The queue's rows: a virtual list that reads only the page in view."""
 
+from functools import lru_cache
 from typing import Any
 
 from PySide6.QtCore import (
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from steprail.domain.labels import Reward
 from steprail.project import queue
+from steprail.segment.regions import find_regions
 from steprail.ui.desk import Desk
 from steprail.ui.glyphs import draw_glyph
 from steprail.ui.look import Look
@@ -42,7 +44,7 @@ class QueueModel(QAbstractListModel):
         """Take the open trace's progress from memory, which is newer than the file."""
         desk = self._desk
         old = self._entries.get(desk.number)
-        progress = desk.sheet.progress(desk.settings)
+        progress = desk.progress
         self._entries[desk.number] = queue.Entry(
             desk.sheet.trace.id, desk.sheet.trace.problem[:200], progress
         )
@@ -116,5 +118,13 @@ class QueueRow(QStyledItemDelegate):
             "incorrect" if state.flag else "muted",
             99,
         )
-        write(upper.translated(0, 19), entry.problem[:80], "muted", upper.width())
+        write(upper.translated(0, 19), _without_delimiters(entry.problem), "muted", upper.width())
         painter.restore()
+
+
+@lru_cache(maxsize=64)
+def _without_delimiters(problem: str) -> str:
+    """The start of a problem for a row, where "$x$" is only noise around "x"."""
+    for start, end, _, size in reversed(find_regions(problem)):
+        problem = problem[:start] + problem[start + size : end - size] + problem[end:]
+    return problem[:80]

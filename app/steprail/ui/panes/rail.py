@@ -10,7 +10,7 @@ from steprail.ui.glyphs import draw_glyph, draw_shell
 from steprail.ui.look import Look
 
 _WIDTH, _EDGE = 34, 12
-_LARGEST_PITCH, _SMALLEST_DOT, _THINNEST_BAR = 24, 15, 3
+_LARGEST_PITCH, _SMALLEST_DOT, _THINNEST_BAR = 24, 11, 3
 _State = tuple[Reward, bool] | None
 """A step's reward and whether a person gave it."""
 
@@ -75,7 +75,7 @@ class Rail(QWidget):
                 )
             else:
                 painter.setPen(QPen(look["muted"], 1) if step.graded else Qt.PenStyle.NoPen)
-                painter.setBrush(look["card" if step.graded else "line"])
+                painter.setBrush(look["card" if step.graded else "faint"])
                 size = radius * (0.6 if step.graded else 0.35)
                 painter.drawEllipse(centre, size, size)
 
@@ -99,7 +99,7 @@ class Rail(QWidget):
         for row, state in rows.items():
             top, height = int(_EDGE + row * row_height), max(2, int(row_height) - 1)
             if state is None:
-                painter.fillRect(11, top, 3, height, look["line"])
+                painter.fillRect(11, top, 3, height, look["faint"])
             elif state[1]:
                 painter.fillRect(11, top, _BAR_WIDTHS[state[0]], height, look.of(state[0]))
             else:

@@ -53,7 +53,7 @@ class StatusBar(QStatusBar):
         self._fade.start()
 
     def _show_progress(self) -> None:
-        state = self._desk.sheet.progress(self._desk.settings)
+        state = self._desk.progress
         self.progress.setText(
             f"{state.labelled:,} of {state.total:,} verified" if self._desk.number else ""
         )

@@ -165,6 +165,7 @@ class StepList(QAbstractScrollArea):
         bar = self.verticalScrollBar()
         if not bar.isSliderDown():
             bar.setRange(0, max(0, sum(self._heights) + 2 * _MARGIN - height))
+            bar.setEnabled(bar.maximum() > 0)
             bar.setPageStep(height)
             bar.setSingleStep(self.cards.line)
             bar.setValue(sum(self._heights[: self._top]) + self._offset + _MARGIN)

@@ -1,0 +1,216 @@
+"""The window's speed and memory: `python tests/bench/window.py [FOLDER]`.
+
+It runs the real window under Xvfb on 100,000 traces, with the starter model and the sync working
+in the background. FOLDER keeps the project between runs. Exits 1 if a target is missed.
+"""
+
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from files import DATA, write_traces
+
+TRACES, LONG, HUGE = 100_000, 40, 20
+# The program's own start, told to end at its first painted step.
+LAUNCH = """
+import os
+from steprail.ui.panes.step_list import StepList
+paint = StepList.paintEvent
+StepList.paintEvent = lambda view, event: (paint(view, event), view.card(0), os._exit(0))
+from steprail.__main__ import main
+main()
+"""
+missed = []
+
+
+def report(name, value, target=None, unit="ms"):
+    verdict = (
+        "" if target is None else f"  (target {target}: {'met' if value <= target else 'MISSED'})"
+    )
+    missed.extend([name] * verdict.endswith("MISSED)"))
+    print(f"{name:<64}{value:8.1f} {unit}{verdict}", flush=True)
+
+
+def p95(values):
+    return statistics.quantiles(values, n=20, method="inclusive")[-1]
+
+
+def build(folder):
+    """Traces 1-40 have 200 steps and 41-60 have 2,000, all real steps that hold math."""
+    from steprail.project import Project
+    from steprail.project.importing import import_files
+
+    files = sorted(DATA.glob("processbench-*.json"))
+    records = [record for file in files for record in json.loads(file.read_bytes())]
+    steps = [step for record in records for step in record["steps"] if "\\" in step]
+    chance = random.Random(0)
+    long = [
+        {
+            "id": f"long-{n}",
+            "problem": records[-n]["problem"],
+            "steps": chance.choices(steps, k=size),
+        }
+        for n, size in enumerate([200] * LONG + [2000] * HUGE, 1)
+    ]
+    (folder / "long.json").write_text(json.dumps(long))
+    write_traces(folder / "many.jsonl", TRACES - len(long))
+    with Project(folder / "clean.steprail", create=True) as project:
+        import_files(project, [folder / "long.json", folder / "many.jsonl"])
+
+
+class Bench:
+    def __init__(self, path):
+        from PySide6.QtWidgets import QApplication
+
+        from steprail.ui.app import tune_interpreter
+        from steprail.ui.window import Window
+
+        self.app = QApplication([])
+        self.window = Window("bench")
+        self.window.open(path)
+        self.window.show()
+        tune_interpreter()
+        self.work, self.desk = self.window.work, self.window.desk
+        self.paints = 0
+        self.work.steps.painted.connect(self.count_paint)
+
+    def count_paint(self):
+        self.paints += 1
+
+    def wait(self, seconds):
+        from PySide6.QtCore import QEventLoop, QTimer
+
+        loop = QEventLoop()
+        QTimer.singleShot(int(seconds * 1000), loop.quit)
+        loop.exec()
+
+    def timed(self, act):
+        """Milliseconds until the steps are painted and nothing is left to commit."""
+        from PySide6.QtCore import QEventLoop
+
+        before, start = self.paints, time.perf_counter()
+        act()
+        while self.paints == before or self.desk.saver.pending:
+            self.app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        return (time.perf_counter() - start) * 1000
+
+    def key(self, key):
+        from PySide6.QtTest import QTest
+
+        return self.timed(lambda: QTest.keyClick(self.work.steps, key))
+
+    def labelling(self, number, count):
+        self.desk.go(number)
+        times = []
+        for n in range(count):
+            self.wait(0.1)
+            times.append(self.key("1123"[n % 4]))
+        return times
+
+    def turning(self, first, count):
+        self.desk.go(first)
+        times, typeset = [], 0
+        for _ in range(count):
+            self.wait(0.7)
+            times.append(self.key("]"))
+            steps = self.work.steps
+            typeset += not any(steps.card(i).document.waiting for i, _ in steps.in_view())
+        return times, 100 * typeset / count
+
+    def search(self, query):
+        from PySide6.QtCore import Qt
+        from PySide6.QtTest import QTest
+
+        box = self.work.queue.search
+        self.wait(0.3)
+        box.setText(query)
+        start = time.perf_counter()
+        QTest.keyClick(box, Qt.Key.Key_Return)
+        self.work.queue.repaint()
+        return (time.perf_counter() - start) * 1000
+
+    def measure(self):
+        self.wait(6)
+        assert self.work.model.state.running and self.work.sync.folder
+        times = self.labelling(1, 300)
+        report("Key to painted and committed, median", statistics.median(times))
+        report("Key to painted and committed, p95", p95(times), 16)
+        report("  the same in a 2,000-step trace, p95", p95(self.labelling(LONG + 1, 100)))
+        for size, first, count, target in ((200, 3, 30, 50), (2000, LONG + 1, HUGE - 1, 100)):
+            times, typeset = self.turning(first, count)
+            report(f"Next {size}-step trace, p95", p95(times), target)
+            report("  of those, shown with all their math typeset", typeset, unit="%")
+        jumps = []
+        for number in random.Random(1).sample(range(3, LONG), 20):
+            self.wait(0.3)
+            jumps.append(self.timed(lambda number=number: self.desk.go(number, 100)))
+        report("A jump to an unprepared place in a 200-step trace, p95", p95(jumps))
+        queries = (
+            "the",
+            "triangle",
+            "prime number",
+            '"greatest common divisor"',
+            "tri",
+            "copy 4711",
+        )
+        report("Search, slowest of six queries", max(map(self.search, queries)), 100)
+        report("Filter by a field of meta", self.search("generator=Qwen2.5-7B-Instruct"))
+        self.search("")
+        self.desk.go(LONG + HUGE)
+        for paged in range(1, 2001):
+            self.key("]")
+            self.wait(0.004)
+            if paged in (250, 500, 1000, 2000):
+                pages = int(Path("/proc/self/statm").read_text().split()[1])
+                megabytes = pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+                report(f"Memory after {paged:,} traces", megabytes, 250, "MB")
+        self.work.sync.set_folder("")
+        self.window.close()
+
+
+def run(folder):
+    from steprail.project import Project, models
+
+    model = models.get_starter()
+    os.environ["STEPRAIL_HOME"] = str(folder / "home")
+    shutil.rmtree(folder / "home", ignore_errors=True)
+    if not (folder / "clean.steprail").exists():
+        subprocess.run([sys.executable, __file__, "--build", folder], check=True)
+    path = shutil.copy(folder / "clean.steprail", folder / "bench.steprail")
+    os.sync()
+    with Project(path) as project:
+        project.local.set(model=str(model), sync_folder=str(folder / "sync"))
+    launches = []
+    for _ in range(7):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", LAUNCH, path, "--annotator", "bench"], check=True)
+        launches.append((time.perf_counter() - start) * 1000)
+    report("Launch to first step, median of 7", statistics.median(launches), 1000)
+    Bench(path).measure()
+
+
+def main(arguments):
+    if not DATA.is_dir():
+        print("window: skipped, since there is no shared data beside the checkout.")
+    elif arguments[:1] == ["--build"]:
+        build(Path(arguments[1]))
+    elif arguments[:1] != ["--inside"]:
+        screen = ["xvfb-run", "-a", "-s", "-screen 0 1366x768x24", "env", "QT_QPA_PLATFORM=xcb"]
+        return subprocess.run(
+            [*screen, sys.executable, __file__, "--inside", *arguments]
+        ).returncode
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            run(Path(arguments[1] if arguments[1:] else scratch))
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
