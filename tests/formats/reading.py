@@ -79,6 +79,11 @@ def gist(dossiers: Sequence[Dossier]) -> list[Any]:
     ]
 
 
+def potato_labels(trace_id: str, *marks: int) -> dict[str, Any]:
+    steps = [{"index": index, "reward": mark} for index, mark in enumerate(marks)]
+    return {"instance_id": trace_id, "annotator": "ann", "steps": steps}
+
+
 def as_jsonl(records: Records) -> str:
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 

@@ -130,6 +130,13 @@ def test_a_space_after_each_separator(tmp_path):
     assert (it.trace.problem, it.trace.text) == ("Why, then?", "Because.")
 
 
+def test_semicolons_under_a_header_of_unknown_names(tmp_path):
+    path = write(tmp_path / "t.csv", "Aufgabe;Weg\nWas ist 1,5 + 1?;Eins mehr, also 2,5.\n")
+    with pytest.raises(InputError, match="The fields are: aufgabe, weg"):
+        read(path)
+    assert read(path, problem_key="Aufgabe", source_key="Weg")[0].trace.text.endswith(", also 2,5.")
+
+
 def test_tabs_with_no_quoting(tmp_path):
     (it,) = read(write(tmp_path / "t.tsv", 'problem\tsolution\n"Why" is a word?\t"Yes," it is.\n'))
     assert (it.trace.problem, it.trace.text) == ('"Why" is a word?', '"Yes," it is.')

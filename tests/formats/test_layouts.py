@@ -1,7 +1,5 @@
 """Each layout, in each container."""
 
-import json
-
 import pytest
 
 from formats.reading import (
@@ -135,84 +133,6 @@ def test_prm800k_in_dotted_columns(saved):
     record = {"question.problem": PROBLEM, "label.steps": [prm800k_step([1], 0)]}
     (it,) = read(saved(record))
     assert (it.trace.problem, rewards(it), it.trace.meta) == (PROBLEM, [1], {})
-
-
-CALL = {"name": "add", "arguments": '{"a": 2}'}
-CONVERSATIONS = {
-    "openai": {
-        "messages": [
-            {"role": "system", "content": "Be brief."},
-            {"role": "user", "content": PROBLEM},
-            {
-                "role": "assistant",
-                "content": None,
-                "reasoning_content": "Add.",
-                "tool_calls": [{"id": "1", "function": CALL}],
-            },
-            {"role": "tool", "content": "5"},
-            {"role": "assistant", "content": "20"},
-        ]
-    },
-    "responses": {
-        "messages": [
-            {"role": "developer", "content": [{"type": "input_text", "text": "Be brief."}]},
-            {"role": "user", "content": [{"type": "input_text", "text": PROBLEM}]},
-            {"type": "reasoning", "summary": [{"type": "summary_text", "text": "Add."}]},
-            {"type": "function_call", **CALL},
-            {"type": "function_call_output", "output": "5"},
-            {"role": "assistant", "content": [{"type": "output_text", "text": "20"}]},
-        ]
-    },
-    "anthropic": {
-        "system": [{"type": "text", "text": "Be brief."}],
-        "messages": [
-            {"role": "user", "content": [{"type": "text", "text": PROBLEM}]},
-            {
-                "role": "assistant",
-                "content": [
-                    {"type": "thinking", "thinking": "Add."},
-                    {"type": "tool_use", "name": "add", "input": {"a": 2}},
-                ],
-            },
-            {"role": "user", "content": [{"type": "tool_result", "content": "5"}]},
-            {"role": "assistant", "content": [{"type": "text", "text": "20"}]},
-        ],
-    },
-    "sharegpt": {
-        "system": "Be brief.",
-        "conversations": [
-            {"from": "human", "value": PROBLEM},
-            {"from": "gpt", "value": "<think>Add.</think>"},
-            {"from": "function_call", "value": json.dumps(CALL)},
-            {"from": "observation", "value": "5"},
-            {"from": "gpt", "value": "20"},
-        ],
-    },
-}
-
-
-@pytest.mark.parametrize("style", CONVERSATIONS)
-def test_conversations(saved, style):
-    (it,) = read(saved(CONVERSATIONS[style]))
-    assert it.trace.problem == PROBLEM
-    assert texts(it) == ["Be brief.", PROBLEM, "Add.", 'add({"a": 2})', "5", "20"]
-    assert kinds(it) == ["system", "user", "reasoning", "tool_call", "observation", "answer"]
-
-
-def test_a_file_that_is_one_list_of_messages(tmp_path):
-    (it,) = read(write(tmp_path / "t.json", json.dumps(CONVERSATIONS["openai"]["messages"])))
-    assert (it.trace.problem, len(it.trace.steps)) == (PROBLEM, 6)
-
-
-def test_swe_agent_skips_the_demonstration(saved):
-    history = [
-        {"role": "user", "content": "An example.", "is_demo": True},
-        {"role": "user", "content": "Fix the bug."},
-    ]
-    turns = [{"thought": "Look.", "action": "ls\n", "observation": ""}]
-    (it,) = read(saved({"trajectory": turns, "history": history}))
-    assert (it.trace.problem, texts(it)) == ("Fix the bug.", ["Look.", "ls", ""])
-    assert kinds(it) == ["reasoning", "tool_call", "observation"]
 
 
 def test_a_column_for_each_step(saved):

@@ -97,6 +97,17 @@ def test_as_many_steps_as_the_limit_import_twice(project, tmp_path):
     assert [import_into(project, path).labels for _ in range(2)] == [MAX_STEPS, 0]
 
 
+def test_raw_text_of_too_many_lines(project, tmp_path):
+    path = write(tmp_path / "t.txt", "a\n\n" * limits.TEXT_LINES)
+    assert limits.TOO_MANY_LINES in refusal(project, path)
+
+
+def test_a_table_of_endless_empty_rows(project, tmp_path):
+    path = write(tmp_path / "t.csv", "problem,solution\np,s\n" + "\n" * limits.EMPTY_ROWS)
+    with pytest.raises(SteprailError, match=limits.TOO_MANY_EMPTY):
+        import_into(project, path)
+
+
 def test_too_many_fields(project, tmp_path):
     names = ["problem", "solution", *(f"c{number}" for number in range(limits.FIELDS))]
     table = write(tmp_path / "t.csv", as_csv([names, names[::-1]]))

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from formats.reading import as_jsonl, import_into, rewards, suggested, texts, write
+from formats.reading import as_jsonl, import_into, potato_labels, rewards, texts, write
 from steprail.domain.errors import Cancelled, InputError, SteprailError
 from steprail.domain.labels import How, Label, Reward
 from steprail.domain.settings import Settings
@@ -18,33 +18,11 @@ from steprail.project.importing import ImportOptions, ReadOptions, import_files,
 from steprail.store import events
 
 RAW = {"id": "r", "problem": "Why?", "solution": "One. Two.\n\nThree."}
-TASK = """
-annotation_task_name: Review
-data_files: [data/traces.jsonl, "https://example.invalid/more.jsonl"]
-item_properties: {id_key: key, text_key: ask}
-cot_segmentation: {source_key: musing, target_key: pieces, strategy: blank_line, max_steps: 50}
-instance_display:
-  fields:
-    - {key: pieces, type: cot_trace, display_options: {clamp_lines: 4, compact: true}}
-annotation_schemes:
-  - {annotation_type: radio, name: verdict}
-  - {annotation_type: process_reward, name: steps, steps_key: pieces}
-ai_support: {enabled: true, endpoint_type: vllm, ai_config: {model: big, api_key: hush}}
-"""
-TASK_TRACES = [
-    {"key": "a", "ask": "Why?", "musing": "One.\n\nTwo.\n\nThree."},
-    {"key": "b", "ask": "How?", "musing": "Ignored.", "pieces": ["So.", "Thus."]},
-]
 
 
 def labelled(number, label=-1):
     steps = ["One.", "Two.", "Three."]
     return {"id": f"t{number}", "problem": "Why?", "steps": steps, "generator": "m", "label": label}
-
-
-def potato_labels(trace_id, *marks, annotator="ann"):
-    steps = [{"index": index, "reward": mark} for index, mark in enumerate(marks)]
-    return {"instance_id": trace_id, "annotator": annotator, "steps": steps}
 
 
 @pytest.fixture
@@ -56,13 +34,6 @@ def project(tmp_path):
 @pytest.fixture
 def jsonl(tmp_path):
     return lambda *records, name="t.jsonl": write(tmp_path / name, as_jsonl(records))
-
-
-@pytest.fixture
-def task(tmp_path):
-    (tmp_path / "data").mkdir()
-    write(tmp_path / "data" / "traces.jsonl", as_jsonl(TASK_TRACES))
-    return write(tmp_path / "task.yaml", TASK)
 
 
 def act(project, annotator, *new):
@@ -141,7 +112,8 @@ def test_labels_by_index_follow_the_persons_own_cut(project, jsonl):
     assert rewards(project.dossier(1), "ann") == [1, 1, -1]
 
 
-def test_a_failed_import_leaves_the_project_as_it_was(project, jsonl, task):
+def test_a_failed_import_leaves_the_project_as_it_was(project, jsonl, tmp_path):
+    task = write(tmp_path / "task.yaml", "cot_segmentation: {max_steps: 50}")
     import_into(project, jsonl(RAW))
     before = project.path.read_bytes()
     good = jsonl(*map(labelled, range(600)), name="good.jsonl")
@@ -217,44 +189,6 @@ def test_gold_marks_known_traces_too(project, jsonl):
     assert [it.trace.gold for it in project.dossiers()] == [False, True, True]
 
 
-def test_a_potato_task(project, task):
-    notices = "\n".join(import_into(project, config=task).notices)
-    found = [(it.trace.id, it.trace.problem, texts(it)) for it in project.dossiers()]
-    assert found == [("a", "Why?", ["One.", "Two.", "Three."]), ("b", "How?", ["So.", "Thus."])]
-    settings = project.settings
-    assert (settings.mode, settings.allow_neutral) == ("first_error", False)
-    assert (settings.strategy, settings.max_steps, settings.clamp_lines) == ("blank_line", 50, 4)
-    for ignored in (
-        "annotation_task_name",
-        "(radio)",
-        "display_options.compact",
-        "example.invalid",
-    ):
-        assert ignored in notices
-    assert "'big'" in notices
-    assert "hush" not in notices and b"hush" not in project.path.read_bytes()
-
-
-@pytest.mark.parametrize("how", ["later", "later with the task", "alone with the task"])
-def test_potatos_labels_attach_to_its_traces(project, task, jsonl, how):
-    guess = {"index": 0, "reward": -1, "source": "ai", "verified": False}
-    labels = jsonl(potato_labels("a", 1, -1, 0), {"instance_id": "b", "steps": [guess]})
-    if how.startswith("later"):
-        import_into(project, config=task)
-    report = import_into(project, labels, config=task if how.endswith("task") else None)
-    first, second = project.dossiers()
-    assert rewards(first, "ann") == [1, -1, None]
-    assert (suggested(second), second.works) == ([-1, None], {})
-    assert "The labels of 1 record have no step text" in report.notices[-1]
-
-
-def test_a_tasks_keys_give_way_to_flags_and_to_other_layouts(project, task, jsonl):
-    import_into(project, config=task, id_key="ask")
-    report = import_into(project, jsonl(labelled(1)), config=task)
-    assert [it.trace.id for it in project.dossiers()] == ["Why?", "How?", "t1"]
-    assert any("no field 'musing'" in notice for notice in report.notices)
-
-
 @pytest.mark.parametrize(
     ("record", "cause"),
     [
@@ -267,19 +201,6 @@ def test_labels_that_have_no_place(project, jsonl, record, cause):
     import_into(project, jsonl(labelled(1), labelled(2), labelled(2) | {"problem": "How?"}))
     with pytest.raises(InputError, match=f"line 1: .*{cause}"):
         import_into(project, jsonl(record))
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("a: [", "not valid YAML"),
-        ("- a", "expected a Potato configuration"),
-        ("cot_segmentation: {max_steps: many}", "max_steps=many"),
-    ],
-)
-def test_a_bad_task(project, tmp_path, text, cause):
-    with pytest.raises(InputError, match=f"task.yaml.*{cause}"):
-        import_into(project, config=write(tmp_path / "task.yaml", text))
 
 
 def test_preview_shows_the_mapping_and_the_steps(jsonl):

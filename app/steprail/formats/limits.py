@@ -7,7 +7,10 @@ BRACKETS = 1_500_000
 """Lists and objects in one record, each of which costs far more memory than its two characters."""
 DEPTH = 100
 FIELDS = 2_000
+TEXT_LINES = 10 * MAX_STEPS
+"""Lines in raw text that is to be cut."""
 BAD_IN_A_ROW = 10_000
+EMPTY_ROWS = 2_000_000
 _UNPACKED_BYTES = 256 * 2**20
 _UNPACKED_RATIO = 300
 
@@ -16,6 +19,8 @@ TOO_MANY_BRACKETS = f"the record has more lists and objects than the limit of {B
 TOO_DEEP = f"the record is nested deeper than the limit of {DEPTH} levels"
 TOO_WIDE = f"the record has more fields than the limit of {FIELDS:,}"
 TOO_MANY_STEPS = f"it has more steps than the limit of {MAX_STEPS:,}"
+TOO_MANY_LINES = f"its text has more lines than the limit of {TEXT_LINES:,}"
+TOO_MANY_EMPTY = f"it reaches the limit of {EMPTY_ROWS:,} empty rows in a row"
 TOO_MANY_BAD = f"it reaches the limit of {BAD_IN_A_ROW:,} unreadable records in a row"
 TOO_LARGE_UNPACKED = (
     f"it unpacks to over {_UNPACKED_BYTES >> 20} MB and over {_UNPACKED_RATIO} times its size, "

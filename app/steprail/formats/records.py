@@ -206,12 +206,19 @@ def as_scalar(cell: Any) -> Any:
 def as_structure(value: Any) -> Any:
     """The list or object that a cell spells as JSON or Python; anything else unchanged."""
     text = value.strip() if isinstance(value, str) else ""
-    if text[:1] + text[-1:] in ("[]", "{}") and not limits.too_many_brackets(text):
+    parsed = _parsed(text) if text[:1] + text[-1:] in ("[]", "{}") else None
+    return value if parsed is None else parsed
+
+
+@lru_cache(maxsize=4)
+def _parsed(text: str) -> Any:
+    """Cached, since each dotted key into a cell reads it again. Callers must not change it."""
+    if not limits.too_many_brackets(text):
         with suppress(ValueError, RecursionError):
             return clean(json.loads(text, strict=False))
         with suppress(ValueError):
             return clean(literal.parse(text))
-    return value
+    return None
 
 
 def unflattened(fields: Fields) -> Fields:

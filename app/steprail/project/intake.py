@@ -9,6 +9,7 @@ from steprail.domain.labels import Label, Suggestion
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Span, Trace
 from steprail.domain.work import WHOLE, Dossier, Event, Sheet, Topic, Work
+from steprail.formats import limits
 from steprail.formats.readers.base import Attachment, dossier_of
 from steprail.formats.records import BadRecord, leaves
 from steprail.project.project import update_progress
@@ -64,6 +65,8 @@ def with_steps(dossier: Dossier, settings: Settings) -> tuple[Dossier, int]:
     """Cut raw text. Also returns how many steps `max_steps` merged away."""
     if dossier.trace.steps:
         return dossier, 0
+    if dossier.trace.text.count("\n") > limits.TEXT_LINES:
+        raise BadRecord(limits.TOO_MANY_LINES)
     steps, merged = segment(dossier.trace.text, settings)
     if not steps:
         raise BadRecord("its text holds only markers")

@@ -30,7 +30,7 @@ def add(connection: Connection, new: Mapping[int, Trace]) -> None:
 
 
 def load(connection: Connection, numbers: Collection[int]) -> dict[int, Trace]:
-    rows = connection.execute(_BY_NUMBER, {"numbers": list(numbers)})
+    rows = connection.execute(_BY_NUMBER, {"numbers": list(numbers)}).all()
     return {row.number: _trace(row) for row in rows}
 
 

@@ -45,33 +45,39 @@ def read(source: Source) -> Iterator[Record | Broken]:
 
 
 def has_header(source: Source) -> bool:
-    header = _header(source, _best_separator(source))
-    return table.header_score(header, source.wanted).known > 1
+    return _header(source, _best_separator(source)).score.known > 1
 
 
-def _header(source: Source, separator: str) -> list[str]:
-    rows: list[list[str]] = [[]]
+class _Header(NamedTuple):
+    score: table.Score
+    earliness: int
+    names: list[str]
+
+
+def _header(source: Source, separator: str) -> _Header:
+    rows: list[list[str]] = []
     with suppress(csv.Error):
         lines = io.StringIO(source.head_text, newline=None)
         filled = filter(any, _Dialect(separator, spaced=True).rows(lines, strict=False))
         rows.extend(islice(filled, table.HEADER_SEARCH_ROWS))
-    return max(rows, key=lambda cells: table.header_score(cells, source.wanted))
+    scored = (
+        _Header(table.header_score(row, source.wanted), -n, row) for n, row in enumerate(rows)
+    )
+    return max(scored, default=_Header(table.Score(), 0, []))
 
 
 def _best_separator(source: Source) -> str:
     own = "\t" if source.name.suffix.lower() == ".tsv" else ","
 
-    def merit(separator: str) -> tuple[int, bool, int]:
-        header = _header(source, separator)
-        known = table.header_score(header, source.wanted).known
-        # A lone column must not be cut up by a separator that its text happens to hold.
-        return known, separator == own and (known > 0 or len(header) > 1), len(header)
+    def merit(separator: str) -> tuple[table.Score, int, int, bool]:
+        score, earliness, names = _header(source, separator)
+        return score, earliness, len(names), separator == own
 
     return max(_SEPARATORS, key=merit)
 
 
 def _dialect(source: Source, separator: str) -> _Dialect:
-    header = _header(source, separator)
+    header = _header(source, separator).names
     if len(header) > 1:
         for names in (header, [f'"{name}"' for name in header]):
             if f"{separator} ".join(names) in source.head_text:
@@ -109,11 +115,16 @@ class _Lines:
 
 def _rows(lines: _Lines, dialect: _Dialect) -> Iterator[table.Row | Broken]:
     reader = dialect.rows(lines)
+    empty = 0
     while True:
         first, lines.row_size = lines.number + 1, 0
         try:
-            if cells := next(reader):
+            cells = next(reader)
+            empty = 0 if any(cells) else empty + 1
+            if not empty:
                 yield f"line {first}", cells
+            elif empty == limits.EMPTY_ROWS:
+                raise BadRecord(limits.TOO_MANY_EMPTY)
         except StopIteration:
             return
         except BadRecord as error:

@@ -19,6 +19,7 @@ from steprail.formats.records import (
     as_scalar,
     as_structure,
     as_text,
+    check_step_count,
     lookup,
     unflattened,
     without,
@@ -153,9 +154,11 @@ class Layout(ABC):
         return None if record.tabular and value in ("NaN", "nan") else as_text(value, role)
 
     def trace(
-        self, record: Record, problem: str, body: str | Iterable[tuple[str, Kind]], **more: Any
+        self, record: Record, problem: str, body: str | Sequence[tuple[str, Kind]], **more: Any
     ) -> Trace:
         """A trace of raw text or of a list of steps. Fields with no role become its `meta`."""
+        if not isinstance(body, str):
+            check_step_count(len(body))
         text, steps = (body, ()) if isinstance(body, str) else join_steps(body)
         if not text.strip():
             raise BadRecord("it has no steps")
@@ -163,8 +166,7 @@ class Layout(ABC):
         own_id = as_id(lookup(record.fields, id_key), id_key, record.tabular)
         meta = without(record.fields, self.keys.values())
         if record.tabular:
-            cells = unflattened(meta).items()
-            meta = {name: as_scalar(cell) for name, cell in cells if cell is not None}
+            meta = unflattened({k: as_scalar(v) for k, v in meta.items() if v is not None})
         if isinstance(nested := as_structure(meta.get("meta")), dict):
             del meta["meta"]
             meta = {**meta, **nested}
