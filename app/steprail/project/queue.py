@@ -40,21 +40,18 @@ def select(
                 found.update(read(connection, first, last))
         return found
 
-    def with_meta(key: str, value: str) -> set[int]:
-        return paged(lambda c, first, last: queue.with_meta(c, key, value, first, last))
-
     known = meta_keys(project) if "=" in query else []
-    phrases, filters = [], []
+    phrases, fields, filters = [], [], []
     for term in _TERM.finditer(query):
         key, value = term[1] or term[2], term[3] or term[4] or ""
         if key in known:
-            filters.append(with_meta(key, value))
+            fields.append((key, value))
         elif re.search(r"[^\W_]", term[0]):
             phrases.append(term[0].strip('"'))
     numbers: Sequence[int] = range(1, project.trace_count() + 1)
     with project.db.read() as connection:
-        if phrases:
-            numbers = search.find(connection, phrases)
+        if phrases or fields:
+            numbers = search.find(connection, phrases, fields)
         if show is Show.FLAGGED:
             filters.append(set(queue.flagged(connection, annotator)))
     if show is Show.SUSPECT:

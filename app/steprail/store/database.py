@@ -56,24 +56,26 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self._transaction("BEGIN") as connection:
+        """No transaction: the file is locked only while a statement's rows are being fetched."""
+        with self._transaction(write=False) as connection:
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """All or nothing, and on disk when the block ends."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        with self._transaction(write=True) as connection:
             yield connection
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _transaction(self, write: bool) -> Iterator[Connection]:
         with self._turn, self._explained():
             connection = self._connection
             if connection.in_transaction():
                 yield connection
                 return
             try:
-                connection.exec_driver_sql(begin)
+                if write:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
                 yield connection
                 connection.commit()
             except BaseException:

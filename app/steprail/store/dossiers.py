@@ -12,9 +12,10 @@ def load(
     connection: Connection, numbers: Collection[int], annotator: str | None = None
 ) -> dict[int, Dossier]:
     """In import order. With `annotator`, nobody else's work is read."""
+    found = traces.load(connection, numbers)
     works = events.works(connection, numbers, annotator)
     suggested = suggestions.load(connection, numbers)
     return {
         number: Dossier(trace, works[number], suggested[number])
-        for number, trace in sorted(traces.load(connection, numbers).items())
+        for number, trace in sorted(found.items())
     }

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, and_, bindparam, func, select, text
+from sqlalchemy import Connection, and_, bindparam, func, select
 
 from steprail.domain.work import Progress
 from steprail.store.bulk import insert_rows
@@ -43,12 +43,6 @@ _FINISHED_AMONG = select(progress.c.trace).where(
     progress.c.trace.between(bindparam("first"), bindparam("last")),
     progress.c.finished == 1,
 )
-_WITH_META = text("""
-    SELECT number FROM traces WHERE number BETWEEN :first AND :last AND EXISTS (
-        SELECT 1 FROM json_tree(meta, :path)
-        WHERE (:path != '$' OR (key = :key AND path = '$'))
-        AND lower(CASE WHEN type IN ('true', 'false', 'null') THEN type ELSE atom END) = lower(:value)
-    )""")
 
 
 def save_progress(connection: Connection, rows: Iterable[tuple[str, int, Progress]]) -> None:
@@ -79,15 +73,6 @@ def flagged(connection: Connection, annotator: str) -> list[int]:
     query = query.where(progress.c.annotator == annotator, progress.c.flag != "")
     numbers: list[int] = json.loads(connection.execute(query).scalar_one())
     return numbers
-
-
-def with_meta(connection: Connection, key: str, value: str, first: int, last: int) -> list[int]:
-    """Traces whose `meta` has the value at the key, or in a list there. Dots reach nested keys."""
-    bounds = {"first": first, "last": last, "key": key, "value": value}
-    paths = ["$" + "".join(f'."{part}"' for part in key.split("."))] if '"' not in key else []
-    if "." in key or '"' in key:
-        paths.append("$")  # The key may be one name that holds such characters.
-    return [n for path in paths for n in connection.scalars(_WITH_META, {**bounds, "path": path})]
 
 
 def totals(connection: Connection, annotator: str) -> Totals:

@@ -1,8 +1,10 @@
-"""Full-text search over each trace's id, problem and text."""
+"""Full-text search over each trace's id, problem and text, and lookup by a field of its meta."""
 
+import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -21,16 +23,41 @@ def _spaced(text: str) -> str:
     return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
 
 
+def _meta_word(key: str, value: str) -> str:
+    """One word that stands for a field having a value. Its first character is one nobody types."""
+    return " \ue000" + hashlib.sha256(ascii((key, value.casefold())).encode()).hexdigest()[:16]
+
+
+def _meta_words(value: Any, key: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _meta_words(item, f"{key}.{name}" if key else name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from () if isinstance(item, dict | list) else _meta_words(item, key)
+    else:
+        yield _meta_word(key, value if isinstance(value, str) else json.dumps(value))
+
+
 def add(connection: Connection, new: Mapping[int, Trace]) -> None:
-    rows = [(n, _spaced(f"{t.id}\n{t.problem}\n{t.text}")) for n, t in new.items()]
+    rows = [
+        (n, _spaced(f"{t.id}\n{t.problem}\n{t.text}") + "".join(_meta_words(t.meta)))
+        for n, t in new.items()
+    ]
     if rows:
         connection.exec_driver_sql("INSERT INTO search (rowid, words) VALUES (?, ?)", rows)
 
 
-def find(connection: Connection, phrases: Sequence[str]) -> list[int]:
-    """The traces that hold every phrase. The last may be a word that is still being typed."""
-    query = " ".join('"' + _spaced(phrase).replace('"', '""') + '"' for phrase in phrases)
-    if re.search(rf"\w{{{_SHORTEST_PREFIX}}}$", _spaced(phrases[-1])):
+def find(
+    connection: Connection, phrases: Sequence[str], fields: Sequence[tuple[str, str]]
+) -> list[int]:
+    """The traces that hold every phrase, and have every field's value or a list with it.
+
+    The last phrase may be a word that is still being typed.
+    """
+    terms = [*(_meta_word(*field) for field in fields), *map(_spaced, phrases)]
+    query = " ".join('"' + term.replace('"', '""') + '"' for term in terms)
+    if phrases and re.search(rf"\w{{{_SHORTEST_PREFIX}}}$", terms[-1]):
         query += "*"
     found = connection.exec_driver_sql(
         "SELECT json_group_array(rowid) FROM search WHERE search MATCH ?", (query,)

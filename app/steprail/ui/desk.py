@@ -31,6 +31,8 @@ class Desk(QObject):
     """The focus is about to move: the last moment to finish an edit here."""
     changed = Signal()
     """The focus, a label or a suggestion of the trace on screen changed."""
+    recorded = Signal()
+    """An action changed this trace, which may be about to leave the screen."""
     queue_changed = Signal()
     save_changed = Signal()
     said = Signal(str)
@@ -150,6 +152,7 @@ class Desk(QObject):
         if number := queue.next_unfinished(self.labeller, self.queue, self.number):
             self.go(number)
         else:
+            self.changed.emit()
             self.said.emit("Every trace in the queue is finished.")
 
     # Labelling
@@ -160,12 +163,12 @@ class Desk(QObject):
             events = rules.mark(
                 self.sheet, self.index, reward, self.settings, self._seen(), self._seconds()
             )
-            self._do("label", events)
+            self._record("label", events)
         self._move_on()
 
     def confirm(self) -> None:
         if shown := self._seen():
-            self._do(
+            self._record(
                 "label",
                 rules.confirm(self.sheet, self.index, shown, self.settings, self._seconds()),
             )
@@ -228,18 +231,22 @@ class Desk(QObject):
             self.recent_seconds.append(seconds)
         return seconds
 
-    def _do(self, name: str, events: Sequence[Event]) -> None:
+    def _record(self, name: str, events: Sequence[Event]) -> None:
+        """The caller announces the change, together with any move that follows."""
         if events:
             self.labeller.do(Action(name, self.number, self.index, events))
             self.sheet = self.labeller.sheet(self.number)
             self.progress = self.sheet.progress(self.settings)
+            self.recorded.emit()
             self.save_changed.emit()
-            self.changed.emit()
+
+    def _do(self, name: str, events: Sequence[Event]) -> None:
+        self._record(name, events)
+        self.changed.emit()
 
     def _recut(self, name: str, events: Sequence[Event]) -> None:
         before = self.sheet.steps
-        self.labeller.do(Action(name, self.number, self.index, events))
-        self.save_changed.emit()
+        self._record(name, events)
         self.go(self.number, self.index, reopen=True)
         gone = {step.span for step in set(before) - set(self.sheet.steps)}
         if len(events) > 1 or gone & self.sheet.work.notes.keys():

@@ -64,6 +64,8 @@ class RichView(QTextBrowser):
         document = Document(rendered, self._formulas, look, font, width, ratio)
         self._formulas.request(document.waiting, urgent=True)
         self.setDocument(document)
+        if self._shown:
+            self._shown[1].deleteLater()  # PySide keeps every document that a view has had.
         self._shown = rendered, document
         self.verticalScrollBar().setValue(scrolled)
         self.rebuilt.emit()

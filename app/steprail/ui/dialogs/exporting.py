@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QSpinBox, QWidget
 
 from steprail.project import Project
-from steprail.project.exporting import FORMATS, NEUTRAL_CHOICES, ExportOptions
+from steprail.project.exporting import FORMATS, ExportOptions
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.text import label
 
@@ -19,9 +19,6 @@ class ExportDialog(Dialog):
         self.annotator.addItem("Everyone", None)
         for name in project.annotators():
             self.annotator.addItem(name, name)
-        self.neutral.addItem("The format's default", None)
-        for choice in NEUTRAL_CHOICES:
-            self.neutral.addItem(choice, choice)
         self.test_share = QSpinBox(maximum=90, suffix="% of problems")
         self.test_share.setSpecialValueText("None")
         self.seed = QSpinBox(maximum=999_999)
@@ -29,11 +26,11 @@ class ExportDialog(Dialog):
         self.without_accepted = QCheckBox("Leave out labels that were accepted in bulk")
         self.unverified = QCheckBox("Include suggestions, marked as unverified")
         self.card = QCheckBox("Write a data card beside it")
-        summary = label(name="muted", wrap=True)
+        self._summary = label(name="muted", wrap=True)
         form = QFormLayout()
         form.setVerticalSpacing(10)
         form.addRow("Format", self.format)
-        form.addRow("", summary)
+        form.addRow("", self._summary)
         form.addRow("Labels by", self.annotator)
         form.addRow("Neutral becomes", self.neutral)
         form.addRow("Test split", self.test_share)
@@ -43,15 +40,31 @@ class ExportDialog(Dialog):
         self.body.addLayout(form)
         self.add_buttons("Export…")
         self.setMinimumWidth(580)
-        self.format.currentTextChanged.connect(lambda name: summary.setText(FORMATS[name].summary))
-        summary.setText(FORMATS[self.format.currentText()].summary)
+        self.format.currentTextChanged.connect(self._offer_what_applies)
+        self._offer_what_applies(self.format.currentText())
+
+    def _offer_what_applies(self, name: str) -> None:
+        format_ = FORMATS[name]
+        self._summary.setText(format_.summary)
+        self.neutral.clear()
+        self.neutral.addItems(format_.neutral_choices)
+        self.annotator.setEnabled(not format_.lossless)
+        if format_.lossless:
+            self.annotator.setCurrentIndex(0)
+        for box, applies in (
+            (self.stop, not format_.lossless),
+            (self.without_accepted, not format_.lossless),
+            (self.unverified, format_.marks_unverified and not format_.lossless),
+        ):
+            box.setEnabled(applies)
+            box.setChecked(applies and box.isChecked())
 
     def options(self) -> ExportOptions:
         return ExportOptions(
             self.format.currentText(),
             include_unverified=self.unverified.isChecked(),
             annotator=self.annotator.currentData(),
-            neutral=self.neutral.currentData(),
+            neutral=self.neutral.currentText() if self.neutral.currentIndex() else None,
             stop_at_first_error=self.stop.isChecked(),
             without_accepted_all=self.without_accepted.isChecked(),
             test_share=self.test_share.value() / 100,

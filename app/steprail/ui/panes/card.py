@@ -1,10 +1,11 @@
 """One step's card: its geometry and its painting."""
 
 from collections import OrderedDict
+from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
@@ -13,6 +14,7 @@ from PySide6.QtGui import (
     QPainter,
     QPalette,
     QPen,
+    QPixmap,
     QTextCursor,
 )
 
@@ -26,6 +28,7 @@ from steprail.ui.glyphs import draw_badge, draw_glyph
 from steprail.ui.look import Look
 
 _CACHED_DOCUMENTS = 100
+_TALLEST_PICTURE = 1500
 _CONTEXT_LINES = {Kind.SYSTEM: 3, Kind.OBSERVATION: 6}
 _FOLDED_CHARS = 6000
 """A folded card lays out no more than this, however long its step."""
@@ -74,6 +77,7 @@ class Cards:
         self._text_width = max(px(120), width - self._left - px(24) - px(204) * (not self._stacked))
         self.line = QFontMetrics(self._look.reading_font).lineSpacing()
         self._documents.clear()
+        self._pictures: dict[int, tuple[object, QPixmap]] = {}
 
     def drop_stale(self) -> bool:
         stale = [key for key, it in self._documents.items() if it.is_stale(self._formulas)]
@@ -143,7 +147,35 @@ class Cards:
         hovered: bool,
         selection: tuple[int, int] | None,
     ) -> None:
+        """A key changes two cards at most, so the others are copied from their pictures."""
+        if card.height > _TALLEST_PICTURE:
+            self._paint(painter, card, index, hovered, selection)
+            return
+        desk = self._desk
+        value = desk.sheet.label(index) or desk.suggestion(index)
+        state = card, value, desk.sheet.note(index), index == desk.index, hovered, selection
+        if index not in self._pictures or self._pictures[index][0] != state:
+            picture = QPixmap(QSize(self._width, card.height) * self._ratio)
+            picture.setDevicePixelRatio(self._ratio)
+            picture.fill(self._look["window"])
+            with QPainter(picture) as own:
+                self._paint(own, card, index, hovered, selection)
+            self._pictures[index] = state, picture
+        painter.drawPixmap(0, 0, self._pictures[index][1])
+
+    def keep_pictures(self, indices: Container[int]) -> None:
+        self._pictures = {i: picture for i, picture in self._pictures.items() if i in indices}
+
+    def _paint(
+        self,
+        painter: QPainter,
+        card: Card,
+        index: int,
+        hovered: bool,
+        selection: tuple[int, int] | None,
+    ) -> None:
         desk, look, px = self._desk, self._look, self._look.px
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         focused, graded = index == desk.index, bool(card.buttons)
         ground = look["card" if graded else "panel"]
         painter.setPen(

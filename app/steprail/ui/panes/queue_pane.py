@@ -74,6 +74,7 @@ class QueuePane(QFrame):
         desk.trace_opened.connect(self._show_open_trace)
         desk.queue_changed.connect(self._show_open_trace)
         desk.changed.connect(self._show_progress)
+        desk.recorded.connect(self._show_progress)
 
     def start_search(self) -> None:
         self._tasks.run("fields", lambda: queue.meta_keys(self._desk.project), self._offer_fields)

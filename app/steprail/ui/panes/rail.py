@@ -1,10 +1,11 @@
 """The rail: every step's state at a glance, always in view."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from steprail.domain.labels import Label, Reward, Suggestion, best_suggestion
+from steprail.domain.labels import Reward, best_suggestion
+from steprail.domain.trace import GRADED_KINDS
 from steprail.ui.desk import Desk
 from steprail.ui.glyphs import draw_glyph, draw_shell
 from steprail.ui.look import Look
@@ -33,56 +34,40 @@ class Rail(QWidget):
     def __init__(self, desk: Desk, look: Look) -> None:
         super().__init__()
         self._desk, self._look = desk, look
+        self._rows: dict[int, _State] = {}
+        self._marked = 0.0
         self.setFixedWidth(_WIDTH)
         self.setAccessibleName("Step rail")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        desk.changed.connect(self.update)
+        desk.trace_opened.connect(self.update)
+        desk.recorded.connect(self._repaint_dots)
+        desk.changed.connect(self._refresh)
 
     @property
     def _pitch(self) -> float:
-        return min(
-            _LARGEST_PITCH, (self.height() - 2 * _EDGE) / max(1, len(self._desk.sheet.steps))
-        )
+        room = max(1, self.height() - 2 * _EDGE)
+        return min(_LARGEST_PITCH, room / max(1, len(self._desk.sheet.steps)))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._desk.sheet.steps or self._pitch <= 0:
-            return
-        with QPainter(self) as painter:
-            if self._pitch >= _SMALLEST_DOT:
-                self._paint_dots(painter)
-            else:
-                self._paint_bars(painter)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            y = _EDGE + (self._desk.index + 0.5) * self._pitch
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(self._look["accent"])
-            painter.drawPolygon([QPointF(3, y - 5), QPointF(10, y), QPointF(3, y + 5)])
+    @property
+    def _row_height(self) -> float:
+        return max(self._pitch, _THINNEST_BAR)
 
-    def _paint_dots(self, painter: QPainter) -> None:
-        desk, look, pitch = self._desk, self._look, self._pitch
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for index, step in enumerate(desk.sheet.steps):
-            centre, radius = QPointF(22, _EDGE + (index + 0.5) * pitch), min(8, pitch / 2 - 1.2)
-            value: Label | Suggestion | None = desk.sheet.label(index) or desk.suggestion(index)
-            if value:
-                box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
-                draw_glyph(
-                    painter,
-                    value.reward,
-                    centre,
-                    radius * 0.42,
-                    draw_shell(painter, box, value, look),
-                )
-            else:
-                painter.setPen(QPen(look["muted"], 1) if step.graded else Qt.PenStyle.NoPen)
-                painter.setBrush(look["card" if step.graded else "faint"])
-                size = radius * (0.6 if step.graded else 0.35)
-                painter.drawEllipse(centre, size, size)
+    def _refresh(self) -> None:
+        """Repaint only the rows that changed, and the marker."""
+        old, self._rows, height = self._rows, self._read_rows(), self._row_height
+        rows = [row for row, _ in old.items() ^ self._rows.items()]
+        was, self._marked = self._marked, _EDGE + (self._desk.index + 0.5) * self._pitch
+        for y in (was, self._marked, *(_EDGE + (row + 0.5) * height for row in rows)):
+            self.update(0, int(y) - _EDGE, _WIDTH, 2 * _EDGE)
 
-    def _paint_bars(self, painter: QPainter) -> None:
-        sheet, look, pitch = self._desk.sheet, self._look, self._pitch
+    def _repaint_dots(self) -> None:
+        """A dot also shows whether its label is implied, which the rows leave out."""
+        if self._pitch >= _SMALLEST_DOT:
+            self.update()
+
+    def _read_rows(self) -> dict[int, _State]:
+        sheet, share = self._desk.sheet, self._pitch / self._row_height
         labels, suggestions = sheet.work.labels, sheet.suggestions
-        row_height = max(pitch, _THINNEST_BAR)
         rows: dict[int, _State] = {}
         for index, step in enumerate(sheet.steps):
             state: _State = None
@@ -91,20 +76,56 @@ class Rail(QWidget):
             elif found := suggestions.get(span):
                 best = found[0] if len(found) == 1 else best_suggestion(found) or found[0]
                 state = best.reward, False
-            elif not step.graded:
+            elif step.kind not in GRADED_KINDS:
                 continue
-            row = int((index + 0.5) * pitch / row_height)
+            row = int((index + 0.5) * share)
             if row not in rows or _URGENCY[state] > _URGENCY[rows[row]]:
                 rows[row] = state
-        for row, state in rows.items():
-            top, height = int(_EDGE + row * row_height), max(2, int(row_height) - 1)
-            if state is None:
-                painter.fillRect(11, top, 3, height, look["faint"])
-            elif state[1]:
-                painter.fillRect(11, top, _BAR_WIDTHS[state[0]], height, look.of(state[0]))
-            else:
-                for left in range(11, 11 + _BAR_WIDTHS[state[0]], 5):
-                    painter.fillRect(left, top, 2, height, look.of(state[0]))
+        return rows
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refresh()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        steps, height, area = self._desk.sheet.steps, self._row_height, event.rect()
+        if not steps:
+            return
+        first, last = (int((y - _EDGE) // height) for y in (area.top(), area.bottom()))
+        paint_row = self._paint_dot if self._pitch >= _SMALLEST_DOT else self._paint_bar
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for row in range(max(0, first - 1), min(len(steps), last + 2)):
+                paint_row(painter, row, _EDGE + row * height, height)
+            y = self._marked
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(self._look["accent"])
+            painter.drawPolygon([QPointF(3, y - 5), QPointF(10, y), QPointF(3, y + 5)])
+
+    def _paint_dot(self, painter: QPainter, index: int, top: float, height: float) -> None:
+        desk, look = self._desk, self._look
+        centre, radius = QPointF(22, top + height / 2), min(8, height / 2 - 1.2)
+        if value := desk.sheet.label(index) or desk.suggestion(index):
+            box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
+            ink = draw_shell(painter, box, value, look)
+            draw_glyph(painter, value.reward, centre, radius * 0.42, ink)
+            return
+        graded = desk.sheet.steps[index].graded
+        painter.setPen(QPen(look["muted"], 1) if graded else Qt.PenStyle.NoPen)
+        painter.setBrush(look["card" if graded else "faint"])
+        size = radius * (0.6 if graded else 0.35)
+        painter.drawEllipse(centre, size, size)
+
+    def _paint_bar(self, painter: QPainter, row: int, top: float, height: float) -> None:
+        if row not in self._rows:
+            return
+        state, y, thickness = self._rows[row], int(top), max(2, int(height) - 1)
+        if state is None:
+            painter.fillRect(11, y, 3, thickness, self._look["faint"])
+        elif state[1]:
+            painter.fillRect(11, y, _BAR_WIDTHS[state[0]], thickness, self._look.of(state[0]))
+        else:
+            for left in range(11, 11 + _BAR_WIDTHS[state[0]], 5):
+                painter.fillRect(left, y, 2, thickness, self._look.of(state[0]))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._desk.focus(int((event.position().y() - _EDGE) / self._pitch))

@@ -129,6 +129,7 @@ class StepList(QAbstractScrollArea):
 
     def _relayout(self) -> None:
         self._laid_out.clear()
+        self.cards.keep_pictures(())
         self.viewport().update()
 
     def _take_formulas(self) -> None:
@@ -210,7 +211,6 @@ class StepList(QAbstractScrollArea):
             shown = list(self.in_view())
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), self._look["window"])
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for index, top in shown:
                 chosen = (
                     self._selection if self._selection and self._selection[0] == index else None
@@ -221,6 +221,7 @@ class StepList(QAbstractScrollArea):
                 )
                 painter.translate(0, -top)
         self._laid_out = {index: self._laid_out[index] for index, _ in shown}
+        self.cards.keep_pictures(self._laid_out)
         waiting = (formula for card in self._laid_out.values() for formula in card.document.waiting)
         self._formulas.request(waiting, urgent=True)
         self.painted.emit()
