@@ -1,7 +1,7 @@
 import sqlite3
 
 import pytest
-from making import make_project, suggest
+from making import TRACES, make_project, suggest
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
@@ -127,7 +127,7 @@ def test_a_badge_in_focus_is_never_replaced_and_a_new_one_must_be_seen(sit, path
 def test_context_is_passed_over(sit, tmp_path):
     kinds = ["user", "tool_call", "observation", "answer"]
     steps = [{"text": f"the {kind}", "kind": kind} for kind in kinds]
-    expert = sit(make_project(tmp_path, [{"problem": "p", "steps": steps}]))
+    expert = sit(make_project(tmp_path, [{"problem": "p", "steps": steps}, TRACES[0]]))
     expert.press("1 3")
     assert expert.labels(1) == [None, (1, "typed"), None, (-1, "typed")]
 

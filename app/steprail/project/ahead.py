@@ -16,6 +16,8 @@ from steprail.project.project import Project
 
 _NEAR = 3
 """How many traces past the one on screen get their verdicts before any gets its reasons."""
+_BREATH_SECONDS = 0.004
+"""Passing over traces that are done must leave the interpreter to the window."""
 
 
 class Focus(NamedTuple):
@@ -89,54 +91,64 @@ class RunAhead:
         """Do the most urgent piece of work; False if there is none."""
         if not focus.trace:
             return False
-        if focus.trace not in self._judged:
-            self._on_state(ModelState("Model is judging this trace"))
-            return self._judge(focus.trace, focus)
+        if self._judge_first([focus.trace], focus):
+            return True
         here = self._sheet(focus.trace)
         wanting = self._prelabeller.unexplained(here)
         if focus.step in wanting and not here.label(focus.step):
             self._prelabeller.explain(focus.trace, here, [focus.step])
             return True
-        if self._judge_next(islice(self._coming(focus), _NEAR), focus):
+        if self._judge_first(islice(self._coming(focus), _NEAR), focus):
             return True
         flagged = [i for i in wanting if (s := here.suggestion(i)) and s.reward is Reward.INCORRECT]
         if coming := [index for index in flagged if index > focus.step]:
             self._prelabeller.explain(focus.trace, here, coming[:1])
             return True
-        if self._judge_next(self._coming(focus), focus):
-            return True
-        for number in chain([focus.trace], self._coming(focus)):
-            if number not in self._explained:
-                self._on_state(ModelState("Model has judged the queue, and is adding reasons"))
-                sheet = self._sheet(number)
-                wanting = self._prelabeller.unexplained(sheet)
-                self._prelabeller.explain(number, sheet, wanting[:1])
-                self._explained.update([] if wanting else [number])
+        return self._judge_first(self._coming(focus), focus) or self._explain_first(focus)
+
+    def _judge_first(self, numbers: Iterable[int], focus: Focus) -> bool:
+        """Judge the first of these traces that needs it. Finished ones wait until they are opened."""
+        for ahead, number, sheet in self._unchecked(numbers, self._judged):
+            wanting = self._prelabeller.unjudged(sheet)
+            on_screen = number == focus.trace
+            if wanting and (on_screen or not sheet.progress(self._project.settings).finished):
+                lead = f"{ahead:,} trace{'s' * (ahead != 1)} ahead"
+                self._on_state(
+                    ModelState(f"Model is {'judging this trace' if on_screen else lead}")
+                )
+                self._prelabeller.judge(number, sheet, self._until_needed(number, wanting))
                 return True
-        return False
+        return self._moved.is_set()
 
-    def _judge_next(self, numbers: Iterable[int], focus: Focus) -> bool:
-        for ahead, number in enumerate(numbers):
-            if number not in self._judged:
-                self._on_state(ModelState(f"Model is {ahead:,} trace{'s' * (ahead != 1)} ahead"))
-                return self._judge(number, focus)
-        return False
+    def _explain_first(self, focus: Focus) -> bool:
+        numbers = chain([focus.trace], self._coming(focus))
+        for _, number, sheet in self._unchecked(numbers, self._explained):
+            if wanting := self._prelabeller.unexplained(sheet):
+                self._explained.discard(number)
+                self._on_state(ModelState("Model has judged the queue, and is adding reasons"))
+                self._prelabeller.explain(number, sheet, wanting[:1])
+                return True
+        return self._moved.is_set()
 
-    def _judge(self, number: int, focus: Focus) -> bool:
-        sheet = self._sheet(number)
-        finished = number != focus.trace and sheet.progress(self._project.settings).finished
-        # Marked first, so that a split made meanwhile can take the mark away again.
-        self._judged.add(number)
-
-        def until_needed_elsewhere() -> Iterator[int]:
-            for index in () if finished else self._prelabeller.unjudged(sheet):
-                if self._focus.trace not in self._judged:
-                    self._judged.discard(number)
+    def _unchecked(
+        self, numbers: Iterable[int], checked: set[int]
+    ) -> Iterator[tuple[int, int, Sheet]]:
+        """Each trace not yet in `checked`, with its position, until the expert moves."""
+        for position, number in enumerate(numbers):
+            if number not in checked:
+                # Marked before it is read, so that a split made meanwhile takes the mark away.
+                checked.add(number)
+                yield position, number, self._sheet(number)
+                if self._moved.wait(_BREATH_SECONDS):
                     return
-                yield index
 
-        self._prelabeller.judge(number, sheet, until_needed_elsewhere())
-        return True
+    def _until_needed(self, number: int, indices: Iterable[int]) -> Iterator[int]:
+        """Stops early when the trace on screen wants the model."""
+        for index in indices:
+            if self._focus.trace not in self._judged:
+                self._judged.discard(number)
+                return
+            yield index
 
     @staticmethod
     def _coming(focus: Focus) -> Iterator[int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Suggestion
 from steprail.domain.trace import Span
-from steprail.domain.work import Event, Sheet
+from steprail.domain.work import Event, Progress, Sheet
 from steprail.project.project import Project
 from steprail.project.saver import Edit, Saver, commit
 
@@ -62,10 +62,11 @@ class Labeller:
         if sheet := self.loaded(number):
             sheet.add_suggestions(new)
 
-    def do(self, action: Action) -> None:
-        if action.events:
-            self._undo.append(self._apply(action))
-            self._redo.clear()
+    def do(self, action: Action) -> Progress:
+        inverse, progress = self._apply(action)
+        self._undo.append(inverse)
+        self._redo.clear()
+        return progress
 
     def undo(self) -> Action | None:
         return self._move(self._undo, self._redo)
@@ -76,10 +77,10 @@ class Labeller:
     def _move(self, source: list[Action], target: list[Action]) -> Action | None:
         if not source:
             return None
-        target.append(self._apply(source[-1]))
+        target.append(self._apply(source[-1])[0])
         return source.pop()
 
-    def _apply(self, action: Action) -> Action:
+    def _apply(self, action: Action) -> tuple[Action, Progress]:
         """Returns the action that undoes it. Undoing appends events like any other action."""
         sheet = self.sheet(action.trace)
         inverse = [sheet.work.apply(event) for event in action.events]
@@ -93,4 +94,4 @@ class Labeller:
             except BaseException:
                 del self._sheets[action.trace]
                 raise
-        return action._replace(events=inverse[::-1])
+        return action._replace(events=inverse[::-1]), progress

@@ -69,7 +69,7 @@ def launch(path: Path | None, annotator: str | None) -> None:
 def tune_interpreter() -> None:
     """Keep the collector's and the background threads' pauses well under a frame."""
     gc.freeze()
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0003)
 
 
 def screenshot(path: Path, annotator: str, picture: Path) -> None:

@@ -234,9 +234,8 @@ class Desk(QObject):
     def _record(self, name: str, events: Sequence[Event]) -> None:
         """The caller announces the change, together with any move that follows."""
         if events:
-            self.labeller.do(Action(name, self.number, self.index, events))
+            self.progress = self.labeller.do(Action(name, self.number, self.index, events))
             self.sheet = self.labeller.sheet(self.number)
-            self.progress = self.sheet.progress(self.settings)
             self.recorded.emit()
             self.save_changed.emit()
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from html import escape
+from itertools import count
 from typing import Any
 
 from PySide6.QtCore import QRectF, Qt, QUrl
@@ -27,6 +28,7 @@ from steprail.ui.look import Look
 
 _MATH_SCALE = 1.16  # The math font is smaller than the text font at the same size.
 _SMALLEST_FIT = 0.6
+_serials = count()
 _OBJECT = "\ufffc"
 
 
@@ -41,6 +43,7 @@ class Document(QTextDocument):
         ratio: float,
     ) -> None:
         super().__init__()
+        self.serial = next(_serials)
         self._sources = [formula.source for formula in rendered.formulas]
         self.waiting = [formula for formula in rendered.formulas if not formulas.known(formula)]
         """Formulas that show their source only because they are not typeset yet."""

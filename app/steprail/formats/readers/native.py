@@ -46,7 +46,10 @@ class Native(Layout):
 
     def read(self, record: Record) -> Iterable[Dossier]:
         fields = record.fields
-        rows = values.objects(lookup(fields, self.keys["steps"]), self.keys["steps"])
+        listed = as_structure(lookup(fields, self.keys["steps"]))
+        if isinstance(listed, list):
+            listed = [{"text": step} if isinstance(step, str) else step for step in listed]
+        rows = values.objects(listed, self.keys["steps"])
         dossier = Dossier(self._trace(record, rows))
         trace = dossier.trace
         extras: dict[Span, Fields] = {}

@@ -1,21 +1,12 @@
-"""One step's card: its geometry and its painting."""
+"""One step's card: its document and its geometry."""
 
 from collections import OrderedDict
-from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import (
-    QAbstractTextDocumentLayout,
-    QColor,
     QFontMetrics,
-    QLinearGradient,
-    QPainter,
-    QPalette,
-    QPen,
-    QPixmap,
-    QTextCursor,
 )
 
 from steprail.domain.labels import Note, Reward
@@ -24,11 +15,9 @@ from steprail.render.html import Rendered, render_source, render_step
 from steprail.ui.desk import Desk
 from steprail.ui.document import Document
 from steprail.ui.formulas import Formulas
-from steprail.ui.glyphs import draw_badge, draw_glyph
 from steprail.ui.look import Look
 
 _CACHED_DOCUMENTS = 100
-_TALLEST_PICTURE = 1500
 _CONTEXT_LINES = {Kind.SYSTEM: 3, Kind.OBSERVATION: 6}
 _FOLDED_CHARS = 6000
 """A folded card lays out no more than this, however long its step."""
@@ -57,6 +46,8 @@ class Card(NamedTuple):
     footer: QRectF
     caption: str
     folded: bool
+    footnote: str
+    """What the footer says."""
     height: int
 
 
@@ -77,7 +68,6 @@ class Cards:
         self._text_width = max(px(120), width - self._left - px(24) - px(204) * (not self._stacked))
         self.line = QFontMetrics(self._look.reading_font).lineSpacing()
         self._documents.clear()
-        self._pictures: dict[int, tuple[object, QPixmap]] = {}
 
     def drop_stale(self) -> bool:
         stale = [key for key, it in self._documents.items() if it.is_stale(self._formulas)]
@@ -122,8 +112,8 @@ class Cards:
         too_long = full > most + 2 * self.line or step.end - step.start > _FOLDED_CHARS
         folded = bool(lines) and not expanded and too_long
         body = QRectF(self._left, top, self._text_width, min(most, full) if folded else full)
-        has_footer = folded or step.span in desk.sheet.work.notes
-        footer = QRectF(self._left, body.bottom(), self._text_width, px(22) * has_footer)
+        footnote = " · ".join(["▾ Show all"] * folded + _note_words(desk.sheet.note(index)))
+        footer = QRectF(self._left, body.bottom(), self._text_width, px(22) * bool(footnote))
         height = int(footer.bottom()) + px(14)
         frame = QRectF(px(14), px(3), self._width - px(22), height - px(6))
         side, middle = px(24), px(14) + self.line / 2
@@ -137,111 +127,13 @@ class Cards:
         badge = QRectF(
             frame.right() - px(126) - side * len(rewards), middle - px(11), px(112), px(22)
         )
-        return Card(document, frame, body, badge, buttons, footer, caption, folded, height)
-
-    def paint(
-        self,
-        painter: QPainter,
-        card: Card,
-        index: int,
-        hovered: bool,
-        selection: tuple[int, int] | None,
-    ) -> None:
-        """A key changes two cards at most, so the others are copied from their pictures."""
-        if card.height > _TALLEST_PICTURE:
-            self._paint(painter, card, index, hovered, selection)
-            return
-        desk = self._desk
-        value = desk.sheet.label(index) or desk.suggestion(index)
-        state = card, value, desk.sheet.note(index), index == desk.index, hovered, selection
-        if index not in self._pictures or self._pictures[index][0] != state:
-            picture = QPixmap(QSize(self._width, card.height) * self._ratio)
-            picture.setDevicePixelRatio(self._ratio)
-            picture.fill(self._look["window"])
-            with QPainter(picture) as own:
-                self._paint(own, card, index, hovered, selection)
-            self._pictures[index] = state, picture
-        painter.drawPixmap(0, 0, self._pictures[index][1])
-
-    def keep_pictures(self, indices: Container[int]) -> None:
-        self._pictures = {i: picture for i, picture in self._pictures.items() if i in indices}
-
-    def _paint(
-        self,
-        painter: QPainter,
-        card: Card,
-        index: int,
-        hovered: bool,
-        selection: tuple[int, int] | None,
-    ) -> None:
-        desk, look, px = self._desk, self._look, self._look.px
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        focused, graded = index == desk.index, bool(card.buttons)
-        ground = look["card" if graded else "panel"]
-        painter.setPen(
-            QPen(look["accent"], 2) if focused else QPen(look["line" if graded else "panel"], 1)
+        return Card(
+            document, frame, body, badge, buttons, footer, caption, folded, footnote, height
         )
-        painter.setBrush(ground)
-        painter.drawRoundedRect(
-            card.frame.adjusted(*(0,) * 4 if focused else (0.5, 0.5, -0.5, -0.5)), px(7), px(7)
-        )
-        painter.setFont(look.label_font)
-        painter.setPen(look["accent" if focused else "muted"])
-        first_line = QRectF(
-            card.frame.left(), px(14), px(32), px(16) if card.caption else self.line
-        )
-        centred = Qt.AlignmentFlag.AlignVCenter
-        painter.drawText(first_line, centred | Qt.AlignmentFlag.AlignRight, str(index + 1))
-        painter.setPen(look["muted"])
-        if card.caption:
-            painter.drawText(
-                QRectF(card.body.left(), px(14), px(200), px(16)), centred, card.caption
-            )
-        self._paint_text(painter, card, selection)
-        if card.folded:
-            fade = QLinearGradient(0, card.body.bottom() - self.line, 0, card.body.bottom())
-            clear = QColor(ground)
-            clear.setAlpha(0)
-            fade.setStops([(0, clear), (1, ground)])
-            painter.fillRect(card.body.adjusted(0, card.body.height() - self.line, 0, 0), fade)
-        if card.footer.height():
-            words = " · ".join(["▾ Show all"] * card.folded + _note_words(desk.sheet.note(index)))
-            words = painter.fontMetrics().elidedText(
-                words, Qt.TextElideMode.ElideRight, self._text_width
-            )
-            painter.setPen(look["accent"])
-            painter.drawText(card.footer, Qt.AlignmentFlag.AlignBottom, words)
-        if value := desk.sheet.label(index) or desk.suggestion(index):
-            draw_badge(painter, card.badge, value, desk.settings, look)
-        for reward, box in card.buttons.items():
-            colour = look.of(reward) if focused or hovered else look["faint"]
-            draw_glyph(painter, reward, box.center(), px(4.5), colour)
-
-    def _paint_text(self, painter: QPainter, card: Card, selection: tuple[int, int] | None) -> None:
-        context = QAbstractTextDocumentLayout.PaintContext()
-        context.palette.setColor(QPalette.ColorRole.Text, self._look["text"])
-        if selection:
-            chosen = QAbstractTextDocumentLayout.Selection()
-            chosen.cursor = QTextCursor(card.document)
-            chosen.cursor.setPosition(selection[0])
-            chosen.cursor.setPosition(selection[1], QTextCursor.MoveMode.KeepAnchor)
-            chosen.format.setBackground(self._look["selected"])
-            context.selections = [chosen]
-        painter.save()
-        painter.translate(card.body.topLeft())
-        on_screen = painter.transform().inverted()[0].mapRect(QRectF(painter.window()))
-        context.clip = QRectF(QPointF(), card.body.size()) & on_screen
-        painter.setClipRect(context.clip)
-        if not context.clip.isEmpty():
-            card.document.documentLayout().draw(painter, context)
-        painter.restore()
 
 
 def _note_words(note: Note) -> list[str]:
-    words = [
-        *note.tags,
-        note.severity,
-        note.rewrite and "rewritten",
-        " ".join(note.comment.split()),
+    comment = " ".join(note.comment.split())
+    return [
+        word for word in (*note.tags, note.severity, note.rewrite and "rewritten", comment) if word
     ]
-    return [word for word in words if word]

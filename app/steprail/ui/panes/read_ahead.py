@@ -12,7 +12,7 @@ from steprail.ui.formulas import Formulas
 from steprail.ui.look import Look
 from steprail.ui.panes.step_list import StepList
 
-_STEPS_HERE, _STEPS_NEXT = 30, 16
+_STEPS_HERE, _STEPS_NEXT, _PICTURES = 30, 16, 6
 
 
 class ReadAhead(QObject):
@@ -21,6 +21,7 @@ class ReadAhead(QObject):
     def __init__(self, desk: Desk, steps: StepList, formulas: Formulas, look: Look) -> None:
         super().__init__(steps)
         self._desk, self._cards, self._formulas, self._look = desk, steps.cards, formulas, look
+        self._steps = steps
         self._work: Iterator[None] = iter(())
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._tick)
@@ -45,6 +46,10 @@ class ReadAhead(QObject):
 
     def _prepare(self) -> Iterator[None]:
         desk = self._desk
+        first = self._steps.below_view()
+        for index in range(first, first + _PICTURES):
+            self._steps.prepare(index)
+            yield
         yield from self._cards_of(desk.sheet, desk.index, _STEPS_NEXT)
         if not desk.saver.pending:  # A read would wait for the write.
             coming = (

@@ -26,10 +26,9 @@ class StatusBar(QStatusBar):
         self.judging = self._field("Model", "muted")
         self.synced = self._field("Sync", "muted")
         self.saved = self._field("Saving", "muted")
-        # Fixed widths, so that a label's changing text does not lay the window out again.
-        self.progress.setFixedWidth(170)
-        self.saved.setFixedWidth(84)
-        self.synced.setFixedWidth(110)
+        # Fixed sizes, so that a label's changing text does not lay the window out again.
+        for field, width in ((self.progress, 190), (self.saved, 96), (self.synced, 116)):
+            field.setFixedSize(width, 22)
         self._field("Annotator", "muted").setText(desk.labeller.annotator[:24])
         self._fade = QTimer(self, singleShot=True, interval=6000)
         self._fade.timeout.connect(self.message.clear)

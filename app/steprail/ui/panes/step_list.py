@@ -22,6 +22,7 @@ from steprail.ui.formulas import Formulas
 from steprail.ui.glyphs import describe
 from steprail.ui.look import Look
 from steprail.ui.panes.card import Card, Cards
+from steprail.ui.panes.card_painter import CardPainter
 from steprail.ui.text import tooltip
 
 _MARGIN = 8
@@ -37,6 +38,7 @@ class StepList(QAbstractScrollArea):
     def __init__(self, desk: Desk, look: Look, formulas: Formulas) -> None:
         super().__init__()
         self.cards = Cards(desk, look, formulas)
+        self._painter = CardPainter(desk, look)
         self._desk, self._look, self._formulas = desk, look, formulas
         self._laid_out: dict[int, Card] = {}
         self._heights: list[int] = []
@@ -57,6 +59,7 @@ class StepList(QAbstractScrollArea):
         self._number = 0
         desk.trace_opened.connect(self._open)
         desk.changed.connect(self._follow)
+        desk.recorded.connect(self._take_note)
         look.changed.connect(self._refit)
         formulas.arrived.connect(self._take_formulas)
 
@@ -75,6 +78,13 @@ class StepList(QAbstractScrollArea):
                 return
             yield index, top
             top += self.card(index).height
+
+    def prepare(self, index: int) -> None:
+        if index < len(self._heights):
+            self._painter.prepare(self.card(index), index)
+
+    def below_view(self) -> int:
+        return max((index for index, _ in self.in_view()), default=-1) + 1
 
     def toggle_expanded(self) -> None:
         self._toggle(self._expanded)
@@ -104,6 +114,7 @@ class StepList(QAbstractScrollArea):
             self._expanded.clear()
             self._as_source.clear()
         self._focus, self._selection = -1, None
+        self._painter.reset(self.viewport().width(), self.devicePixelRatio())
         self._relayout()
 
     def _follow(self) -> None:
@@ -111,7 +122,6 @@ class StepList(QAbstractScrollArea):
         if desk.index != self._focus:
             self._focus, self._following, self._selection = desk.index, True, None
         if desk.sheet.steps:
-            self._laid_out.pop(desk.index, None)  # Its note may have changed.
             state = describe(
                 desk.sheet.label(desk.index) or desk.suggestion(desk.index), desk.settings
             )
@@ -122,14 +132,17 @@ class StepList(QAbstractScrollArea):
             QAccessible.updateAccessibility(QAccessibleEvent(self, QAccessible.Event.NameChanged))
         self.viewport().update()
 
+    def _take_note(self) -> None:
+        self._laid_out.pop(self._desk.index, None)  # A note changes the card's footer.
+
     def _refit(self) -> None:
         self.cards.fit(self.viewport().width(), self.devicePixelRatio())
+        self._painter.reset(self.viewport().width(), self.devicePixelRatio())
         self._selection = None
         self._relayout()
 
     def _relayout(self) -> None:
         self._laid_out.clear()
-        self.cards.keep_pictures(())
         self.viewport().update()
 
     def _take_formulas(self) -> None:
@@ -210,18 +223,21 @@ class StepList(QAbstractScrollArea):
             self._settle()
             shown = list(self.in_view())
         with QPainter(self.viewport()) as painter:
-            painter.fillRect(event.rect(), self._look["window"])
+            area, ground = self.viewport().rect(), self._look["window"]
+            end = shown[-1][1] + self.card(shown[-1][0]).height if shown else 0
+            painter.fillRect(0, 0, area.width(), max(0, -self._offset), ground)
+            painter.fillRect(0, end, area.width(), max(0, area.height() - end), ground)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for index, top in shown:
                 chosen = (
                     self._selection if self._selection and self._selection[0] == index else None
                 )
                 painter.translate(0, top)
-                self.cards.paint(
+                self._painter.paint(
                     painter, self.card(index), index, index == self._hovered, chosen and chosen[1:]
                 )
                 painter.translate(0, -top)
-        self._laid_out = {index: self._laid_out[index] for index, _ in shown}
-        self.cards.keep_pictures(self._laid_out)
+        self._laid_out = {i: it for i, it in self._laid_out.items() if -8 < i - self._top < 40}
         waiting = (formula for card in self._laid_out.values() for formula in card.document.waiting)
         self._formulas.request(waiting, urgent=True)
         self.painted.emit()
