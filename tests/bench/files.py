@@ -27,6 +27,8 @@ OTHER_FORMATS = ("processbench", "prm800k", "math-shepherd", "csv", "xlsx", "par
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
+    """Far below `seconds` where the machine was busy with other work."""
     megabytes: float
 
 
@@ -69,7 +71,7 @@ def run(*arguments: str | Path) -> Cost:
             output.seek(0)
             sys.exit(f"{' '.join(command[2:])} failed:\n{output.read().decode()}")
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(time.perf_counter() - started, peak_bytes / 1e6)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
 
 
 def measure(folder: Path, count: int, formats: tuple[str, ...]) -> Iterator[tuple[str, Cost]]:
@@ -104,7 +106,7 @@ def main(counts: list[int]) -> int:
         f"Targets for {TARGET_COUNT:,} traces: import {TARGET_SECONDS['import']} s, export "
         f"{TARGET_SECONDS['export']} s, {TARGET_MEGABYTES} MB, growth a trace x{MOST_GROWTH}."
     )
-    print(f"{'':24}{'traces':>8}{'seconds':>9}{'peak MB':>9}{'growth':>8}")
+    print(f"{'':24}{'traces':>8}{'seconds':>9}{'CPU s':>8}{'peak MB':>9}{'growth':>8}")
     first_seconds_each: dict[str, float] = {}
     failed = False
     for count in counts:
@@ -116,7 +118,8 @@ def main(counts: list[int]) -> int:
                 growth = each / first_seconds_each.setdefault(job, each)
                 missed = misses(job, count, cost, growth)
                 failed = failed or bool(missed)
-                figures = f"{count:>8,}{cost.seconds:>9.1f}{cost.megabytes:>9.0f}{growth:>8.2f}"
+                figures = f"{count:>8,}{cost.seconds:>9.1f}{cost.cpu_seconds:>8.1f}"
+                figures += f"{cost.megabytes:>9.0f}{growth:>8.2f}"
                 verdict = f"MISSED: {', '.join(missed)}" if missed else "ok"
                 print(f"{job:24}{figures}  {verdict}", flush=True)
     return int(failed)

@@ -76,6 +76,12 @@ def test_conversations(tmp_path, container, style):
     assert kinds(it) == ["system", "user", "reasoning", "tool_call", "observation", "answer"]
 
 
+def test_conversations_under_their_ids(tmp_path):
+    runs = dict.fromkeys(("first", "second"), CONVERSATIONS["openai"])
+    found = read(write(tmp_path / "t.json", json.dumps(runs)))
+    assert [(it.trace.id, it.trace.problem) for it in found] == [(name, PROBLEM) for name in runs]
+
+
 def test_a_file_that_is_one_list_of_messages(tmp_path):
     (it,) = read(write(tmp_path / "t.json", json.dumps(CONVERSATIONS["openai"]["messages"])))
     assert (it.trace.problem, len(it.trace.steps)) == (PROBLEM, 6)

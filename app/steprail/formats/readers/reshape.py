@@ -101,9 +101,13 @@ def _is_collection(fields: Fields, options: ReadOptions) -> bool:
     """Whether one object holds the records under their ids, or as pandas' columns."""
     if not _only_objects(fields):
         return False
-    if _is_by_column(fields):
-        return _has(fields, _body_keys(options))
+    if _is_by_column(fields) or all(map(str.isdecimal, fields)):
+        return True
+    if _has(fields, (*_PROBLEMS, *_body_keys(options))):
+        return False
     first = next(iter(fields.values()))
+    if len(fields) > 1 and all(_has(member, names.MESSAGES) for member in fields.values()):
+        return True
     return _has(first, _PROBLEMS) and _has(first, _body_keys(options))
 
 
@@ -114,7 +118,7 @@ def _only_objects(fields: Fields) -> bool:
 def _is_by_column(fields: Fields) -> bool:
     rows = list(next(iter(fields.values())))
     same_rows = all(list(column) == rows for column in fields.values())
-    return same_rows and all(map(str.isdecimal, rows))
+    return bool(rows) and same_rows and all(map(str.isdecimal, rows))
 
 
 def _members(item: Item) -> Iterator[Item]:
