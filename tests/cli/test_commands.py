@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from making import TRACES, make_project, read_lines, steprail, write_lines
 
+from making import TRACES, make_project, read_lines, steprail, write_lines
 from steprail.domain.settings import SPECS
 
 

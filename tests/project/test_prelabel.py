@@ -1,6 +1,6 @@
 import pytest
-from making import TRACES, make_project, stored_sheet
 
+from making import TRACES, make_project, stored_sheet
 from steprail.domain.errors import Cancelled
 from steprail.project import Project
 from steprail.project.prelabel import prelabel

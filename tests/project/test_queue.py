@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from making import make_project, suggest
 
+from making import make_project, suggest
 from steprail.project import Project, queue
 
 RECORDS = [

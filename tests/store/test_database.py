@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from making import make_project, stored_labels
 
+from making import make_project, stored_labels
 from steprail.domain import rules
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Note, Review, Reward

@@ -1,10 +1,10 @@
 import pytest
-from making import stored_labels, stored_sheet
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from making import stored_labels, stored_sheet
 from steprail.ui.window import Window
 
 

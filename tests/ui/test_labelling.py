@@ -1,12 +1,12 @@
 import sqlite3
 
 import pytest
-from making import TRACES, make_project, suggest
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from making import TRACES, make_project, suggest
 from steprail.domain.labels import Reward, Suggestion
 from steprail.ui import desk as desk_module
 

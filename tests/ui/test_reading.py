@@ -1,6 +1,6 @@
-from making import make_project, suggest
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
 
+from making import make_project, suggest
 from steprail.render.html import render_markdown
 from steprail.ui.document import Document
 

@@ -7,6 +7,7 @@ import sys
 import time
 
 import pytest
+
 from making import PROGRAM, make_project, read_lines, steprail, stored_labels
 
 # Presses 1 2 3 in turn, and prints how many labels there are each time the screen says Saved.

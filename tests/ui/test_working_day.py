@@ -4,11 +4,11 @@ import json
 import os
 import signal
 
-from making import TRACES, make_project, read_lines, suggest, write_lines
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
+from making import TRACES, make_project, read_lines, suggest, write_lines
 from steprail.domain.labels import Note, Review
 from steprail.domain.settings import SPECS
 from steprail.project import Project
@@ -22,7 +22,7 @@ from steprail.ui.dialogs.settings import SettingsDialog
 
 def pick(expert, path):
     def act(dialog):
-        expert.type(str(path))
+        expert.target.setText(str(path))
         dialog.accept()
 
     return QFileDialog, act

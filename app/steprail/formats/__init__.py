@@ -1,1 +1,1 @@
-"""Files in and out: `containers` give records, `readers` make traces of them, `writers` the reverse."""
+"""Files in and out: `containers` give records, `readers` make traces, `writers` the reverse."""

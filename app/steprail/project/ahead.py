@@ -107,7 +107,7 @@ class RunAhead:
         return self._judge_first(self._coming(focus), focus) or self._explain_first(focus)
 
     def _judge_first(self, numbers: Iterable[int], focus: Focus) -> bool:
-        """Judge the first of these traces that needs it. Finished ones wait until they are opened."""
+        """Judge the first of these that needs it. A finished trace waits until it is opened."""
         for ahead, number, sheet in self._unchecked(numbers, self._judged):
             wanting = self._prelabeller.unjudged(sheet)
             on_screen = number == focus.trace

@@ -57,6 +57,10 @@ def join(parts: Iterable[Rendered | str]) -> Rendered:
     formulas: list[Formula] = []
     for part in parts:
         text, own = (part, ()) if isinstance(part, str) else part
-        html.append(PLACE.sub(lambda m: f'<img src="formula:{len(formulas) + int(m[1])}">', text))
+        html.append(_renumbered(text, len(formulas)))
         formulas += own
     return Rendered("".join(html), tuple(formulas))
+
+
+def _renumbered(html: str, first: int) -> str:
+    return PLACE.sub(lambda place: f'<img src="formula:{first + int(place[1])}">', html)

@@ -8,6 +8,7 @@ from steprail.domain.trace import Kind, Step
 from steprail.segment.text import Text
 
 THINK, END_THINK = "<think>", "</think>"
+_FIGURES = re.compile(r"[ \t+×x*−-]*\d[\d .,]*(?:\(.*\))?\s*")
 
 
 class Piece(NamedTuple):
@@ -26,13 +27,24 @@ def _pattern(markers: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(map(one, sorted(markers, key=len, reverse=True))) or "(?!)", re.M)
 
 
+def _underlines_a_sum(source: str, rule: re.Match[str]) -> bool:
+    """A rule with figures right above and below it is part of a sum written in columns."""
+    if "-" not in rule[0] and "=" not in rule[0] and "_" not in rule[0]:
+        return False
+    above = source[max(0, rule.start() - 80) : rule.start()].removesuffix("\n").rpartition("\n")[2]
+    below = source[rule.end() + 1 : rule.end() + 80].partition("\n")[0]
+    return bool(_FIGURES.fullmatch(above) and _FIGURES.fullmatch(below))
+
+
 def split(text: Text, markers: tuple[str, ...]) -> list[Piece]:
     source = text.source
     present = tuple(marker for marker in markers if marker in source)
     found = [
         match
         for match in _pattern(present).finditer(source if present else "")
-        if not text.region_at(match.start()) and text.may_cut(match.end())
+        if not text.region_at(match.start())
+        and text.may_cut(match.end())
+        and not _underlines_a_sum(source, match)
     ]
     tags = [match[0] for match in found if match[0] in (THINK, END_THINK)]
     thinking = tags[:1] == [END_THINK]

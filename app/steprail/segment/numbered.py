@@ -6,9 +6,10 @@ from steprail.domain.trace import Span
 from steprail.segment import blank_line
 from steprail.segment.text import Text
 
-_DRESS = r"(?:^|(?<=\r))(?P<indent>[ \t]*)(?:#{1,6} +)?(?:\*\*|__)?"
+# Matched against text that is given a line end in front: a search for one is far faster than ^.
+_DRESS = r"[\r\n](?P<indent>[ \t]*)(?:#{1,6} +)?(?:\*\*|__)?"
 _HEADER = re.compile(
-    _DRESS + r"(?:step ?\d{1,4}[ ]?(?:[:：)–—-]|\.(?!\d)|\*\*|__|\r?$)"
+    _DRESS + r"(?:step ?\d{1,4}[ ]?(?:[:：)–—-]|\.(?!\d)|\*\*|__|(?=\r)|$)"
     r"|第[\d一二三四五六七八九十]{1,4}步|步骤 ?[\d一二三四五六七八九十])",
     re.I | re.M,
 )
@@ -20,7 +21,7 @@ _ITEM = re.compile(
 
 
 def split(text: Text, span: Span) -> list[Span]:
-    piece = text.source[span[0] : span[1]]
+    piece = "\n" + text.source[span[0] : span[1]]
 
     def find(pattern: re.Pattern[str]) -> list[re.Match[str]]:
         return [m for m in pattern.finditer(piece) if text.may_cut(span[0] + m.start())]
@@ -37,10 +38,10 @@ def split(text: Text, span: Span) -> list[Span]:
 def split_with_prose(text: Text, span: Span) -> list[Span]:
     """As `split`, but the paragraphs before and after a list are steps of their own."""
     pieces = split(text, span)
-    if len(pieces) < 2 or not _ITEM.match(text.source[slice(*pieces[-1])]):
+    if len(pieces) < 2 or not _is_item(text, pieces[-1]):
         return pieces
     lead = []
-    if not _ITEM.match(text.source[slice(*pieces[0])]):
+    if not _is_item(text, pieces[0]):
         lead = blank_line.split(text, pieces.pop(0))
         if text.is_heading(lead[-1]):
             pieces[0] = (lead.pop()[0], pieces[0][1])
@@ -49,6 +50,10 @@ def split_with_prose(text: Text, span: Span) -> list[Span]:
     if any(_flush_paragraphs(text, item) for item in items):
         return lead + pieces
     return lead + items + text.cut(last, _flush_paragraphs(text, last))
+
+
+def _is_item(text: Text, span: Span) -> bool:
+    return _ITEM.match("\n" + text.source[span[0] : span[1]]) is not None
 
 
 def _flush_paragraphs(text: Text, item: Span) -> list[int]:

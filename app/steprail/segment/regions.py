@@ -24,8 +24,12 @@ class Region(NamedTuple):
     """The length of the delimiter at each end, for math."""
 
 
-_OPENER = re.compile(r"\\[\\$(\[`]|\\begin\{([A-Za-z]+\*?)\}|\$\$?|`+|~~~+")
-_DOLLAR = re.compile(r"(?<!\\)\$|(?<=\\\\)\$")
+# The first two choices take a formula on one line whole, which is most of them and far faster.
+_OPENER = re.compile(
+    r"\\\((?:[^\\\n]++|\\[^()\n])*+\\\)|\\\[(?:[^\\\n]++|\\[^\[\]\n])*+\\\]"
+    r"|\\[\\$(\[`]|\\begin\{([A-Za-z]+\*?)\}|\$\$?|`+|~~~+"
+)
+_DOLLAR = re.compile(r"\$(?:(?<!\\\$)|(?<=\\\\\$))")
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n")
 _FENCE_LINE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t\r]*$|</think>", re.M)
 _TABLE_RULE = re.compile(r"^(?=[^|\n]*\|)(?=[^-\n]*-)[ \t|:-]+\r?$", re.M)
@@ -38,8 +42,8 @@ _LONGEST_INLINE = 3000
 _PATTERNS = {
     "$": _DOLLAR,
     "$$": re.compile(r"\$\$"),
-    "\\[": re.compile(r"(?<!\\)\\\["),
-    "\\(": re.compile(r"(?<!\\)\\\("),
+    "\\[": re.compile(r"\\\[(?<!\\\\\[)"),
+    "\\(": re.compile(r"\\\((?<!\\\\\()"),
     "paragraph": _PARAGRAPH_END,
 }
 MATH_ENVIRONMENTS = frozenset(
@@ -110,6 +114,10 @@ class _Scanner:
 
     def close(self, opener: re.Match[str]) -> Region | None:
         token, (start, body) = opener[0], opener.span()
+        if len(token) > 2 and token[1] in "([":
+            return Region(
+                start, body, Form.INLINE_MATH if token[1] == "(" else Form.DISPLAY_MATH, 2
+            )
         if token == "$":
             return self._dollar(start)
         if token in ("$$", "\\[", "\\("):

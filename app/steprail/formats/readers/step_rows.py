@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from steprail.domain.settings import MAX_STEPS
 from steprail.formats import spreadsheet
 from steprail.formats.readers import names, values
 from steprail.formats.readers.base import Attachment, Layout, ReadOptions
@@ -10,6 +11,7 @@ from steprail.formats.records import BadRecord, Broken, Fields, Record, as_int, 
 
 _INDEX = ("step_index", "step_number", "step_no", "step_id", "index", "step")
 _TEXT = ("step_text", "text", "step")
+_MOST_ROWS = 10 * MAX_STEPS
 _REWARD = ("reward", "label", "rating")
 
 
@@ -45,36 +47,64 @@ class StepRows(Layout):
         self.use("labels", next((name for name in _REWARD if name in sample[0]), None))
         self.use("annotator", next((name for name in names.ANNOTATOR if name in sample[0]), None))
 
+        self._first = int(not {"0", "0.0"} & {str(row.get(self._index)).strip() for row in sample})
+        labels = {str(value) for value in names.values(sample, self.keys.get("labels", ""))}
+        self._zero_is_neutral = (
+            self.keys.get("labels") == "reward"
+            or options.format in self.formats
+            or bool(labels & {"-1", "-1.0"})
+        )
+
     def group(self, records: Iterator[Record | Broken]) -> Iterator[Record | Broken]:
-        """A trace's rows follow one another. It ends where its id changes or its count restarts."""
+        """A trace's rows follow one another, until its id changes or someone's count restarts."""
         rows: list[Record] = []
+        seen: set[tuple[str, str]] = set()
         for item in records:
             if isinstance(item, Broken):
                 yield item
+                if rows:
+                    yield Broken(
+                        rows[0].place, f"its trace may go on in {item.place}, which is bad"
+                    )
+                rows, seen = [], set()
                 continue
             if item.tabular:
                 item = item._replace(
                     fields={k: spreadsheet.restore(v) for k, v in item.fields.items()}
                 )
-            if rows and self._starts_another(rows[0].fields, item.fields):
-                yield rows[0]._replace(fields={"rows": [row.fields for row in rows]})
-                rows = []
+            slot = self._whose(item), str(item.fields.get(self._index))
+            if rows and (slot in seen or self._of_another_trace(rows[0].fields, item.fields)):
+                yield from self._joined(rows)
+                rows, seen = [], set()
             rows.append(item)
-        if rows:
-            yield rows[0]._replace(fields={"rows": [row.fields for row in rows]})
+            seen.add(slot)
+            if len(rows) > _MOST_ROWS:
+                yield Broken(rows[0].place, f"its trace has over the limit of {_MOST_ROWS:,} rows")
+                return
+        yield from self._joined(rows)
 
-    def _starts_another(self, first: Fields, row: Fields) -> bool:
+    def _whose(self, row: Record) -> str:
+        return str(lookup(row.fields, self.keys.get("annotator")))
+
+    def _of_another_trace(self, first: Fields, row: Fields) -> bool:
         keys = (self.keys.get("id"), self.keys.get("problem"))
-        return row.get(self._index) == first.get(self._index) or any(
-            lookup(row, key) not in (None, lookup(first, key)) for key in keys
-        )
+        return any(lookup(row, key) not in (None, lookup(first, key)) for key in keys)
+
+    def _joined(self, rows: list[Record]) -> Iterator[Record]:
+        """Where steps repeat, each annotator has rows of their own, and perhaps their own cut."""
+        repeats = len({str(row.fields.get(self._index)) for row in rows}) < len(rows)
+        parts: dict[str, list[Record]] = {}
+        for row in rows:
+            parts.setdefault(self._whose(row) if repeats else "", []).append(row)
+        for own in parts.values():
+            yield own[0]._replace(fields={"rows": [row.fields for row in own]})
 
     def read(self, record: Record) -> Iterable[Attachment]:
         rows: list[Fields] = record.fields["rows"]
         numbers = [as_int(row.get(self._index), self._index) for row in rows]
-        if numbers not in (list(range(len(rows))), list(range(1, len(rows) + 1))):
+        if numbers != list(range(self._first, self._first + len(rows))):
             raise BadRecord(
-                f"'{self._index}' should count up from 0 or 1 within a trace, but runs "
+                f"'{self._index}' should count up from {self._first} in a trace, but runs "
                 f"{', '.join(map(str, numbers[:8]))}; sort the rows by trace and step"
             )
         texts = [as_text(row.get(self.keys["steps"]), self.keys["steps"]) or "" for row in rows]
@@ -85,6 +115,11 @@ class StepRows(Layout):
         by_annotator: dict[str, list[Any]] = {}
         for index, row in enumerate(rows):
             flat = {**row, "text": texts[index], "reward": lookup(row, self.keys.get("labels"))}
+            if str(flat["reward"]) in ("0", "0.0") and not self._zero_is_neutral:
+                raise BadRecord(
+                    f"0 in '{self.keys['labels']}' may mean neutral or incorrect. Write -1 for "
+                    "incorrect, or import with --format step-rows for neutral"
+                )
             name = self.text(record._replace(fields=row), "annotator") or self.annotator(head)
             by_annotator.setdefault(name, []).append(values.said(index, flat))
         return [Attachment(trace.id, name, said, trace) for name, said in by_annotator.items()]

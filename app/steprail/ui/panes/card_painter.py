@@ -90,7 +90,7 @@ class CardPainter:
 
     def _badge(self, card: Card, value: Label | Suggestion) -> QPixmap:
         settings, box = self._desk.settings, QRectF(_INSET, card.badge.size())
-        style = type(value), isinstance(value, Label) and value.how is How.IMPLIED
+        style = isinstance(value, Label), isinstance(value, Label) and value.how is How.IMPLIED
         return self._picture(
             (style, value.reward, settings.name_of(value.reward)),
             card.badge.size().toSize() + QSize(4, 4),

@@ -70,7 +70,8 @@ class DetailsPane(QFrame):
             hints |= {"label.correct": "Move on", "label.incorrect": "The first error is here"}
             hints["label.no_error"] = "No error in this trace"
         rows = "".join(
-            f'<tr><td class="bare" style="white-space:nowrap"><b>{as_html(self._key_of(action))}</b>'
+            f'<tr><td class="bare" style="white-space:nowrap">'
+            f"<b>{as_html(self._key_of(action))}</b>"
             f'</td><td class="bare muted">{as_html(words)}</td></tr>'
             for action, words in (hints | _HINTS).items()
         )
