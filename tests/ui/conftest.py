@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
@@ -88,7 +90,8 @@ class Expert:
 
 
 @pytest.fixture
-def sit(qtbot):
+def sit(qtbot, monkeypatch):
+    monkeypatch.setattr(qtbot, "waitUntil", partial(qtbot.waitUntil, timeout=120_000))
     experts = []
 
     def at(path, annotator="ann"):

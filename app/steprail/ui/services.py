@@ -30,11 +30,13 @@ class ModelService(QObject):
         self._desk = desk
         self._only: list[int] = []
         self._token = object()
+        self._cut_unsaved = False
         self._saved.connect(desk.take_suggestions)
         self._reported.connect(self._report)
         desk.changed.connect(self._follow)
         desk.queue_changed.connect(self._follow)
         desk.trace_opened.connect(self._opened)
+        desk.save_changed.connect(self._check_saved_cut)
 
     def start(self, model: Path, whole_queue: bool = True) -> None:
         """Judge the whole queue, or only the trace on screen."""
@@ -74,7 +76,13 @@ class ModelService(QObject):
         if self.run:
             self.run.follow(self._focus())
 
+    def _check_saved_cut(self) -> None:
+        """The judge reads steps from the file, so it sees a split only once that is saved."""
+        if self._cut_unsaved and not self._desk.saver.pending:
+            self._opened()
+
     def _opened(self) -> None:
+        self._cut_unsaved = bool(self._desk.saver.pending)
         if self.run:
             self.run.follow(self._focus(), recut=True)
 
