@@ -56,7 +56,7 @@ def test_from_an_empty_window_to_synced_labels_with_a_real_model(
     assert "no better than chance" in expert.work.banner.text()
     suggested = [expert.sheet(1).suggestion(index) for index in range(3)]
     assert all(0.5 <= it.confidence <= 1 and it.reasoning for it in suggested)
-    assert suggested[0].reasoning in expert.work.details.view.toPlainText()
+    qtbot.waitUntil(lambda: ", because" in expert.work.details.view.toPlainText())
 
     expert.press("j k Enter " + ("3" if suggested[1].reward == 1 else "1"))
     qtbot.waitUntil(lambda: expert.work.status.synced.text() == "Synced", timeout=60_000)

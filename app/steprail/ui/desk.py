@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from steprail.domain import rules
 from steprail.domain.labels import Note, Review, Reward, Suggestion
@@ -22,6 +22,7 @@ from steprail.project.saver import Saver
 GLANCE_SECONDS = 0.4
 """A badge that appears on the step in focus counts as seen only after this long."""
 _BREAK_SECONDS = 180
+_SETTLE_MS = 20
 
 
 class Desk(QObject):
@@ -31,6 +32,8 @@ class Desk(QObject):
     """The focus is about to move: the last moment to finish an edit here."""
     changed = Signal()
     """The focus, a label or a suggestion of the trace on screen changed."""
+    settled = Signal()
+    """`changed`, a frame later: for the side panes, which must not delay the steps."""
     recorded = Signal()
     """An action changed this trace, which may be about to leave the screen."""
     queue_changed = Signal()
@@ -50,6 +53,9 @@ class Desk(QObject):
         self._pinned: Suggestion | None = None
         self._seen_from = self._arrived = 0.0
         self.progress = self.sheet.progress(self.settings)
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settling.timeout.connect(self.settled)
+        self.changed.connect(lambda: self._settling.isActive() or self._settling.start())
 
     @property
     def settings(self) -> Settings:

@@ -39,7 +39,8 @@ class DetailsPane(QFrame):
         layout.setContentsMargins(14, 10, 8, 10)
         layout.addWidget(self.view, 1)
         layout.addWidget(self._hints)
-        desk.changed.connect(self._refresh)
+        desk.settled.connect(self._refresh)
+        desk.trace_opened.connect(self._refresh)
         desk.trace_opened.connect(self.refresh_hints)
 
     def toggle_guidelines(self) -> None:

@@ -40,15 +40,12 @@ class QueueModel(QAbstractListModel):
         self._entries.clear()
         self.endResetModel()
 
-    def note_progress(self) -> bool:
+    def note_progress(self) -> None:
         """Take the open trace's progress from memory, which is newer than the file."""
         desk = self._desk
-        old = self._entries.get(desk.number)
-        progress = desk.progress
         self._entries[desk.number] = queue.Entry(
-            desk.sheet.trace.id, desk.sheet.trace.problem[:200], progress
+            desk.sheet.trace.id, desk.sheet.trace.problem[:200], desk.progress
         )
-        return not old or old.progress != progress
 
     def entry(self, row: int) -> queue.Entry | None:
         desk = self._desk

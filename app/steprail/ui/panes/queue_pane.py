@@ -73,8 +73,9 @@ class QueuePane(QFrame):
         rows.clicked.connect(self._open)
         desk.trace_opened.connect(self._show_open_trace)
         desk.queue_changed.connect(self._show_open_trace)
-        desk.changed.connect(self._show_progress)
-        desk.recorded.connect(self._show_progress)
+        desk.changed.connect(self.model.note_progress)
+        desk.recorded.connect(self.model.note_progress)
+        desk.settled.connect(lambda: rows.update(self._row_of_open_trace()))
 
     def start_search(self) -> None:
         self._tasks.run("fields", lambda: queue.meta_keys(self._desk.project), self._offer_fields)
@@ -128,7 +129,3 @@ class QueuePane(QFrame):
         self._count.setText(f"{len(self._desk.queue):,}" if self._desk.queue else "None")
         self._rows.scrollTo(self._row_of_open_trace())
         self._rows.viewport().update()
-
-    def _show_progress(self) -> None:
-        if self._desk.number and self.model.note_progress():
-            self._rows.update(self._row_of_open_trace())

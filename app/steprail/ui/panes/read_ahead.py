@@ -37,7 +37,7 @@ class ReadAhead(QObject):
     def _restart(self) -> None:
         if self._desk.number and not self._paused:
             self._work = self._prepare()
-            self._timer.start(20)
+            self._timer.start(30)
 
     def _tick(self) -> None:
         for _ in self._work:
