@@ -19,12 +19,6 @@ _HOW = {
     How.ADJUDICATED: "A ruling on a disagreement",
     How.IMPORTED: "Came as a person's label in an imported file",
 }
-_STATISTICS = {
-    "alpha_nominal": "Krippendorff's alpha, nominal",
-    "alpha_ordinal": "Krippendorff's alpha, ordinal",
-    "fleiss_kappa": "Fleiss' kappa",
-    "gwet_ac1": "Gwet's AC1",
-}
 
 
 class DataCard:
@@ -80,11 +74,11 @@ class DataCard:
         report = self._agreement.report()
         if not report["units"]:
             return [report["alpha_nominal"]["reason"]]
-        rows = [(name, _estimate(report[key])) for key, name in _STATISTICS.items()]
+        rows = [(name, estimate_in_words(report[key])) for key, name in STATISTICS.items()]
         rows += [
             (
                 f"Cohen's kappa, {_literal(it['a'])} and {_literal(it['b'])}",
-                _estimate(it["cohen_kappa"]),
+                estimate_in_words(it["cohen_kappa"]),
             )
             for it in report["pairs"]
         ]
@@ -94,14 +88,6 @@ class DataCard:
             "those implied after an error, are not compared.",
             _table(("Statistic", "Value (95% interval)"), rows),
         ]
-
-
-def _estimate(statistic: Mapping[str, Any]) -> str:
-    if statistic["value"] is None:
-        return f"Undefined. {statistic['reason']}"
-    if statistic["low"] is None:
-        return f"{statistic['value']:.3f}"
-    return "{value:.3f} ({low:.3f} to {high:.3f})".format(**statistic)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> str:

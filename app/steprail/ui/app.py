@@ -12,7 +12,7 @@ from steprail.domain.errors import SteprailError
 from steprail.project.project import SUFFIX
 
 try:
-    from PySide6.QtCore import QTimer
+    from PySide6.QtCore import QLoggingCategory, QTimer
     from PySide6.QtWidgets import QApplication
 except ImportError as error:
     raise SteprailError(
@@ -75,6 +75,7 @@ def tune_interpreter() -> None:
 def screenshot(path: Path, annotator: str, picture: Path) -> None:
     """Save a picture of the window without a display."""
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    QLoggingCategory.setFilterRules("default.warning=false")  # It lists all that it cannot do.
     app = _application()
     window = Window(annotator)
     window.open(path, with_model=False)
