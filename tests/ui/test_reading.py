@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
 
 from making import make_project, suggest
@@ -28,13 +29,14 @@ def test_math_is_typeset_or_shows_its_source(sit, tmp_path):
     assert QGuiApplication.clipboard().text() == step
 
 
-def test_a_formula_sits_on_the_baseline_at_any_pixel_ratio(sit, tmp_path):
+@pytest.mark.parametrize("ratio", [1, 2])
+def test_a_formula_sits_on_the_baseline(sit, tmp_path, ratio):
     expert = sit(make_project(tmp_path, [{"problem": "p", "steps": [r"H $\mathrm{H}$"]}]))
     typeset(expert)
     look, rendered = expert.window.look, render_markdown(r"H $\mathrm{H}$", False)
-    document = Document(rendered, expert.work.formulas, look, look.reading_font, 200, 2)
+    document = Document(rendered, expert.work.formulas, look, look.reading_font, 200, ratio)
     image = QImage(120, 80, QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(2)
+    image.setDevicePixelRatio(ratio)
     image.fill(QColor("white"))
     with QPainter(image) as painter:
         document.drawContents(painter)
@@ -42,7 +44,7 @@ def test_a_formula_sits_on_the_baseline_at_any_pixel_ratio(sit, tmp_path):
     def lowest_ink(columns):
         return max(y for x in columns for y in range(80) if image.pixelColor(x, y).value() < 128)
 
-    assert abs(lowest_ink(range(22)) - lowest_ink(range(28, 120))) <= 1
+    assert lowest_ink(range(11 * ratio)) == lowest_ink(range(14 * ratio, 120))
 
 
 def test_markup_in_a_trace_stays_text_everywhere(sit, tmp_path):

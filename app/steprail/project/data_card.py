@@ -8,6 +8,7 @@ from steprail import __version__
 from steprail.domain.labels import How, Reward
 from steprail.domain.work import Dossier
 from steprail.formats.writers.selection import Selection
+from steprail.project.agreement import STATISTICS, estimate_in_words
 from steprail.quality.agreement import Agreement
 
 _HOW = {

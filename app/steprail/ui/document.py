@@ -12,6 +12,7 @@ from PySide6.QtCore import QRectF, Qt, QUrl
 from PySide6.QtGui import (
     QFont,
     QFontMetrics,
+    QFontMetricsF,
     QImage,
     QPainter,
     QTextCharFormat,
@@ -124,12 +125,14 @@ def _draw(
 ) -> tuple[QImage, QFont]:
     hanger, below = _font_with_descent(font.family(), max(1, math.ceil(picture.depth * em) + 1))
     rise = (picture.height - picture.depth) * em
-    above, width = max(1, math.ceil(rise) + 1), math.ceil(picture.width * em) + 2
+    # As tall as the text at least, so that the line's baseline falls on a whole pixel.
+    above = math.ceil(max(rise + 1, QFontMetricsF(font).ascent()))
+    width = math.ceil(picture.width * em) + 1
     size = round(width * ratio), round((above + below) * ratio)
     image = QImage(*size, QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(ratio)
     image.fill(Qt.GlobalColor.transparent)
     svg = QSvgRenderer(picture.svg.replace(b"currentColor", look["text"].name().encode()))
     with QPainter(image) as painter:
-        svg.render(painter, QRectF(1, above - rise, picture.width * em, picture.height * em))
+        svg.render(painter, QRectF(0.5, above - rise, picture.width * em, picture.height * em))
     return image, hanger
