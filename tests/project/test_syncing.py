@@ -37,6 +37,7 @@ def test_the_folder_holds_verified_labels_agreement_and_their_hashes(path, tmp_p
     assert b"Unsound" not in held[NAMES[0]]
     assert load(folder / "manifest.json") == manifest
     assert manifest == {
+        "project_id": project.id,
         **{"steprail": __version__, "project": "p", "mode": "per_step", "notices": []},
         **{"traces": 2, "labeled_traces": 1, "records": 2, "labels": 5},
         **{"labels_by_annotator": {"ann": 2, "bo": 3}, "labels_by_how": {"typed": 5}},
@@ -101,3 +102,16 @@ def test_the_command_remembers_the_folder(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path.parent)
     assert code() == 0
     assert load(tmp_path / "out" / "manifest.json")["labels"] == 5
+
+
+def test_another_projects_folder_is_refused(tmp_path):
+    folder = tmp_path / "delivery"
+    with Project(tmp_path / "a.steprail", create=True) as first:
+        sync(first, folder)
+    before = (folder / "manifest.json").read_bytes()
+    with (
+        Project(tmp_path / "b.steprail", create=True) as second,
+        pytest.raises(SteprailError, match="another project"),
+    ):
+        sync(second, folder)
+    assert (folder / "manifest.json").read_bytes() == before

@@ -55,8 +55,9 @@ def test_accept_all_keeps_a_persons_label_and_is_one_undo(sit, path):
 
 def test_b_goes_back_to_the_error_across_traces(sit, path):
     expert = sit(path)
-    expert.press("End 3 b t 1")
-    assert expert.sheet(1).note(2).tags == ("arithmetic",)
+    expert.press("End 3 b t 1 2 Enter")
+    assert expert.sheet(1).note(2).tags == ("arithmetic", "algebra")
+    assert expert.labels(1)[2] == (-1, "confirmed")
 
 
 def test_enter_does_not_take_back_an_override(sit, path):
@@ -76,6 +77,16 @@ def test_first_error_mode(sit, tmp_path):
     expert.press("Ctrl+Z n 0")
     assert expert.labels(1)[:2] == [(1, "implied"), (-1, "typed")]
     assert expert.labels(2) == [(1, "implied")] * 2
+
+
+def test_first_error_mode_leaves_no_trace_or_step_behind(sit, tmp_path):
+    expert = sit(make_project(tmp_path, mode="first_error"))
+    expert.press("1 1 1 1")
+    assert expert.place == (1, 2)
+    expert.press("3 n")
+    assert expert.place == (2, 0)
+    expert.press("[ Backspace")
+    assert expert.labels(1) == [(1, "implied"), (1, "implied"), (-1, "typed")]
 
 
 def test_neutral_can_be_turned_off(sit, tmp_path):

@@ -74,7 +74,7 @@ def display():
 @pytest.mark.parametrize(
     ("layout", "keys"),
     [
-        ("us", "10 44 12 35 45 11"),
+        ("us", "Alt_L 10 44 12 35 45 11"),
         ("fr", "10 44 shift+12 ctrl+Down 45 11"),
         ("ru", "10 44 12 35 45 11"),
     ],

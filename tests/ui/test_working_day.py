@@ -78,9 +78,9 @@ def test_from_an_empty_window_to_synced_labels_with_a_real_model(
 
 def test_notes_flags_and_verdicts(sit, tmp_path):
     expert = sit(make_project(tmp_path, tags="units", guidelines="Check **every** sum."))
-    expert.press("j t 1 t")
+    expert.press("j t 1")
     expert.type("major")
-    expert.press("Enter c")
+    expert.press("Enter Enter c")
     expert.type("1 3 jk0 A")
     expert.press("Enter r Ctrl+A")
     expert.type("5 + 4 = 9.")
@@ -102,6 +102,7 @@ def test_a_note_that_is_open_when_the_window_closes_is_kept(sit, tmp_path):
     expert = sit(make_project(tmp_path))
     expert.press("c")
     expert.type("half a ")
+    expert.qtbot.waitUntil(lambda: expert.sheet(1).note(0).comment == "half a")
     expert.work.steps.setFocus()  # As a click on the step does.
     expert.type("thought")
     expert.window.close()
@@ -139,8 +140,11 @@ def test_search_filters_and_reopening(sit, tmp_path, qtbot):
     assert (search("面积"), expert.place) == ([3], (3, 0))
     assert search("level=0") == [1, 3]
     assert search("10 level=0") == [1]
+    assert search("lev") == []
+    expert.press("1 Escape i")
     assert expert.labels(1) == [None] * 3
-    expert.press("0 / Escape")
+    assert "level\n0" in expert.work.details.view.toPlainText()
+    expert.press("0")
     for key, numbers in (("Alt+2", [2, 3]), ("Alt+3", []), ("Alt+4", [2]), ("Alt+1", [1, 2, 3])):
         expert.saved()
         expert.press(key)

@@ -53,6 +53,11 @@ class Label:
     guidelines: str = ""
     """The version of the guidelines in force."""
 
+    @property
+    def in_bulk(self) -> bool:
+        """It came from an action on the whole trace, not from a key pressed on this step."""
+        return self.how in (How.ACCEPTED_ALL, How.IMPLIED)
+
 
 @dataclass(frozen=True, slots=True)
 class Note:

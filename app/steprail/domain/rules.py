@@ -46,7 +46,7 @@ def confirm(
 ) -> list[Event]:
     """Take the suggestion as the step's label, unless the person already decided otherwise."""
     label = sheet.label(index)
-    if label and (label.reward is not shown.reward or label.how not in _UNREAD):
+    if label and (label.reward is not shown.reward or not label.in_bulk):
         return []
     error = sheet.first_error() if settings.first_error else None
     if error is not None and index > error and shown.reward is Reward.INCORRECT:
@@ -54,12 +54,9 @@ def confirm(
     return mark(sheet, index, shown.reward, settings, shown, seconds)
 
 
-_UNREAD = (How.ACCEPTED_ALL, How.IMPLIED)
-
-
 def clear(sheet: Sheet, index: int, settings: Settings) -> list[Event]:
     span = sheet.steps[index].span
-    if index == sheet.first_error():
+    if sheet.first_error() is not None:  # In first-error mode the mark still implies a label.
         return _events(sheet, {span: None}, settings)
     return [Event(Topic.LABEL, span, None)] if sheet.label(index) else []
 

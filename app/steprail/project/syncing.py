@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from steprail import __version__
+from steprail.domain.errors import InputError
 from steprail.formats.writers import potato
 from steprail.formats.writers.selection import Selection
 from steprail.project.exporting import refuse_projects
@@ -20,6 +21,7 @@ def sync(project: Project, folder: Path, on_progress: OnProgress = quiet) -> dic
     from steprail.quality.agreement import Agreement
 
     refuse_projects(project, [folder / name for name in (LABELS, AGREEMENT, MANIFEST)])
+    _refuse_another_projects(project, folder)
     selection, agreement = Selection(project.settings), Agreement()
     records = traces = 0
     with (
@@ -40,6 +42,7 @@ def sync(project: Project, folder: Path, on_progress: OnProgress = quiet) -> dic
         manifest = {
             "steprail": __version__,
             "project": project.path.stem,
+            "project_id": project.id,
             "mode": project.settings.mode,
             "traces": project.trace_count(),
             "labeled_traces": traces,
@@ -63,6 +66,16 @@ class Syncer:
     def run(self, folder: str) -> None:
         with Project(self._path) as project:
             sync(project, Path(folder))
+
+
+def _refuse_another_projects(project: Project, folder: Path) -> None:
+    try:
+        owner = json.loads((folder / MANIFEST).read_bytes())["project_id"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return
+    if owner != project.id:
+        cause = f"it holds another project's labels. Choose another folder, or delete {MANIFEST}."
+        raise InputError(folder, None, cause)
 
 
 def _write_json(path: Path, value: Any) -> None:

@@ -239,6 +239,13 @@ MENUS: dict[str, tuple[Action, ...]] = {
             _PROJECT,
         ),
         Action(
+            "view.meta",
+            "The trace's other fields",
+            lambda w: w.work.details.toggle_meta(),
+            ("I",),
+            _TRACE,
+        ),
+        Action(
             "view.zoom_in",
             "Zoom in",
             lambda w: w.look.set_zoom(w.look.zoom + 10),

@@ -12,15 +12,22 @@ _SET = "✓ set"
 def tag(work: Workspace) -> None:
     desk = work.desk
     note = desk.sheet.note(desk.index)
+
+    def change(**values: object) -> None:
+        """The list stays open: a second number must be a second tag, and never a label."""
+        desk.set_note(**values)
+        tag(work)
+
     choices = []
     for name in dict.fromkeys((*desk.settings.taxonomy, *note.tags)):
         tags = tuple(t for t in note.tags if t != name) if name in note.tags else (*note.tags, name)
-        choices.append(Choice(name, partial(desk.set_note, tags=tags), _SET * (name in note.tags)))
+        choices.append(Choice(name, partial(change, tags=tags), _SET * (name in note.tags)))
     for name in desk.settings.severities:
         chosen = name == note.severity
-        toggle = partial(desk.set_note, severity="" if chosen else name)
+        toggle = partial(change, severity="" if chosen else name)
         choices.append(Choice(f"Severity: {name}", toggle, _SET * chosen))
-    work.prompt.choose(f"Tag step {desk.index + 1}", choices)
+    choices.append(Choice("Done", work.prompt.finish))
+    work.prompt.choose(f"Tag step {desk.index + 1}", choices, at=-1)
 
 
 def comment(work: Workspace) -> None:

@@ -52,6 +52,7 @@ class Desk(QObject):
         self.recent_seconds: deque[float] = deque(maxlen=100)
         self._pinned: Suggestion | None = None
         self._seen_from = self._arrived = 0.0
+        self._carried_over = False
         self.progress = self.sheet.progress(self.settings)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(self.settled)
@@ -95,7 +96,7 @@ class Desk(QObject):
         self.number, self.sheet = number, sheet
         self.index = max(0, min(index, len(sheet.steps) - 1))
         self._pinned, self._seen_from = sheet.suggestion(self.index), 0
-        self._arrived = time.monotonic()
+        self._arrived, self._carried_over = time.monotonic(), False
         if reopen:
             self.progress = sheet.progress(self.settings)
             self.trace_opened.emit()
@@ -125,6 +126,9 @@ class Desk(QObject):
             self.go(action.trace, action.step)
 
     def next_unverified(self) -> None:
+        if self._carried_over:  # An error in the last step has already done what this key is for.
+            self._carried_over = False
+            return
         waiting = [] if self.sheet.work.review.skipped else self.sheet.unverified(self.settings)
         later = [index for index in waiting if index > self.index]
         if later:
@@ -149,17 +153,23 @@ class Desk(QObject):
     def _move_on(self) -> None:
         steps = self.sheet.steps
         following = next((i for i in range(self.index + 1, len(steps)) if steps[i].graded), None)
-        if following is None:
-            self._next_unfinished()
-        else:
+        if following is not None:
             self.focus(following)
+        elif self.settings.first_error and not self.progress.finished:
+            self.changed.emit()
+            self.said.emit('This is the last step. Mark the first error, or say "no error".')
+        else:
+            self._next_unfinished()
 
     def _next_unfinished(self) -> None:
         if number := queue.next_unfinished(self.labeller, self.queue, self.number):
             self.go(number)
         else:
             self.changed.emit()
-            self.said.emit("Every trace in the queue is finished.")
+            whole = len(self.queue) == self.project.trace_count()
+            self.said.emit(
+                f"Nothing is left to label in {'the queue' if whole else 'this search or filter'}."
+            )
 
     # Labelling
 
@@ -170,7 +180,9 @@ class Desk(QObject):
                 self.sheet, self.index, reward, self.settings, self._seen(), self._seconds()
             )
             self._record("label", events)
+        number = self.number
         self._move_on()
+        self._carried_over = self.settings.first_error and self.number != number
 
     def confirm(self) -> None:
         if shown := self._seen():

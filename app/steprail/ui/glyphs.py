@@ -3,7 +3,7 @@
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from steprail.domain.labels import How, Label, Reward, Suggestion
+from steprail.domain.labels import Label, Reward, Suggestion
 from steprail.domain.settings import Settings
 from steprail.ui.look import Look
 
@@ -24,7 +24,7 @@ def draw_glyph(
 
 
 def draw_shell(painter: QPainter, box: QRectF, value: Label | Suggestion, look: Look) -> QColor:
-    """Solid for a person's label, paler for one that is implied, dashed for a suggestion.
+    """Solid for a person's label, paler for one given in bulk, dashed for a suggestion.
 
     Returns the colour for what goes inside.
     """
@@ -33,7 +33,7 @@ def draw_shell(painter: QPainter, box: QRectF, value: Label | Suggestion, look: 
     if isinstance(value, Suggestion):
         pen.setDashPattern([3, 2.2])
         fill.setAlpha(0)
-    elif value.how is How.IMPLIED:
+    elif value.in_bulk:
         fill.setAlpha(40)
     else:
         ink = look["on_fill"]

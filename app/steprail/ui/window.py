@@ -109,6 +109,10 @@ class Window(QMainWindow):
             if self.workspace:
                 self.workspace.prompt.finish()
             self.attempt(partial(action.run, self))
+        elif self.workspace and self.desk.number:
+            self.desk.said.emit(
+                f"The steps are hidden: {self.keymap.shown('view.outcome')} shows them."
+            )
 
     def attempt(self, act: Callable[[], object]) -> None:
         """A refusal is a line in the status bar, since no labelling key may open a dialog."""

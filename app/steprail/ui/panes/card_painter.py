@@ -15,7 +15,7 @@ from PySide6.QtGui import (
     QTextCursor,
 )
 
-from steprail.domain.labels import How, Label, Suggestion
+from steprail.domain.labels import Label, Suggestion
 from steprail.ui.desk import Desk
 from steprail.ui.glyphs import draw_badge, draw_glyph
 from steprail.ui.look import Look
@@ -90,7 +90,7 @@ class CardPainter:
 
     def _badge(self, card: Card, value: Label | Suggestion) -> QPixmap:
         settings, box = self._desk.settings, QRectF(_INSET, card.badge.size())
-        style = isinstance(value, Label), isinstance(value, Label) and value.how is How.IMPLIED
+        style = isinstance(value, Label), isinstance(value, Label) and value.in_bulk
         return self._picture(
             (style, value.reward, settings.name_of(value.reward)),
             card.badge.size().toSize() + QSize(4, 4),

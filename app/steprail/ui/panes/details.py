@@ -1,5 +1,6 @@
 """The side pane: the suggestion and its reasons, the person's notes, and the trace's facts."""
 
+import json
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
@@ -14,6 +15,7 @@ from steprail.ui.look import Look
 from steprail.ui.rich_view import RichView
 from steprail.ui.text import as_html
 
+_LONGEST_FIELD = 8000
 _HINTS = {
     "label.confirm": "Confirm the suggestion",
     "go.unverified": "Next unverified step",
@@ -30,7 +32,7 @@ class DetailsPane(QFrame):
     ) -> None:
         super().__init__()
         self._desk, self._look, self._key_of = desk, look, key_of
-        self._showing_guidelines = False
+        self._page: Callable[[], Rendered] = self._details
         self.setObjectName("side")
         self.view = RichView("Details", look, formulas, small=True)
         self._hints = RichView("Keys", look, formulas, small=True)
@@ -44,9 +46,22 @@ class DetailsPane(QFrame):
         desk.trace_opened.connect(self.refresh_hints)
 
     def toggle_guidelines(self) -> None:
-        """They take this pane's place, so that labelling goes on beside them."""
-        self._showing_guidelines = not self._showing_guidelines
+        self._toggle(self._guidelines)
+
+    def toggle_meta(self) -> None:
+        self._toggle(self._meta)
+
+    def _toggle(self, page: Callable[[], Rendered]) -> None:
+        """A page takes this pane's place, so that labelling goes on beside it."""
+        self._page = self._details if self._page == page else page
         self._refresh()
+
+    def _meta(self) -> Rendered:
+        parts = [_line("This trace's other fields", "heading")]
+        for name, value in self._desk.sheet.trace.meta.items():
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            parts += _title(name), _line(text[:_LONGEST_FIELD] + "…" * (len(text) > _LONGEST_FIELD))
+        return join(parts)
 
     def refresh_hints(self) -> None:
         self._hints.display(self._keys)
@@ -55,7 +70,7 @@ class DetailsPane(QFrame):
         self._hints.setFixedHeight(int(self._hints.document().size().height()) + 4)
 
     def _refresh(self) -> None:
-        self.view.display(self._guidelines if self._showing_guidelines else self._details)
+        self.view.display(self._page)
 
     def _guidelines(self) -> Rendered:
         settings = self._desk.settings
@@ -126,4 +141,4 @@ def _line(text: str, classes: str = "") -> str:
 
 
 def _title(text: str) -> str:
-    return f'<p class="muted" style="margin:16px 0 3px 0">{text}</p>'
+    return f'<p class="muted" style="margin:16px 0 3px 0">{as_html(text)}</p>'

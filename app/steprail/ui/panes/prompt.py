@@ -8,13 +8,14 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
+    QSizePolicy,
     QTextEdit,
     QTreeWidget,
     QTreeWidgetItem,
@@ -27,6 +28,7 @@ from steprail.ui.keys import digit_of
 from steprail.ui.text import label
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_KEEP_AFTER_MS = 1500
 _BOUNDARY = re.compile(r"(?:[.!?;:]\s|[。！？；\n])\s*(?=\S)")
 
 
@@ -54,8 +56,8 @@ class Prompt(QFrame):
         self.editor.setCursorWidth(2)
         self.editor.setFixedHeight(140)
         heading = QHBoxLayout()
-        heading.addWidget(self.title, 1)
-        heading.addWidget(self._help)
+        heading.addWidget(self.title)
+        heading.addWidget(self._help, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(14, 8, 14, 10)
         layout.addLayout(heading)
@@ -67,6 +69,11 @@ class Prompt(QFrame):
         self._keep: Callable[[str], None] | None = None
         self._split: Callable[[int], None] | None = None
         self._text = ""
+        self._help.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._help.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._pause = QTimer(self, singleShot=True, interval=_KEEP_AFTER_MS)
+        self._pause.timeout.connect(self._keep_text)
+        self.editor.textChanged.connect(lambda: self._pause.start())
         self.query.installEventFilter(self)
         self.editor.installEventFilter(self)
         self.query.textChanged.connect(self._list)
@@ -74,16 +81,19 @@ class Prompt(QFrame):
         self.choices.itemClicked.connect(self._choose)
         self.hide()
 
-    def choose(self, title: str, choices: Sequence[Choice], numbered: bool = True) -> None:
+    def choose(
+        self, title: str, choices: Sequence[Choice], numbered: bool = True, at: int = 0
+    ) -> None:
         hint = "A number, or type and Enter" if numbered else "Type, then Enter"
         self._open(title, f"{hint} · Esc closes", self.query)
         self._offered, self._numbered = choices, numbered
         self.query.clear()
         self._list()
-        self.choices.setFixedHeight(min(len(choices), 11) * self.choices.sizeHintForRow(0) + 14)
+        self._highlight(at)
+        self.choices.setFixedHeight(min(len(choices), 12) * self.choices.sizeHintForRow(0) + 14)
 
     def write(self, title: str, text: str, keep: Callable[[str], None]) -> None:
-        """Whatever closes the editor keeps the text; undo takes it back."""
+        """The text is kept at each pause in typing, and by whatever closes the editor."""
         self._open(title, "Enter or Esc keeps it · Shift+Enter for a new line", self.editor)
         self._keep = keep
         self.editor.setReadOnly(False)
@@ -105,12 +115,15 @@ class Prompt(QFrame):
         self._jump(forward=True)
 
     def finish(self) -> None:
-        keep, self._keep, self._split = self._keep, None, None
+        self._keep_text()
+        self._keep = self._split = None
         if not self.isHidden():
             self.closed.emit()
             self.hide()
-        if keep and self.editor.document().isModified():
-            keep(self.editor.toPlainText().strip())
+
+    def _keep_text(self) -> None:
+        if self._keep and self.editor.document().isModified():
+            self._keep(self.editor.toPlainText().strip())
 
     def _open(self, title: str, hint: str, field: QWidget) -> None:
         self.finish()

@@ -3,11 +3,10 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from PySide6.QtCore import QModelIndex, QStringListModel, Qt, QTimer, Signal
+from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QComboBox,
-    QCompleter,
     QFrame,
     QHBoxLayout,
     QHeaderView,
@@ -38,8 +37,6 @@ class QueuePane(QFrame):
             tooltip('Words, "a phrase", or a field of meta such as generator=Llama')
         )
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self._fields = QStringListModel(self)
-        self.search.setCompleter(QCompleter(self._fields, self))
         self.filter = QComboBox()
         self.filter.addItems(list(queue.Show))
         self.filter.setAccessibleName("Filter the queue")
@@ -94,7 +91,10 @@ class QueuePane(QFrame):
             # At once, since the very next key may be a label for the first result.
             self._typing.stop()
             desk.set_queue(queue.select(desk.project, desk.labeller.annotator, *self._terms()))
-            if desk.queue and not self._row_of_open_trace().isValid():
+            if not desk.queue:
+                desk.said.emit("No trace matches. Esc shows them all again.")
+                return
+            if not self._row_of_open_trace().isValid():
                 desk.go(desk.queue[0])
             self.left.emit()
         elif key == Qt.Key.Key_Escape:
@@ -113,7 +113,8 @@ class QueuePane(QFrame):
         self._desk.set_queue(numbers)
 
     def _offer_fields(self, keys: list[str]) -> None:
-        self._fields.setStringList([f'"{key}"=' if " " in key else f"{key}=" for key in keys])
+        if keys:
+            self._desk.said.emit(f"Filter with field=value: {', '.join(keys[:20])}")
 
     def _open(self, index: QModelIndex) -> None:
         self._desk.go(self._desk.queue[index.row()])

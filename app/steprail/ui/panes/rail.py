@@ -61,7 +61,7 @@ class Rail(QWidget):
             self.update(0, int(y) - _EDGE, _WIDTH, 2 * _EDGE)
 
     def _repaint_dots(self) -> None:
-        """A dot also shows whether its label is implied, which the rows leave out."""
+        """A dot also shows whether its label was given in bulk, which the rows leave out."""
         if self._pitch >= _SMALLEST_DOT:
             self.update()
 
