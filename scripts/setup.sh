@@ -103,5 +103,7 @@ install_system_packages
 create_environment
 install_llama
 install_steprail
+# As an install from a wheel would, even where Python is told to keep no bytecode.
+.venv/bin/python -m compileall -q app
 .venv/bin/steprail model get starter >/dev/null ||
     say "Going on without the starter model. To try again: .venv/bin/steprail model get starter"

@@ -18,12 +18,15 @@ from pathlib import Path
 from files import DATA, write_traces
 
 TRACES, LONG, HUGE = 100_000, 40, 20
-# The program's own start, told to end at its first painted step.
+# The program's own start, told to end at its first painted step. It calls gc.freeze just before
+# its event loop, which is a place to listen from that changes nothing about its imports.
 LAUNCH = """
-import os
-from steprail.ui.panes.step_list import StepList
-paint = StepList.paintEvent
-StepList.paintEvent = lambda view, event: (paint(view, event), view.card(0), os._exit(0))
+import gc, os
+def listen():
+    from PySide6.QtWidgets import QApplication
+    (window,) = (it for it in QApplication.topLevelWidgets() if hasattr(it, "workspace"))
+    window.work.steps.painted.connect(lambda: os._exit(not list(window.work.steps.in_view())))
+gc.freeze = listen
 from steprail.__main__ import main
 main()
 """

@@ -1,5 +1,6 @@
 """Choosing the command, and turning errors into messages."""
 
+import gc
 import io
 import sys
 from pathlib import Path
@@ -61,6 +62,7 @@ def _open_window(arguments: list[str]) -> None:
         )
     if extra:
         parser.error(f"not understood: {' '.join(extra)}")
+    gc.disable()  # Until the window is up: importing makes many objects and no garbage.
     from steprail.ui.app import launch
 
     launch(given.project, given.annotator)

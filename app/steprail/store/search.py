@@ -16,6 +16,8 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff]"
 )
 _SHORTEST_PREFIX = 3
+_PLENTY = 10_000
+"""A word in this many traces is taken as whole: as a prefix it would cost several times more."""
 
 
 def _spaced(text: str) -> str:
@@ -57,8 +59,14 @@ def find(
     """
     terms = [*(_meta_word(*field) for field in fields), *map(_spaced, phrases)]
     query = " ".join('"' + term.replace('"', '""') + '"' for term in terms)
-    if phrases and re.search(rf"\w{{{_SHORTEST_PREFIX}}}$", terms[-1]):
-        query += "*"
+    numbers = _matching(connection, query)
+    unfinished = phrases and re.search(rf"\w{{{_SHORTEST_PREFIX}}}$", terms[-1])
+    if unfinished and len(numbers) < _PLENTY:
+        numbers = _matching(connection, query + "*")
+    return numbers
+
+
+def _matching(connection: Connection, query: str) -> list[int]:
     found = connection.exec_driver_sql(
         "SELECT json_group_array(rowid) FROM search WHERE search MATCH ?", (query,)
     )

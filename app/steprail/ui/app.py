@@ -69,6 +69,7 @@ def launch(path: Path | None, annotator: str | None) -> None:
 def tune_interpreter() -> None:
     """Keep the collector's and the background threads' pauses well under a frame."""
     gc.freeze()
+    gc.enable()
     sys.setswitchinterval(0.0003)
 
 

@@ -11,7 +11,6 @@ from typing import Any
 from PySide6.QtCore import QRectF, Qt, QUrl
 from PySide6.QtGui import (
     QFont,
-    QFontMetrics,
     QFontMetricsF,
     QImage,
     QPainter,
@@ -110,14 +109,17 @@ class Document(QTextDocument):
 
 @lru_cache(maxsize=256)
 def _font_with_descent(family: str, depth: int) -> tuple[QFont, int]:
-    """Qt hangs an inline picture below the baseline by its font's descent, and in no other way."""
+    """Qt hangs an inline picture below the baseline by its font's descent, and in no other way.
+
+    The descent must be all but a whole number, or the formula lands a pixel off the text.
+    """
     font = QFont(family)
-    size = max(1, depth * 3)
-    while True:
+    for size in range(3 * depth, 20 * depth + 20):
         font.setPixelSize(size)
-        if (descent := QFontMetrics(font).descent()) >= depth or size > 20 * depth:
-            return font, descent
-        size += max(1, depth // 3)
+        descent = QFontMetricsF(font).descent()
+        if round(descent) >= depth and abs(descent - round(descent)) < 0.12:
+            break
+    return font, round(descent)
 
 
 def _draw(
