@@ -16,6 +16,7 @@ from steprail.ui.actions import ACTIONS
 from steprail.ui.dialogs.exporting import ExportDialog
 from steprail.ui.dialogs.importing import ImportDialog
 from steprail.ui.dialogs.keys import KeysDialog
+from steprail.ui.dialogs.progress import ProgressDialog
 from steprail.ui.dialogs.resegment import ResegmentDialog
 from steprail.ui.dialogs.settings import SettingsDialog
 
@@ -52,7 +53,7 @@ def test_from_an_empty_window_to_synced_labels_with_a_real_model(
         done = expert.in_dialog(pick(expert, path))
         expert.command(words)
         done()
-    qtbot.waitUntil(lambda: "whole queue" in expert.work.status.judging.text(), timeout=300_000)
+    qtbot.waitUntil(lambda: "up to date" in expert.work.status.judging.text(), timeout=300_000)
     assert "no better than chance" in expert.work.banner.text()
     suggested = [expert.sheet(1).suggestion(index) for index in range(3)]
     assert all(0.5 <= it.confidence <= 1 and it.reasoning for it in suggested)
@@ -74,6 +75,40 @@ def test_from_an_empty_window_to_synced_labels_with_a_real_model(
     expert.window.close()
     last = read_lines(folder / "prm_training_data.jsonl")[1]
     assert [(s["text"], s["reward"]) for s in last["steps"]] == [("$18 / 2 = 9$.", 0)]
+
+
+def test_a_cancelled_import_leaves_the_project_as_it_was(sit, tmp_path, qtbot):
+    expert = sit(make_project(tmp_path))
+    many = [{"id": n, "problem": "p", "solution": "One.\n\nTwo."} for n in range(60_000)]
+
+    def start(dialog):
+        qtbot.waitUntil(dialog.confirm.isEnabled)
+        expert.press("Enter")
+
+    done = expert.in_dialog(
+        pick(expert, write_lines(tmp_path / "many.jsonl", many)),
+        (ImportDialog, start),
+        (ProgressDialog, lambda _: expert.press("Escape")),
+    )
+    expert.press("Ctrl+I")
+    done()
+    assert "Cancelled" in expert.work.status.message.text()
+    assert expert.window.desk.project.trace_count() == len(TRACES)
+    expert.press("3")
+    assert expert.labels(1)[0] == (-1, "typed")
+
+
+def test_p_judges_only_the_trace_on_screen(sit, tmp_path, starter_model, steprail_home, qtbot):
+    expert = sit(make_project(tmp_path))
+    expert.press("] p")
+    assert "no model yet" in expert.work.status.message.text()
+    (steprail_home / "models").symlink_to(starter_model.parent)
+    expert.press("p")
+    qtbot.waitUntil(lambda: expert.window.desk.suggestion(1) is not None)
+    expert.press("Ctrl+.")
+    assert [len(expert.sheet(number).suggestions) for number in (1, 2, 3)] == [0, 2, 0]
+    expert.command("download the starter")  # It is there already, so this only chooses it.
+    qtbot.waitUntil(lambda: len(expert.sheet(3).suggestions) == 2)
 
 
 def test_notes_flags_and_verdicts(sit, tmp_path):

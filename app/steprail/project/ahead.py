@@ -79,7 +79,7 @@ class RunAhead:
             while not self._stopping:
                 self._moved.clear()
                 if not self._work(self._focus):
-                    self._on_state(ModelState("Model has judged the whole queue"))
+                    self._on_state(ModelState("Model is up to date"))
                     self._moved.wait()
         except SteprailError as error:
             if not self._stopping:
