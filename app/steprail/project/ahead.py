@@ -10,6 +10,7 @@ from typing import NamedTuple
 from steprail.assist.judge import Judge
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
+from steprail.domain.words import counted
 from steprail.domain.work import Sheet
 from steprail.project.prelabel import Found, Prelabeller
 from steprail.project.project import Project
@@ -112,7 +113,7 @@ class RunAhead:
             wanting = self._prelabeller.unjudged(sheet)
             on_screen = number == focus.trace
             if wanting and (on_screen or not sheet.progress(self._project.settings).finished):
-                lead = f"{ahead:,} trace{'s' * (ahead != 1)} ahead"
+                lead = f"{counted(ahead, 'trace')} ahead"
                 self._on_state(
                     ModelState(f"Model is {'judging this trace' if on_screen else lead}")
                 )

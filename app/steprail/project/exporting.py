@@ -7,12 +7,12 @@ from pathlib import Path
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.trace import Trace, digest
+from steprail.domain.words import counted
 from steprail.formats.writers import FORMATS as FORMATS
 from steprail.formats.writers.base import NEUTRAL_CHOICES as NEUTRAL_CHOICES
 from steprail.formats.writers.base import Format as Format
 from steprail.formats.writers.selection import Selection
 from steprail.project.project import OnProgress, Project, quiet
-from steprail.store import queue
 from steprail.store.database import APPLICATION_ID
 from steprail.system.atomic import replacing
 
@@ -73,7 +73,7 @@ def export(
         left_out = project.trace_count() - traces
         selection.tally.note("Traces of the project that are not in the export", left_out)
         sizes = {
-            path.name: _counted(n, format_.unit) for path, n in zip(targets, counts, strict=True)
+            path.name: counted(n, format_.unit) for path, n in zip(targets, counts, strict=True)
         }
         if card:
             chosen = asdict(options) | {"neutral": selection.neutral}
@@ -85,7 +85,7 @@ def export(
         if not n
     ]
     written = " and ".join(f"{sizes[path.name]} to {path}" for path in targets)
-    summary = f"Wrote {written}, from {_counted(traces, 'trace')}."
+    summary = f"Wrote {written}, from {counted(traces, 'trace')}."
     return ExportReport(summary, notices, [*targets, *cards])
 
 
@@ -134,8 +134,7 @@ def _checked_format(options: ExportOptions) -> Format:
 
 def _selection(project: Project, format_: Format, options: ExportOptions) -> Selection:
     if options.annotator is not None:
-        with project.db.read() as connection:
-            names = queue.annotators(connection)
+        names = project.annotators()
         # Someone who wrote only notes or rewrites is not in that list.
         worked_on = (options.annotator in it.works for it in project.dossiers(worked_on=True))
         if options.annotator not in names and not any(worked_on):
@@ -167,7 +166,3 @@ def _held_out(trace: Trace, options: ExportOptions) -> bool:
         return False
     problem = "".join(trace.problem.split()) or trace.id
     return int(digest(str(options.seed), problem)[:12], 16) < options.test_share * 16**12
-
-
-def _counted(count: int, unit: str) -> str:
-    return f"{count:,} {unit}{'' if count == 1 else 's'}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from steprail.domain.labels import Label, Suggestion
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Span, Trace
+from steprail.domain.words import counted
 from steprail.domain.work import WHOLE, Dossier, Event, Sheet, Topic, Work
 from steprail.formats import limits
 from steprail.formats.readers.base import Attachment, dossier_of
@@ -23,10 +24,6 @@ _MOST_LISTED = 10_000
 _MOST_META_KEYS = 500
 _MOST_NAMESAKES = 100
 """An id that more traces share says nothing of which one is meant."""
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @dataclass
@@ -52,8 +49,8 @@ class ImportReport:
     @property
     def summary(self) -> str:
         words = (
-            f"Imported {_counted(self.traces, 'trace')} with {_counted(self.steps, 'step')}, "
-            f"{_counted(self.labels, 'label')} and {_counted(self.suggestions, 'suggestion')}."
+            f"Imported {counted(self.traces, 'trace')} with {counted(self.steps, 'step')}, "
+            f"{counted(self.labels, 'label')} and {counted(self.suggestions, 'suggestion')}."
         )
         if self.known:
             verb = "was" if self.known == 1 else "were"
@@ -134,19 +131,19 @@ class Intake:
             notices.append(f"Different traces have the same id, and all were kept: {listed}.")
         if self._merged:
             notices.append(
-                f"In {_counted(len(self._merged), 'trace')} with more steps than "
+                f"In {counted(len(self._merged), 'trace')} with more steps than "
                 f"max_steps={self._settings.max_steps}, the shortest neighbours were merged "
-                f"({_counted(sum(self._merged), 'merge')})."
+                f"({counted(sum(self._merged), 'merge')})."
             )
         if self._by_position:
             notices.append(
-                f"The labels of {_counted(self._by_position, 'record')} have no step text, and "
+                f"The labels of {counted(self._by_position, 'record')} have no step text, and "
                 "were placed by position on steps that Steprail cut. The tool that made them may "
                 "have cut elsewhere: check a few."
             )
         if self._conflicts:
             notices.append(
-                f"In {_counted(self._conflicts, 'place')} the file differs from what the same "
+                f"In {counted(self._conflicts, 'place')} the file differs from what the same "
                 "annotator already has. The project's labels and notes were kept."
             )
 

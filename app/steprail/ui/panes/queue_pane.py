@@ -1,7 +1,6 @@
 """The queue, with its search box and filter."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
 
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
@@ -82,7 +81,7 @@ class QueuePane(QFrame):
     def refresh(self) -> None:
         self._typing.stop()
         project, name, terms = self._desk.project, self._desk.labeller.annotator, self._terms()
-        self._tasks.run("queue", lambda: queue.select(project, name, *terms), self._take)
+        self._tasks.run("queue", lambda: queue.select(project, name, *terms), self._desk.set_queue)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the search box passes up."""
@@ -108,9 +107,6 @@ class QueuePane(QFrame):
 
     def _terms(self) -> tuple[str, queue.Show]:
         return self.search.text(), queue.Show(self.filter.currentText())
-
-    def _take(self, numbers: Sequence[int]) -> None:
-        self._desk.set_queue(numbers)
 
     def _offer_fields(self, keys: list[str]) -> None:
         if keys:

@@ -5,6 +5,7 @@ from statistics import mean
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLabel, QSizePolicy, QStatusBar
 
+from steprail.domain.words import counted
 from steprail.project import queue
 from steprail.ui.desk import Desk
 from steprail.ui.services import ModelService, SyncService
@@ -82,7 +83,7 @@ class StatusBar(QStatusBar):
 
     def _show_pace(self, left: tuple[int, int]) -> None:
         traces, steps = left
-        words = f"{traces:,} trace{'s' * (traces != 1)} left"
+        words = f"{counted(traces, 'trace')} left"
         if len(self._desk.recent_seconds) >= _LABELS_FOR_A_PACE and steps:
             seconds = mean(self._desk.recent_seconds)
             minutes = max(1, round(steps * seconds / 60))
