@@ -89,6 +89,14 @@ def test_first_error_mode_leaves_no_trace_or_step_behind(sit, tmp_path):
     assert expert.labels(1) == [(1, "implied"), (1, "implied"), (-1, "typed")]
 
 
+def test_confirming_an_error_in_the_last_step_leaves_no_step_behind(sit, tmp_path):
+    path = make_project(tmp_path, mode="first_error")
+    suggest(path, 1, [1, 1, -1])
+    expert = sit(path)
+    expert.press("End Enter n")
+    assert expert.place == (2, 0)
+
+
 def test_neutral_can_be_turned_off(sit, tmp_path):
     expert = sit(make_project(tmp_path, allow_neutral=False))
     expert.press("2")

@@ -159,7 +159,9 @@ class Desk(QObject):
             self.changed.emit()
             self.said.emit('This is the last step. Mark the first error, or say "no error".')
         else:
+            number = self.number
             self._next_unfinished()
+            self._carried_over = self.settings.first_error and self.number != number
 
     def _next_unfinished(self) -> None:
         if number := queue.next_unfinished(self.labeller, self.queue, self.number):
@@ -180,9 +182,7 @@ class Desk(QObject):
                 self.sheet, self.index, reward, self.settings, self._seen(), self._seconds()
             )
             self._record("label", events)
-        number = self.number
         self._move_on()
-        self._carried_over = self.settings.first_error and self.number != number
 
     def confirm(self) -> None:
         if shown := self._seen():
