@@ -38,8 +38,10 @@ class _Entry(NamedTuple):
 
 
 class Engine:
-    def __init__(self, path: str, threads: int, context: int) -> None:
-        self._path = path
+    def __init__(
+        self, path: str, threads: int, context: int, branches: int = _MOST_BRANCHES
+    ) -> None:
+        self._path, self._branches = path, branches
         llama.llama_log_set(_log, ctypes.c_void_p())
         llama.llama_backend_init()
         # All layers on the GPU where the build has one; if they do not fit there, none.
@@ -65,7 +67,7 @@ class Engine:
         self._rewinds = not (
             llama.llama_model_is_recurrent(self._model) or llama.llama_model_is_hybrid(self._model)
         )
-        self.most_branches = _MOST_BRANCHES if self._rewinds else 1
+        self.most_branches = self._branches if self._rewinds else 1
         params = llama.llama_context_default_params()
         params.n_seq_max = 1 + self.most_branches if self._rewinds else 1
         params.kv_unified = True  # Branches share the cells of the text that they have in common.

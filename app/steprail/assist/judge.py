@@ -8,7 +8,7 @@ from pathlib import Path
 from steprail.domain.errors import InputError
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.settings import Settings
-from steprail.domain.trace import Cut, Trace, digest
+from steprail.domain.trace import Cut, Span, Trace, digest
 from steprail.system.paths import bundled
 from steprail.system.preferences import Preferences
 from steprail.system.worker import Worker
@@ -45,6 +45,7 @@ class Judge:
         prompt, rule = quick_prompt(), settings.carried_error_rule
         self.source = "quick", "", digest(prompt, rule)[:8]
         self._reading: tuple[str, Cut] | None = None
+        self._states: dict[Span, bytes] = {}
         threads = max(1, cores() - background)
         self.worker = Worker(
             "model's process",
@@ -79,6 +80,11 @@ class Judge:
     def reason(self, trace: Trace, steps: Cut, index: int, reward: Reward) -> str:
         self._begin(trace, steps)
         return str(self.worker.call("reason", index, reward))
+
+    def take_states(self) -> tuple[str, dict[Span, bytes]]:
+        """Their source, and the hidden states at the verdicts given since the last call."""
+        taken, self._states = self._states, {}
+        return " ".join(self.source[1:]), taken
 
     def _begin(self, trace: Trace, steps: Cut) -> None:
         if self._reading != (reading := (trace.key, steps)):

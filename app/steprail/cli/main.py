@@ -3,6 +3,8 @@
 import gc
 import io
 import sys
+from importlib import import_module
+from keyword import iskeyword
 from pathlib import Path
 
 from steprail import __version__
@@ -14,10 +16,19 @@ _COMMANDS = (
     "config",
     "status",
     "prelabel",
+    "check",
     "export",
     "sync",
     "agreement",
+    "evaluate",
+    "pack",
+    "merge",
+    "rollouts",
+    "report",
     "model",
+    "restore",
+    "kit",
+    "doctor",
 )
 
 
@@ -71,8 +82,6 @@ def _open_window(arguments: list[str]) -> None:
 def _run_command(arguments: list[str]) -> None:
     import typer
 
-    from steprail.cli import agreement, config, demo, export, import_, model, prelabel, status, sync
-
     app = typer.Typer(
         help="Grade every step of a model's reasoning.\n\n"
         "Without a command, `steprail [PROJECT] [--annotator NAME]` opens the window.",
@@ -81,7 +90,11 @@ def _run_command(arguments: list[str]) -> None:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for module in (demo, import_, config, status, prelabel, export, sync, agreement):
-        app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.command)
-    app.add_typer(model.app, name="model")
+    app.callback()(lambda: None)  # Even one command is then named on the command line.
+    for name in arguments[:1] if arguments[0] in _COMMANDS else _COMMANDS:
+        module = import_module(f"steprail.cli.{name}{'_' * iskeyword(name)}")
+        if isinstance(module.command, typer.Typer):
+            app.add_typer(module.command, name=name)
+        else:
+            app.command(name)(module.command)
     app(arguments, prog_name="steprail")

@@ -7,10 +7,10 @@ from steprail.cli.common import warn
 from steprail.domain.errors import SteprailError
 from steprail.project import models
 
-app = typer.Typer(help="List or download models.", no_args_is_help=True, rich_markup_mode=None)
+command = typer.Typer(help="List or download models.", no_args_is_help=True, rich_markup_mode=None)
 
 
-@app.command("list")
+@command.command("list")
 def list_models() -> None:
     """Show the models that Steprail can download."""
     place = models.installed_starter() or "not downloaded"
@@ -18,7 +18,7 @@ def list_models() -> None:
     print(f"\n{models.STARTER_WARNING}\n{models.BETTER_MODELS}")
 
 
-@app.command()
+@command.command()
 def get(
     name: str, to: Annotated[Path | None, typer.Option(help="The folder to put it in.")] = None
 ) -> None:

@@ -67,9 +67,12 @@ class Note:
     severity: str = ""
     comment: str = ""
     rewrite: str = ""
+    important: bool = False
+    """The person thinks that the final answer hangs on this step."""
 
 
 VERDICTS = ("pass", "fail", "unsure")
+OUTCOMES = ("right", "wrong", "unsure")
 FLAGS = ("flagged", "skipped")
 
 
@@ -81,6 +84,8 @@ class Review:
     comment: str = ""
     flag: str = ""
     reason: str = ""
+    outcome: str = ""
+    """One of OUTCOMES: the person's word on the final answer, which overrules the comparison."""
 
     @property
     def skipped(self) -> bool:

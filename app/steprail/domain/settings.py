@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
 from steprail.domain.tags import TAG_SETS
-from steprail.domain.trace import digest
+from steprail.domain.trace import Trace, digest
 
-STRATEGIES = ("auto", "markers", "numbered", "blank_line", "sentence")
+STRATEGIES = ("auto", "markers", "numbered", "blank_line", "sentence", "llm")
 MAX_STEPS = 20_000
 """The most steps that one trace may have."""
 
@@ -101,6 +101,43 @@ class Settings:
     guidelines: str = _setting(
         "", "Guidelines", "Instructions for the experts, in Markdown.", group="Guidelines"
     )
+    rules: str = _setting(
+        "", "Sequence rules", "Rules over an agent's history, in YAML.", group="Rules"
+    )
+    hide_suggestions: int = _setting(
+        0,
+        "Hide suggestions on (%)",
+        "The share of traces that show no suggestion. Their labels tell how good a judge is, and "
+        "how far its suggestions sway people.",
+        group="Model",
+        limits=(0, 100),
+    )
+    seed: int = _setting(
+        0, "Seed", "Picks the traces that show no suggestion.", group="Model", limits=(0, 999_999)
+    )
+    doubt_below: int = _setting(
+        80,
+        "Doubtful below (%)",
+        "In a cascade, quick verdicts with less confidence go to the deliberate judge.",
+        group="Model",
+        limits=(50, 100),
+    )
+    rollout_target: str = _setting(
+        "own",
+        "Rollouts aim at",
+        "A rollout is a hit when it reaches the trace's own final answer, or the reference.",
+        group="Model",
+        choices=("own", "reference"),
+    )
+    excluded_annotators: tuple[str, ...] = _setting(
+        (),
+        "Leave out of exports",
+        "People whose labels stay in the project but out of training data.",
+        group="Team",
+    )
+    pack_meta_keys: tuple[str, ...] = _setting(
+        (), "Fields in packs", "The fields of `meta` that annotators may see.", group="Team"
+    )
 
     @property
     def first_error(self) -> bool:
@@ -123,6 +160,12 @@ class Settings:
     @cached_property
     def guidelines_version(self) -> str:
         return digest(self.guidelines, self.carried_error)[:8]
+
+    def hides(self, trace: Trace) -> bool:
+        """Whether the trace shows no suggestion. A larger share keeps the smaller one's traces."""
+        if not self.hide_suggestions:
+            return False
+        return int(digest(str(self.seed), trace.key)[:8], 16) % 100 < self.hide_suggestions
 
     def name_of(self, reward: Reward) -> str:
         return self.reward_labels[1 - reward]

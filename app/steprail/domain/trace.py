@@ -56,7 +56,7 @@ class Trace:
     """The strategy that cut the text, or None when the steps arrived as a list."""
     gold: bool = False
     extras: Mapping[str, Any] = field(default_factory=dict)
-    """Fields of the native format that are carried along unread, such as `rollouts`."""
+    """What machines found, such as `rollouts`, under the native format's names."""
     step_extras: Mapping[Span, Mapping[str, Any]] = field(default_factory=dict)
 
     @property

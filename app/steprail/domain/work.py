@@ -1,11 +1,11 @@
 """A person's work on a trace, and the events that change it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from steprail.domain.labels import Label, Note, Review, Reward, Suggestion, best_suggestion
+from steprail.domain.labels import How, Label, Note, Review, Reward, Suggestion, best_suggestion
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Span, Trace
 
@@ -95,6 +95,8 @@ class Sheet:
     trace: Trace
     work: Work
     suggestions: Suggestions
+    blind: bool = False
+    """The person is shown nothing that a machine thinks of this trace."""
 
     @property
     def steps(self) -> Cut:
@@ -108,7 +110,9 @@ class Sheet:
 
     def suggestion(self, index: int) -> Suggestion | None:
         step = self.steps[index]
-        return best_suggestion(self.suggestions.get(step.span, ())) if step.graded else None
+        if self.blind or not step.graded:
+            return None
+        return best_suggestion(self.suggestions.get(step.span, ()))
 
     def add_suggestions(self, new: Iterable[tuple[Span, Suggestion]]) -> None:
         for span, suggestion in new:
@@ -125,6 +129,17 @@ class Sheet:
             if label and label.reward is Reward.INCORRECT:
                 return index
         return None
+
+    def evidence(self) -> Iterator[tuple[Span, Label]]:
+        """The labels that show a person's judgement of that very step, in order."""
+        after_error = False
+        for step in () if self.work.review.skipped else self.steps:
+            label = self.work.labels.get(step[:2])
+            if label is None:
+                continue
+            if label.how is not How.ACCEPTED_ALL and not (label.how is How.IMPLIED and after_error):
+                yield step.span, label
+            after_error = after_error or label.reward is Reward.INCORRECT
 
     def unverified(self, settings: Settings) -> list[int]:
         """The steps that still want a label. In first-error mode none after the error does."""

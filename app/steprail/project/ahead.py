@@ -1,7 +1,6 @@
 """The judge working in the background, ahead of the expert."""
 
 import threading
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from steprail.assist.judge import Judge
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
+from steprail.domain.order import row_after
 from steprail.domain.words import counted
 from steprail.domain.work import Sheet
 from steprail.project.prelabel import Found, Prelabeller
@@ -154,7 +154,7 @@ class RunAhead:
     @staticmethod
     def _coming(focus: Focus) -> Iterator[int]:
         queue = focus.queue
-        at = bisect_left(queue, focus.trace + 1)
+        at = row_after(queue, focus.trace)
         return (queue[i] for i in chain(range(at, len(queue)), range(at)))
 
     def _sheet(self, number: int) -> Sheet:

@@ -39,6 +39,7 @@ class Labeller:
             # Taken before the read: an edit is then in one or both, and applying it twice is safe.
             pending = self.saver.pending if self.saver else []
             sheet = self.project.dossier(number, self.annotator).sheet(self.annotator)
+            sheet.blind = self.project.settings.hides(sheet.trace)
             for edit in pending:
                 for event in edit.events if edit.trace == number else ():
                     sheet.work.apply(event)

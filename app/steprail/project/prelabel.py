@@ -12,7 +12,7 @@ from steprail.domain.trace import Span
 from steprail.domain.work import Sheet
 from steprail.project.models import chosen_model
 from steprail.project.project import OnProgress, Project, quiet, update_progress
-from steprail.store import dossiers, suggestions
+from steprail.store import dossiers, states, suggestions
 
 Found = list[tuple[Span, Suggestion]]
 _SAVE_SECONDS = 0.5
@@ -90,7 +90,9 @@ class Prelabeller:
         if not found:
             return
         settings = self._project.settings
+        source, vectors = self._judge.take_states()
         with self._project.db.write() as connection:
+            states.save(connection, source, number, vectors)
             suggestions.save(connection, ((number, *item) for item in found))
             if not settings.require_verification:
                 update_progress(connection, dossiers.load(connection, [number]), settings)

@@ -88,9 +88,15 @@ class Project:
         self, worked_on: bool = False, on_progress: OnProgress = quiet
     ) -> Iterator[Dossier]:
         """Every trace in import order, or only those that someone has worked on."""
+        return (dossier for _, dossier in self.numbered(worked_on, on_progress))
+
+    def numbered(
+        self, worked_on: bool = False, on_progress: OnProgress = quiet
+    ) -> Iterator[tuple[int, Dossier]]:
+        """As `dossiers`, each with its number."""
         total = self.trace_count()
         for page in self._pages(worked_on):
-            yield from page.values()
+            yield from page.items()
             on_progress(min(1, max(page) / max(total, 1)), f"trace {max(page):,} of {total:,}")
 
     def _pages(self, worked_on: bool) -> Iterator[dict[int, Dossier]]:

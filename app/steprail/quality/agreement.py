@@ -1,33 +1,21 @@
 """How far annotators agree, step by step, with intervals from a bootstrap over traces."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from steprail.domain.labels import How, Reward
+from steprail.domain.labels import Reward
 from steprail.domain.trace import Span
-from steprail.domain.work import Dossier, Sheet
+from steprail.domain.work import Dossier
 from steprail.quality import coefficients
 from steprail.quality.coefficients import Array
 
 RESAMPLES = 1000
 _NO_OVERLAP = "No step has labels from two annotators."
 _NO_VARIATION = "Every compared label is the same, so agreement cannot be told from chance."
-
-
-def evidence(sheet: Sheet) -> Iterator[tuple[Span, Reward]]:
-    """The labels that show a person's judgement of that very step."""
-    after_error = False
-    for step in () if sheet.work.review.skipped else sheet.steps:
-        label = sheet.work.labels.get(step[:2])
-        if label is None:
-            continue
-        if label.how is not How.ACCEPTED_ALL and not (label.how is How.IMPLIED and after_error):
-            yield step.span, label.reward
-        after_error = after_error or label.reward is Reward.INCORRECT
 
 
 class Agreement:
@@ -43,10 +31,10 @@ class Agreement:
     def add(self, dossier: Dossier) -> None:
         units: dict[Span, dict[str, int]] = defaultdict(dict)
         for name, work in dossier.works.items():
-            counted = dict(evidence(dossier.sheet(name)))
+            counted = dict(dossier.sheet(name).evidence())
             self._left_out += len(work.labels) - len(counted)
-            for span, reward in counted.items():
-                units[span][name] = reward + 1
+            for span, label in counted.items():
+                units[span][name] = label.reward + 1
         self.add_units(list(units.values()))
 
     def add_units(self, units: Sequence[Mapping[str, int]]) -> None:

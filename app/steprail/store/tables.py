@@ -19,7 +19,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 metadata = MetaData()
 
 
@@ -94,4 +94,15 @@ suggestions = Table(
     *(Column(name, Float) for name in ("confidence", "p_incorrect")),
     Column("reasoning", Text),
     Index("suggestions_by_step", *SUGGESTION_KEY, unique=True),
+)
+
+# The model's hidden state at each quick verdict. `source` names the model and the prompt.
+states = Table(
+    "states",
+    metadata,
+    *_required(Text, "source"),
+    _trace(),
+    *_required(Integer, "start", "end"),
+    *_required(LargeBinary, "vector"),
+    PrimaryKeyConstraint("source", "trace", "start", "end"),
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, exists, func, select
 
-from steprail.domain.trace import Cut, Trace
+from steprail.domain.trace import Cut, Span, Trace
 from steprail.store import search
 from steprail.store.bulk import insert_rows
 from steprail.store.codec import dumps, load_cut
@@ -63,6 +63,36 @@ def set_cut(connection: Connection, number: int, steps: Cut, strategy: str) -> N
     )
 
 
+def set_extras(
+    connection: Connection,
+    number: int,
+    whole: Mapping[str, Any],
+    steps: Mapping[Span, Mapping[str, Any]],
+) -> None:
+    """Set what a machine found about a trace and its steps. None removes a field; others stay."""
+    where = traces.c.number == number
+    stored = connection.scalar(select(traces.c.extras).where(where))
+    old_whole, old_steps = _load_extras(stored)
+    new_steps = {span: _updated(old_steps.get(span, {}), it) for span, it in steps.items()}
+    kept = {span: it for span, it in (old_steps | new_steps).items() if it}
+    if (extras := _dump_extras(_updated(old_whole, whole), kept)) != stored:
+        connection.execute(traces.update().where(where), {"extras": extras})
+
+
+def _updated(old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    both = {**old, **changes}
+    return {name: it for name, it in both.items() if it is not None or name not in changes}
+
+
+def _dump_extras(whole: Mapping[str, Any], steps: Mapping[Span, Mapping[str, Any]]) -> str | None:
+    return dumps({"trace": whole, "steps": list(steps.items())}) if whole or steps else None
+
+
+def _load_extras(stored: str | None) -> tuple[dict[str, Any], dict[Span, dict[str, Any]]]:
+    extras = json.loads(stored) if stored else {"trace": {}, "steps": ()}
+    return extras["trace"], {(start, end): values for (start, end), values in extras["steps"]}
+
+
 def mark_gold(connection: Connection, numbers: Collection[int]) -> None:
     connection.execute(traces.update().where(traces.c.number.in_(numbers)), {"gold": 1})
 
@@ -72,9 +102,7 @@ def _graded(steps: Cut) -> int:
 
 
 def _row(number: int, trace: Trace) -> tuple[Any, ...]:
-    extras = None
-    if trace.extras or trace.step_extras:
-        extras = dumps({"trace": trace.extras, "steps": list(trace.step_extras.items())})
+    extras = _dump_extras(trace.extras, trace.step_extras)
     return (
         *(number, trace.key, trace.id, _graded(trace.steps), trace.gold, trace.strategy),
         *(trace.reference_answer, trace.final_answer, trace.problem),
@@ -83,7 +111,7 @@ def _row(number: int, trace: Trace) -> tuple[Any, ...]:
 
 
 def _trace(row: Row[Any]) -> Trace:
-    extras = json.loads(row.extras) if row.extras else {"trace": {}, "steps": ()}
+    extras, step_extras = _load_extras(row.extras)
     return Trace(
         id=row.id,
         problem=row.problem,
@@ -94,6 +122,6 @@ def _trace(row: Row[Any]) -> Trace:
         meta=json.loads(row.meta),
         strategy=row.strategy,
         gold=bool(row.gold),
-        extras=extras["trace"],
-        step_extras={(start, end): values for (start, end), values in extras["steps"]},
+        extras=extras,
+        step_extras=step_extras,
     )

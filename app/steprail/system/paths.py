@@ -18,3 +18,8 @@ def bundled(*parts: str) -> Path:
 def home() -> Path:
     """This user's preferences, models and demo. STEPRAIL_HOME moves it."""
     return Path(os.environ.get("STEPRAIL_HOME") or platformdirs.user_data_dir("steprail", False))
+
+
+def beside_app() -> list[Path]:
+    """The folders next to an installed or portable program, where a vendor may put models."""
+    return []

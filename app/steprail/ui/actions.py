@@ -2,36 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from enum import Enum, auto
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from steprail.domain.labels import Reward
 from steprail.project.queue import Show
-from steprail.ui import annotating, commands
+from steprail.ui import annotating
+from steprail.ui.action import Action, Needs
+from steprail.ui.commands import (
+    care,
+    dashboard,
+    importance,
+    model,
+    packs,
+    project,
+    proofs,
+    rulings,
+    trust,
+)
 from steprail.ui.look import THEMES
 
 if TYPE_CHECKING:
     from steprail.ui.window import Window
-
-
-class Needs(Enum):
-    NOTHING = auto()
-    PROJECT = auto()
-    TRACE = auto()
-    STEPS = auto()
-    """The steps are on screen, which in the outcome view they are not."""
-
-
-class Action(NamedTuple):
-    id: str
-    title: str
-    run: Callable[[Window], object]
-    keys: tuple[str, ...] = ()
-    needs: Needs = Needs.STEPS
-    repeats: bool = False
-    """Whether holding its key repeats it. Nothing that labels does."""
 
 
 def _show(show: Show, window: Window) -> None:
@@ -46,20 +38,20 @@ _ANY, _PROJECT, _TRACE = Needs.NOTHING, Needs.PROJECT, Needs.TRACE
 
 MENUS: dict[str, tuple[Action, ...]] = {
     "&Project": (
-        Action("project.new", "New project…", commands.new_project, ("Ctrl+N",), _ANY),
-        Action("project.open", "Open project…", commands.open_project, ("Ctrl+O",), _ANY),
-        Action("project.demo", "Open the demo", commands.open_demo, (), _ANY),
-        Action("project.import", "Import traces…", commands.import_traces, ("Ctrl+I",), _ANY),
-        Action("project.folder", "Import a folder…", commands.import_folder, (), _ANY),
-        Action("project.export", "Export…", commands.export, ("Ctrl+E",), _TRACE),
-        Action("project.sync", "Choose the sync folder…", commands.choose_sync, (), _PROJECT),
+        Action("project.new", "New project…", project.new_project, ("Ctrl+N",), _ANY),
+        Action("project.open", "Open project…", project.open_project, ("Ctrl+O",), _ANY),
+        Action("project.demo", "Open the demo", project.open_demo, (), _ANY),
+        Action("project.import", "Import traces…", project.import_traces, ("Ctrl+I",), _ANY),
+        Action("project.folder", "Import a folder…", project.import_folder, (), _ANY),
+        Action("project.export", "Export…", project.export, ("Ctrl+E",), _TRACE),
+        Action("project.sync", "Choose the sync folder…", project.choose_sync, (), _PROJECT),
         Action(
             "project.unsync", "Stop syncing", lambda w: w.work.sync.set_folder(""), (), _PROJECT
         ),
-        Action("project.agreement", "Agreement…", commands.show_agreement, (), _TRACE),
-        Action("project.recut", "Re-segment unlabelled traces…", commands.resegment, (), _TRACE),
-        Action("project.settings", "Settings…", commands.settings, ("Ctrl+,",), _PROJECT),
-        Action("project.annotator", "Change annotator…", commands.change_annotator, (), _PROJECT),
+        Action("project.recut", "Re-segment unlabelled traces…", project.resegment, (), _TRACE),
+        Action("project.settings", "Settings…", project.settings, ("Ctrl+,",), _PROJECT),
+        *care.ACTIONS,
+        Action("project.annotator", "Change annotator…", project.change_annotator, (), _PROJECT),
         Action(
             "project.close", "Close project", lambda w: w.close_project(), ("Ctrl+W",), _PROJECT
         ),
@@ -90,6 +82,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action("note.tag", "Tag or set severity", lambda w: annotating.tag(w.work), ("T",)),
         Action("note.comment", "Comment", lambda w: annotating.comment(w.work), ("C",)),
         Action("note.rewrite", "Rewrite the step", lambda w: annotating.rewrite(w.work), ("R",)),
+        *importance.STEP_ACTIONS,
         Action("step.split", "Split the step", lambda w: annotating.split(w.work), ("S",)),
         Action("step.merge", "Merge with the next step", lambda w: w.desk.merge(), ("M",)),
         Action(
@@ -186,19 +179,8 @@ MENUS: dict[str, tuple[Action, ...]] = {
             for n, show in enumerate(Show, 1)
         ),
     ),
-    "&Model": (
-        Action("model.choose", "Choose a model…", commands.choose_model, (), _PROJECT),
-        Action("model.starter", "Download the starter model", commands.get_starter, (), _PROJECT),
-        Action(
-            "model.trace",
-            "Pre-label this trace",
-            partial(commands.prelabel, whole_queue=False),
-            ("P",),
-            _TRACE,
-        ),
-        Action("model.queue", "Pre-label the queue", commands.prelabel, ("Shift+P",), _TRACE),
-        Action("model.stop", "Stop pre-labelling", commands.stop_model, ("Ctrl+.",), _PROJECT),
-    ),
+    "&Model": (*model.ACTIONS, *trust.ACTIONS, *proofs.ACTIONS, *importance.ACTIONS),
+    "&Team": (*packs.ACTIONS, *rulings.ACTIONS, *dashboard.ACTIONS),
     "&View": (
         Action(
             "view.expand",
@@ -267,7 +249,8 @@ MENUS: dict[str, tuple[Action, ...]] = {
     ),
     "&Help": (
         Action("help.palette", "Find a command", lambda w: w.show_palette(), ("Ctrl+K",), _PROJECT),
-        Action("help.keys", "Keys", commands.show_keys, ("?", "F1"), _ANY),
+        Action("help.keys", "Keys", project.show_keys, ("?", "F1"), _ANY),
+        *care.HELP_ACTIONS,
     ),
 }
 

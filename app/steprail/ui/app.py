@@ -19,7 +19,7 @@ except ImportError as error:
         f"Qt cannot be loaded: {error}. `make setup` installs its libraries."
     ) from error
 
-from steprail.ui import commands
+from steprail.ui.commands import project as commands
 from steprail.ui.window import Window
 
 

@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMainWindow, QMessageBox
 from steprail.domain.errors import SteprailError
 from steprail.domain.rules import Refused
 from steprail.project import Project
-from steprail.ui import commands
-from steprail.ui.actions import ACTIONS, MENUS, Action, Needs
+from steprail.ui.action import Action, Needs
+from steprail.ui.actions import ACTIONS, MENUS
+from steprail.ui.commands import project as commands
 from steprail.ui.desk import Desk
 from steprail.ui.keymap import Keymap
 from steprail.ui.look import Look
@@ -24,7 +25,8 @@ from steprail.ui.workspace import Workspace
 
 _WHILE_TYPING = ("project.", "help.", "view.zoom", "queue.")
 """Actions whose Ctrl or Alt keys still work while a text field has the keyboard."""
-_MODEL_DELAY_MS = 300
+_SERVICES_DELAY_MS = 300
+"""Background work starts after the first step is on screen."""
 
 
 class Window(QMainWindow):
@@ -85,8 +87,7 @@ class Window(QMainWindow):
         work.desk.resume()
         work.setFocus()
         work.tasks.run("recent", partial(remember_project, path))
-        if with_model:  # After the first step is on screen.
-            QTimer.singleShot(_MODEL_DELAY_MS, work, work.resume_model)
+        QTimer.singleShot(_SERVICES_DELAY_MS, work, partial(work.start_services, with_model))
         return True
 
     def close_project(self) -> bool:

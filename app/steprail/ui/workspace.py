@@ -10,9 +10,13 @@ from PySide6.QtWidgets import QHBoxLayout, QSplitter, QStackedWidget, QVBoxLayou
 from steprail.domain.errors import SteprailError
 from steprail.project import Project, models
 from steprail.render.html import Rendered, render_markdown
+from steprail.ui.care_service import CareService
 from steprail.ui.desk import Desk
 from steprail.ui.formulas import Formulas
+from steprail.ui.importance_service import ImportanceService
 from steprail.ui.look import Look
+from steprail.ui.model_service import ModelService
+from steprail.ui.pack_service import PackService
 from steprail.ui.panes.details import DetailsPane
 from steprail.ui.panes.problem import ProblemPane
 from steprail.ui.panes.prompt import Prompt
@@ -21,10 +25,12 @@ from steprail.ui.panes.rail import Rail
 from steprail.ui.panes.read_ahead import ReadAhead
 from steprail.ui.panes.status import StatusBar
 from steprail.ui.panes.step_list import StepList
+from steprail.ui.proof_service import ProofService
 from steprail.ui.rich_view import RichView
-from steprail.ui.services import ModelService, SyncService
+from steprail.ui.sync_service import SyncService
 from steprail.ui.tasks import Tasks
 from steprail.ui.text import label
+from steprail.ui.trust_service import TrustService
 
 
 class Workspace(QWidget):
@@ -32,7 +38,7 @@ class Workspace(QWidget):
         self, project: Project, annotator: str, look: Look, key_of: Callable[[str], str]
     ) -> None:
         super().__init__()
-        self.look, self._key_of = look, key_of
+        self.look, self.key_of = look, key_of
         self.desk = desk = Desk(project, annotator, self)
         self.formulas, self.tasks = Formulas(self), Tasks(self)
         self.model, self.sync = ModelService(desk), SyncService(project, self)
@@ -48,7 +54,12 @@ class Workspace(QWidget):
         self._remembering = QTimer(self, singleShot=True, interval=3000)
         self._open = True
         self._edited = self._had_trace = self.starter_seen = False
+        self._notices: dict[str, str] = {}
         self._assemble()
+        self.proofs, self.trust = ProofService(self), TrustService(self)
+        self.packs, self.care = PackService(self), CareService(self)
+        self.importance = ImportanceService(self)
+        self._services = self.proofs, self.trust, self.packs, self.care, self.importance
         for signal in (self.queue.left, self.prompt.closed):
             signal.connect(self.setFocus)
         self.prompt.failed.connect(desk.said)
@@ -64,7 +75,7 @@ class Workspace(QWidget):
 
     def _assemble(self) -> None:
         reading = QWidget()
-        across = QHBoxLayout(reading)
+        self.beside_steps = across = QHBoxLayout(reading)
         across.addWidget(Rail(self.desk, self.look))
         across.addWidget(self.steps)
         self._outcome.setViewportMargins(48, 24, 48, 24)
@@ -91,11 +102,23 @@ class Workspace(QWidget):
     def steps_visible(self) -> bool:
         return self._pages.currentIndex() == 0
 
-    def resume_model(self) -> None:
-        project = self.desk.project
-        model = models.remembered_model(project) if self._open else None
-        if model and self.desk.number and not project.local.get("model_paused", False):
-            self.model.start(model)
+    def start_services(self, with_model: bool = True) -> None:
+        if self._open and not self.queue.model.frozen:
+            for service in self._services:
+                service.start()
+            if with_model:
+                self.model.resume()
+
+    def notify(self, subject: str, words: str) -> None:
+        """Put a line in the banner above the panes; no words take it away."""
+        if self._notices.get(subject, "") != words:
+            self._notices[subject] = words
+            self._show_banners()
+
+    def _stop_services(self) -> None:
+        self.model.stop()
+        for service in self._services:
+            service.stop()
 
     def toggle_outcome(self) -> None:
         """Hide the steps, so that the answer can be graded before the reasoning is read."""
@@ -116,7 +139,7 @@ class Workspace(QWidget):
         self.prompt.finish()
         if not self.desk.saver.flush():
             raise SteprailError(f"Some labels are not saved yet. {self.desk.saver.error}")
-        self.model.stop()
+        self._stop_services()
         self._read_ahead.pause(True)
         self.queue.model.frozen = True
         try:
@@ -127,7 +150,7 @@ class Workspace(QWidget):
             self.desk.reload()
             self.queue.refresh()
             self.sync.touch()
-            self.resume_model()
+            self.start_services()
 
     def shut_down(self) -> None:
         """Stop the services, bring the sync folder up to date, and close the project."""
@@ -135,7 +158,7 @@ class Workspace(QWidget):
         self._read_ahead.pause(True)
         self._remembering.stop()
         self.queue.model.frozen = True
-        self.model.stop()
+        self._stop_services()
         self.desk.saver.stop()
         self.tasks.stop()
         self.formulas.stop()
@@ -161,7 +184,7 @@ class Workspace(QWidget):
             self.setFocus()
 
     def _outcome_text(self) -> Rendered:
-        sheet, key = self.desk.sheet, self._key_of
+        sheet, key = self.desk.sheet, self.key_of
         if not sheet.steps:
             text = f"## No traces yet\n\nDrop a file here, or press {key('project.import')}."
         else:
@@ -191,9 +214,10 @@ class Workspace(QWidget):
         self.starter_seen = self.starter_seen or any(map(models.is_starter, names))
         notices = (
             state.failed
-            and f"{state.words} Labelling goes on; {self._key_of('model.queue')} starts it again.",
+            and f"{state.words} Labelling goes on; {self.key_of('model.queue')} starts it again.",
             self.sync.error and f"The sync folder is behind, and will catch up. {self.sync.error}",
             self.starter_seen and f"{models.STARTER_WARNING} {models.BETTER_MODELS}",
+            *self._notices.values(),
         )
         for banner, text in (
             (self.alarm, unsaved),

@@ -11,7 +11,7 @@ from steprail.formats.readers import names, values
 from steprail.formats.readers.base import Layout, ReadOptions
 from steprail.formats.records import BadRecord, Fields, Record, as_int, as_structure, lookup
 
-_TRACE_EXTRAS = ("rollouts", "alternatives")
+_TRACE_EXTRAS = ("rollouts", "alternatives", "importance", "breaches")
 _READ_ON_TRACE = ("text", "strategy", "gold", "cuts", "other_steps", "reviews", *_TRACE_EXTRAS)
 _FLAT_REWARD = ("reward", "label", "rating")
 _READ_ON_STEP = frozenset(

@@ -2,7 +2,17 @@
 
 from typing import Any
 
-from steprail.domain.labels import FLAGS, VERDICTS, How, Label, Note, Review, Reward, Suggestion
+from steprail.domain.labels import (
+    FLAGS,
+    OUTCOMES,
+    VERDICTS,
+    How,
+    Label,
+    Note,
+    Review,
+    Reward,
+    Suggestion,
+)
 from steprail.domain.trace import Kind
 from steprail.formats.readers.base import Said
 from steprail.formats.records import (
@@ -144,14 +154,16 @@ def said(index: int, fields: Fields) -> Said:
 def note(fields: Fields) -> Note | None:
     tags = as_structure(fields.get("tags")) or ()
     tags = [tags] if not isinstance(tags, list | tuple) else tags
-    words = (text(fields, name) for name in ("severity", "comment", "rewrite"))
-    found = Note(tuple(as_text(tag, "tags") or "" for tag in tags), *words)
+    severity, comment, rewrite = (text(fields, it) for it in ("severity", "comment", "rewrite"))
+    names = tuple(as_text(tag, "tags") or "" for tag in tags)
+    found = Note(names, severity, comment, rewrite, fields.get("important") is True)
     return found if found != Note() else None
 
 
 def review(fields: Fields) -> Review:
-    found = Review(*(text(fields, name) for name in ("verdict", "comment", "flag", "reason")))
-    for name, value, allowed in (("verdict", found.verdict, VERDICTS), ("flag", found.flag, FLAGS)):
-        if value and value not in allowed:
+    keys = ("verdict", "comment", "flag", "reason", "outcome")
+    found = Review(*(text(fields, key) for key in keys))
+    for name, allowed in (("verdict", VERDICTS), ("flag", FLAGS), ("outcome", OUTCOMES)):
+        if (value := getattr(found, name)) and value not in allowed:
             raise BadRecord(f"'{name}' should be one of {', '.join(allowed)}, but is {value[:40]}")
     return found

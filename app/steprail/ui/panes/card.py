@@ -135,5 +135,13 @@ class Cards:
 def _note_words(note: Note) -> list[str]:
     comment = " ".join(note.comment.split())
     return [
-        word for word in (*note.tags, note.severity, note.rewrite and "rewritten", comment) if word
+        word
+        for word in (
+            *note.tags,
+            note.severity,
+            note.rewrite and "rewritten",
+            "important" * note.important,
+            comment,
+        )
+        if word
     ]

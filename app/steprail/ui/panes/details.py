@@ -1,7 +1,7 @@
 """The side pane: the suggestion and its reasons, the person's notes, and the trace's facts."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from PySide6.QtWidgets import QFrame, QVBoxLayout
@@ -25,6 +25,9 @@ _HINTS = {
     "help.keys": "All keys",
 }
 
+Section = Callable[[], Iterable[tuple[str, str]]]
+"""Gives titles, each with its plain text."""
+
 
 class DetailsPane(QFrame):
     def __init__(
@@ -33,6 +36,10 @@ class DetailsPane(QFrame):
         super().__init__()
         self._desk, self._look, self._key_of = desk, look, key_of
         self._page: Callable[[], Rendered] = self._details
+        self.sections: list[Section] = []
+        """What the services say about the step in focus, below its suggestion."""
+        self.caveat: Callable[[Suggestion], str] = lambda _: ""
+        """How far a suggestion's judge is proven on this project."""
         self.setObjectName("side")
         self.view = RichView("Details", look, formulas, small=True)
         self._hints = RichView("Keys", look, formulas, small=True)
@@ -41,8 +48,8 @@ class DetailsPane(QFrame):
         layout.setContentsMargins(14, 10, 8, 10)
         layout.addWidget(self.view, 1)
         layout.addWidget(self._hints)
-        desk.settled.connect(self._refresh)
-        desk.trace_opened.connect(self._refresh)
+        desk.settled.connect(self.refresh)
+        desk.trace_opened.connect(self.refresh)
         desk.trace_opened.connect(self.refresh_hints)
 
     def toggle_guidelines(self) -> None:
@@ -54,7 +61,7 @@ class DetailsPane(QFrame):
     def _toggle(self, page: Callable[[], Rendered]) -> None:
         """A page takes this pane's place, so that labelling goes on beside it."""
         self._page = self._details if self._page == page else page
-        self._refresh()
+        self.refresh()
 
     def _meta(self) -> Rendered:
         parts = [_line("This trace's other fields", "heading")]
@@ -69,7 +76,7 @@ class DetailsPane(QFrame):
     def _fit_hints(self) -> None:
         self._hints.setFixedHeight(int(self._hints.document().size().height()) + 4)
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         self.view.display(self._page)
 
     def _guidelines(self) -> Rendered:
@@ -105,6 +112,12 @@ class DetailsPane(QFrame):
         yield _line(state if sheet.steps[index].graded else "Context: it takes no label", "heading")
         if suggestion := desk.suggestion(index):
             yield from self._suggestion(suggestion)
+        elif sheet.blind:
+            yield _line("This trace shows no suggestions, to measure their sway.", "gap muted")
+        for section in self.sections:
+            for title, words in section():
+                yield _title(title)
+                yield _line(words)
         for title, text in (
             ("Tags", ", ".join(note.tags)),
             ("Severity", note.severity),
@@ -127,6 +140,8 @@ class DetailsPane(QFrame):
         sure = "" if suggestion.confidence is None else f" · {suggestion.confidence:.0%} confident"
         yield _title("Suggestion")
         yield f'<p style="margin-bottom:5px"><b style="color:{colour}">{name}</b>{sure}</p>'
+        if caveat := self.caveat(suggestion):
+            yield f'<p style="margin-bottom:5px"><i>{as_html(caveat)}</i></p>'
         yield _markdown(suggestion.reasoning or "*No reasoning yet.*", self._look.dark)
         if suggestion.note:
             yield _line(suggestion.note, "gap")

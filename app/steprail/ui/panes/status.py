@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QStatusBar
 from steprail.domain.words import counted
 from steprail.project import queue
 from steprail.ui.desk import Desk
-from steprail.ui.services import ModelService, SyncService
+from steprail.ui.model_service import ModelService
+from steprail.ui.sync_service import SyncService
 from steprail.ui.tasks import Tasks
 from steprail.ui.text import label, tooltip
 

@@ -1,4 +1,4 @@
-"""The actions that open a dialog. Each imports it only then, to keep the launch short."""
+"""Opening, filling, setting up and exporting a project."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from steprail.domain.settings import Settings
 from steprail.project import models
 from steprail.project.project import SUFFIX
 from steprail.system.preferences import Preferences
+from steprail.ui.commands.model import use_model
 from steprail.ui.dialogs.progress import with_progress
 from steprail.ui.text import tell
 
@@ -57,7 +58,7 @@ def open_demo(window: Window) -> None:
     from steprail.project.demo import prepare_demo
 
     if window.open(prepare_demo()) and (model := models.chosen_model(window.desk.project)):
-        _use_model(window, model)
+        use_model(window, model)
 
 
 def take_files(window: Window, paths: Sequence[Path]) -> None:
@@ -66,7 +67,7 @@ def take_files(window: Window, paths: Sequence[Path]) -> None:
     if suffix == SUFFIX:
         window.open(paths[0])
     elif suffix == ".gguf" and window.workspace:
-        _use_model(window, paths[0])
+        use_model(window, paths[0])
     else:
         _import(window, paths)
 
@@ -123,15 +124,6 @@ def choose_sync(window: Window) -> None:
         sync.set_folder(folder)
 
 
-def show_agreement(window: Window) -> None:
-    from steprail.project.agreement import in_words
-
-    window.desk.saver.flush()
-    if report := with_progress(window, "Comparing", window.desk.project.agreement):
-        lines = in_words(report)
-        tell(window, "Agreement", "\n".join(lines[:16]), "\n".join(lines[16:]))
-
-
 def resegment(window: Window) -> None:
     from steprail.project import resegment as use_case
     from steprail.ui.dialogs.resegment import ResegmentDialog
@@ -164,41 +156,6 @@ def settings(window: Window) -> None:
     if dialog.ask() and (changes := dialog.changes()):
         with window.work.changing_project():
             with_progress(window, "Saving settings", lambda _: project.configure(changes))
-
-
-def choose_model(window: Window) -> None:
-    name, _ = QFileDialog.getOpenFileName(window, "Choose a model", "", "GGUF models (*.gguf)")
-    if name:
-        _use_model(window, Path(name))
-
-
-def get_starter(window: Window) -> None:
-    from steprail.ui.dialogs.progress import in_process
-
-    if path := in_process(window, "Downloading the starter model (270 MB)", models.DOWNLOADER):
-        _use_model(window, path)
-
-
-def _use_model(window: Window, model: Path) -> None:
-    models.choose_model(window.desk.project, model)
-    window.work.starter_seen = False
-    prelabel(window)
-
-
-def prelabel(window: Window, whole_queue: bool = True) -> None:
-    project = window.desk.project
-    model = models.chosen_model(project)
-    if not model:
-        window.desk.said.emit("There is no model yet. Choose or download one in the Model menu.")
-        return
-    if whole_queue:
-        project.local.set(model=str(model), model_paused=False)
-    window.work.model.start(model, whole_queue)
-
-
-def stop_model(window: Window) -> None:
-    window.desk.project.local.set(model_paused=True)
-    window.work.model.stop()
 
 
 def show_keys(window: Window) -> None:

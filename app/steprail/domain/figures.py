@@ -1,0 +1,77 @@
+"""Findings as plain values, which the window, the HTML report and the terminal each draw.
+
+Every string is plain text, and may hold anything that a trace or a user supplied.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Text:
+    words: str
+    style: Literal["plain", "heading", "note", "warning"] = "plain"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    words: str
+    shade: float = 0.0
+    """From 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A heat map or a confusion matrix."""
+
+    corner: str
+    """What the rows and the columns are."""
+    rows: Sequence[str]
+    columns: Sequence[str]
+    cells: Sequence[Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    points: Sequence[tuple[float, float]]
+    style: Literal["line", "dashed", "dots", "bars"] = "line"
+    intervals: Sequence[tuple[float, float]] = ()
+    """The low and the high end for each point, or none."""
+
+
+@dataclass(frozen=True)
+class Plot:
+    x_title: str
+    y_title: str
+    series: Sequence[Series]
+    x_range: tuple[float, float] = (0, 1)
+    y_range: tuple[float, float] = (0, 1)
+
+
+Block = Text | Table | Grid | Plot
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    blocks: Sequence[Block]
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """The same findings as JSON values."""
+
+
+def interval(statistic: Mapping[str, Any], digits: int = 3) -> str:
+    """A `{value, low, high}` in words. One with no value has a `reason`."""
+    value, low, high = statistic["value"], statistic["low"], statistic["high"]
+    if value is None:
+        return f"Undefined. {statistic['reason']}"
+    if low is None:
+        return f"{value:.{digits}f}"
+    return f"{value:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"

@@ -1,0 +1,1 @@
+"""The actions that open a dialog, by subject. Each imports it only then: launch stays short."""

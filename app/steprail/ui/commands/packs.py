@@ -1,0 +1,5 @@
+"""Dealing work out, handing it in and merging it."""
+
+from steprail.ui.action import Action
+
+ACTIONS: tuple[Action, ...] = ()

@@ -1,0 +1,5 @@
+"""The checker and sequence rules."""
+
+from steprail.ui.action import Action
+
+ACTIONS: tuple[Action, ...] = ()

@@ -1,0 +1,5 @@
+"""Settling disagreements."""
+
+from steprail.ui.action import Action
+
+ACTIONS: tuple[Action, ...] = ()

@@ -1,0 +1,5 @@
+"""How far to trust the judges."""
+
+from steprail.ui.action import Action
+
+ACTIONS: tuple[Action, ...] = ()
