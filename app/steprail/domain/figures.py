@@ -7,6 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+Link = tuple[str, ...]
+"""Names the steps behind a figure. `project.agreement.steps_behind` finds them."""
+
 
 @dataclass(frozen=True)
 class Text:
@@ -18,6 +21,8 @@ class Text:
 class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
+    links: Sequence[Link] = ()
+    """One for each row, or none."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,9 @@ class Cell:
     words: str
     shade: float = 0.0
     """From 0 to 1."""
+    hint: str = ""
+    """What there is no room for in the cell."""
+    link: Link = ()
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,17 @@ class Plot:
     y_range: tuple[float, float] = (0, 1)
 
 
-Block = Text | Table | Grid | Plot
+@dataclass(frozen=True)
+class Excerpt:
+    """Some of a trace's own text, and what was said about it."""
+
+    title: str
+    context: str
+    text: str
+    remarks: Sequence[str] = ()
+
+
+Block = Text | Table | Grid | Plot | Excerpt
 
 
 @dataclass(frozen=True)
