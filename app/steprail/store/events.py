@@ -24,6 +24,14 @@ _CURRENT = (
     .where(latest.c.trace.in_(bindparam("numbers", expanding=True)))
 )
 _CURRENT_OF_ONE = _CURRENT.where(latest.c.annotator == bindparam("annotator"))
+_SAME_VALUE = '(trace, annotator, topic, start, "end") = (?3, ?4, ?5, ?6, ?7)'
+_APPEND = f"""
+    INSERT INTO events VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, (
+        SELECT group_concat((SELECT hex(uid) FROM events WHERE number = event), ' ') FROM (
+            SELECT event FROM latest WHERE {_SAME_VALUE}
+            UNION ALL SELECT event FROM rivals WHERE {_SAME_VALUE}
+        )
+    ))"""
 
 
 class Imported(NamedTuple):
@@ -34,13 +42,17 @@ class Imported(NamedTuple):
 
 
 def append(connection: Connection, trace: int, annotator: str, new: Iterable[Event]) -> None:
-    """Each event takes the next logical counter, since laptop clocks are wrong."""
-    last = connection.scalar(_LAST_COUNTER) or 0
+    """One action's events. They take the next logical counter, since laptop clocks are wrong.
+
+    They share the start of their uid too, so that in a conflict one action wins whole.
+    """
+    counter, action = (connection.scalar(_LAST_COUNTER) or 0) + 1, os.urandom(12)
     rows = [
-        (None, counter, os.urandom(16), trace, annotator, e.topic.value, *e.span, *event_columns(e))
-        for counter, e in enumerate(new, last + 1)
+        (counter, action + i.to_bytes(4), trace, annotator, e.topic, *e.span, *event_columns(e))
+        for i, e in enumerate(new)
     ]
-    insert_rows(connection, events, rows)
+    if rows:
+        connection.exec_driver_sql(_APPEND, rows)
 
 
 def append_imported(connection: Connection, new: Iterable[Imported]) -> None:
@@ -49,8 +61,8 @@ def append_imported(connection: Connection, new: Iterable[Imported]) -> None:
     for trace, key, annotator, event in new:
         columns = (annotator, event.topic.value, *event.span, *event_columns(event))
         uid = hashlib.sha256(ascii((key, columns)).encode()).digest()[:16]
-        rows.append((None, 0, uid, trace, *columns))
-    insert_rows(connection, events, rows)
+        rows.append((None, 0, uid, trace, *columns, None))
+    insert_rows(connection, events, rows, "ON CONFLICT DO NOTHING")
 
 
 def works(

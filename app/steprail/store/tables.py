@@ -1,7 +1,9 @@
 """The tables as the newest migration leaves them.
 
 `events` is the record of people's work: triggers refuse any update or delete, and point `latest`
-at the event with the highest (counter, uid) for each value. `progress` and `search` are derived.
+at the event with the highest (counter, uid) for each value. An event lists in `replaces` the uids,
+in hex, of those that it overrode; `rivals` holds any that lost to one that never knew of them.
+`latest`, `rivals`, `progress` and `search` are derived.
 """
 
 from typing import Any
@@ -59,7 +61,7 @@ events = Table(
     *_required(Text, "annotator", "topic"),
     *_required(Integer, "start", "end"),
     Column("reward", Integer),
-    *(Column(name, Text) for name in ("how", "detail")),
+    *(Column(name, Text) for name in ("how", "detail", "replaces")),
     Index("events_in_order", "counter", "uid", unique=True),
 )
 
@@ -71,6 +73,26 @@ latest = Table(
     *_required(Integer, "start", "end"),
     Column("event", Integer, ForeignKey("events.number"), nullable=False),
     PrimaryKeyConstraint("trace", "annotator", "topic", "start", "end"),
+)
+
+rivals = Table(
+    "rivals",
+    metadata,
+    _trace(),
+    *_required(Text, "annotator", "topic"),
+    *_required(Integer, "start", "end"),
+    Column("event", Integer, ForeignKey("events.number"), nullable=False),
+    PrimaryKeyConstraint("trace", "annotator", "topic", "start", "end", "event"),
+)
+
+# By the trace's key, since a pack also hears of traces that it does not hold.
+deals = Table(
+    "deals",
+    metadata,
+    *_required(Text, "annotator", "key"),
+    *_required(Integer, "round", "state"),
+    *_required(Text, "comment"),
+    PrimaryKeyConstraint("annotator", "key"),
 )
 
 progress = Table(

@@ -1,0 +1,61 @@
+"""Whose pack a project is, and what was dealt. The window imports this at launch: keep it light."""
+
+from typing import NamedTuple
+
+from steprail.domain.rules import Refused
+from steprail.project.project import Project
+from steprail.store import deals, properties
+from steprail.store.database import Connection
+from steprail.store.deals import Deal as Deal
+from steprail.store.deals import State as State
+
+
+class Stamp(NamedTuple):
+    """What makes a project file a pack."""
+
+    annotator: str
+    round: int
+    """Counts the lead's deals, so that an older pack's settings never replace a newer one's."""
+
+
+def stamp(connection: Connection) -> Stamp | None:
+    match properties.get(connection, "pack"):
+        case [str(annotator), int(round_)] if annotator.strip():
+            return Stamp(annotator, round_)
+    return None
+
+
+def owner(project: Project) -> str | None:
+    """The annotator whose pack this is; None for a lead's project."""
+    with project.db.read() as connection:
+        found = stamp(connection)
+    return found.annotator if found else None
+
+
+def refuse_in_a_pack(project: Project, doing: str) -> None:
+    """`doing` is what only the lead does, such as "Dealing packs"."""
+    if name := owner(project):
+        raise Refused(f"{doing} is for the lead's project, and this is {name}'s pack.")
+
+
+def dealt(project: Project) -> dict[str, list[int]]:
+    """The numbers of the traces that each person holds now, gold ones too."""
+    with project.db.read() as connection:
+        people = deals.people(connection)
+    found = {}
+    for name in people:
+        with project.db.read() as connection:
+            found[name] = deals.held(connection, name)
+    return {name: numbers for name, numbers in found.items() if numbers}
+
+
+def remarks(project: Project, annotator: str) -> dict[int, Deal]:
+    """The person's traces that were sent back or taken away, by number."""
+    with project.db.read() as connection:
+        return deals.of(connection, annotator, State.WITHDRAWN, State.SENT_BACK, State.ANSWERED)
+
+
+def answer(project: Project, deal: Deal) -> None:
+    """The person has looked again at a trace that was sent back."""
+    with project.db.write() as connection:
+        deals.save(connection, [deal._replace(state=State.ANSWERED)])

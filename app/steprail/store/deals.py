@@ -1,0 +1,57 @@
+"""Who was dealt which trace. Of two words on the same person and trace, the later round's holds."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from steprail.store.bulk import insert_rows
+from steprail.store.tables import deals, traces
+
+_LATER_HOLDS = """ON CONFLICT DO UPDATE
+    SET round = excluded.round, state = excluded.state, comment = excluded.comment
+    WHERE (excluded.round, excluded.state, excluded.comment) > (round, state, comment)"""
+
+
+class State(IntEnum):
+    """Within one round, the higher holds."""
+
+    WITHDRAWN = 0
+    DEALT = 1
+    SENT_BACK = 2
+    ANSWERED = 3
+
+
+class Deal(NamedTuple):
+    annotator: str
+    key: str
+    round: int
+    state: int
+    comment: str = ""
+
+
+def save(connection: Connection, new: Iterable[Deal]) -> None:
+    rows = [(name, key, round_, int(state), comment) for name, key, round_, state, comment in new]
+    insert_rows(connection, deals, rows, _LATER_HOLDS)
+
+
+def people(connection: Connection) -> list[str]:
+    return sorted(connection.scalars(select(deals.c.annotator).distinct()))
+
+
+def last_round(connection: Connection) -> int:
+    return connection.scalar(select(func.max(deals.c.round))) or 0
+
+
+def of(connection: Connection, annotator: str, *states: State) -> dict[int, Deal]:
+    """The person's deals by trace number; with `states`, only those in one of them."""
+    query = select(traces.c.number, deals).join_from(deals, traces, deals.c.key == traces.c.key)
+    query = query.where(deals.c.annotator == annotator, deals.c.state.in_(states or list(State)))
+    return {number: Deal(*row) for number, *row in connection.execute(query).all()}
+
+
+def held(connection: Connection, annotator: str) -> list[int]:
+    query = select(traces.c.number).join_from(deals, traces, deals.c.key == traces.c.key)
+    query = query.where(deals.c.annotator == annotator, deals.c.state != State.WITHDRAWN)
+    return sorted(connection.scalars(query))
