@@ -7,7 +7,8 @@ from steprail.cli.common import ProjectPath, progress_bar, warn
 from steprail.project import Project
 
 _FORMATS = (
-    "potato, trl, steprail, processbench, prm800k, math-shepherd, csv, xlsx, parquet, sft, dpo"
+    "potato, trl, steprail, processbench, prm800k, math-shepherd, csv, xlsx, parquet, sft, dpo, "
+    "roc, values"
 )
 
 
@@ -30,10 +31,18 @@ def command(
     without_accepted_all: Annotated[
         bool, Option("--without-accepted-all", help="Leave out labels accepted in bulk.")
     ] = False,
+    resolved: Annotated[
+        bool, Option("--resolved", help="One label a step: the ruling, else the majority's.")
+    ] = False,
+    keep_share: Annotated[
+        float, Option(help="For roc: the share of each problem's traces to keep.")
+    ] = 0.5,
     test_share: Annotated[
         float, Option(help="Write train and test files, with this share of problems in test.")
     ] = 0.0,
-    seed: Annotated[int, Option(help="Chooses the problems for the test file.")] = 0,
+    seed: Annotated[
+        int, Option(help="Chooses the problems for the test file, and the failures for roc.")
+    ] = 0,
     card: Annotated[bool, Option("--card", help="Write a data card beside the export.")] = False,
 ) -> None:
     """Write the labels in a format that a trainer or a spreadsheet reads."""
@@ -49,6 +58,8 @@ def command(
         test_share=test_share,
         seed=seed,
         card=card,
+        resolved=resolved,
+        keep_share=keep_share,
     )
     with Project(path) as project, progress_bar("Exporting") as on_progress:
         report = export(project, out, options, on_progress)

@@ -9,6 +9,10 @@ from steprail.domain.trace import Span
 from steprail.domain.work import Dossier
 
 _RULINGS = " (rulings)"
+_BY_INDEPENDENCE = (
+    *(How.ADJUDICATED, How.TYPED, How.IMPORTED, How.OVERRIDDEN),
+    *(How.CONFIRMED, How.IMPLIED, How.ACCEPTED_ALL),
+)
 
 Votes = dict[Span, dict[str, Label]]
 
@@ -22,6 +26,10 @@ def holds_rulings(name: str) -> bool:
     return name.endswith(_RULINGS)
 
 
+def is_excluded(name: str, excluded: Collection[str]) -> bool:
+    return name.removesuffix(_RULINGS) in excluded
+
+
 class Resolved(NamedTuple):
     reward: Reward
     labels: dict[str, Label]
@@ -31,12 +39,17 @@ class Resolved(NamedTuple):
     def ruled(self) -> bool:
         return any(label.how is How.ADJUDICATED for label in self.labels.values())
 
+    @property
+    def strongest(self) -> tuple[str, Label]:
+        """The label that owes least to a suggestion, and whose it is."""
+        return min(self.labels.items(), key=lambda item: _BY_INDEPENDENCE.index(item[1].how))
+
 
 def votes(dossier: Dossier, without: Collection[str] = ()) -> Votes:
     """Each step's evidence and rulings, by name. Steps of different cuts are different steps."""
     found: Votes = {}
     for name, work in sorted(dossier.works.items()):
-        if name not in without:
+        if not is_excluded(name, without):
             ruling = holds_rulings(name)
             for span, label in work.labels.items() if ruling else dossier.sheet(name).evidence():
                 found.setdefault(span, {})[name] = label

@@ -163,9 +163,10 @@ class Settings:
 
     def hides(self, trace: Trace) -> bool:
         """Whether the trace shows no suggestion. A larger share keeps the smaller one's traces."""
-        if not self.hide_suggestions:
-            return False
-        return int(digest(str(self.seed), trace.key)[:8], 16) % 100 < self.hide_suggestions
+        return bool(self.hide_suggestions) and self.hides_key(trace.key)
+
+    def hides_key(self, key: str) -> bool:
+        return int(digest(str(self.seed), key)[:8], 16) % 100 < self.hide_suggestions
 
     def name_of(self, reward: Reward) -> str:
         return self.reward_labels[1 - reward]

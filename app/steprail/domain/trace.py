@@ -1,6 +1,7 @@
 """A trace and its steps."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -63,6 +64,20 @@ class Trace:
     def key(self) -> str:
         """The trace's identity, the same on every laptop."""
         return digest(self.id, self.problem, self.text)
+
+    @property
+    def problem_key(self) -> str:
+        """The same for every trace of one problem, whatever its spacing."""
+        return digest("".join(self.problem.split()) or self.id)
+
+    def group(self, field: str) -> str:
+        """A field of `meta` in words, for a breakdown. A dot reaches into an object."""
+        value: Any = self.meta
+        for name in [field] if field in value else field.split("."):
+            value = value.get(name) if isinstance(value, dict) else None
+        if value is None:
+            return "(none)"
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
     def text_of(self, step: Step | Span) -> str:
         return self.text[step[0] : step[1]]

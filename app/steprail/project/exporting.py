@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from steprail.domain.errors import SteprailError
@@ -30,6 +30,10 @@ class ExportOptions:
     """Above 0, NAME.train.EXT and NAME.test.EXT are written in place of NAME.EXT."""
     seed: int = 0
     card: bool = False
+    resolved: bool = False
+    """One label a step: the ruling, else the majority's. A tie is left out."""
+    keep_share: float = 0.5
+    """For `roc`: the share of each problem's successes, and of its failures, to keep."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ def export(
     project: Project, out: Path, options: ExportOptions, on_progress: OnProgress = quiet
 ) -> ExportReport:
     format_ = _checked_format(options)
-    selection = _selection(project, format_, options)
+    selection = _selection(project, format_, options, on_progress)
     targets = _targets(out, options)
     cards = [out.with_name(f"{out.name}.card.md")] if options.card else []
     refuse_projects(project, [*targets, *cards])
@@ -121,18 +125,28 @@ def _checked_format(options: ExportOptions) -> Format:
             f"'{options.neutral}' is not a choice for neutral labels in {name}. "
             f"The choices: {', '.join(format_.neutral_choices)}."
         )
-    filters = options.stop_at_first_error or options.without_accepted_all
+    filters = options.stop_at_first_error or options.without_accepted_all or options.resolved
     if format_.lossless and (filters or options.annotator is not None):
         raise SteprailError(
-            f"{name} holds every label, so it cannot keep to one annotator, stop at the first "
-            "error or leave out labels accepted in bulk. Choose another format, such as potato."
+            f"{name} holds every label, so it cannot keep to one annotator, resolve them, stop at "
+            "the first error or leave out those accepted in bulk. Choose a format such as potato."
         )
+    if options.resolved and options.annotator is not None:
+        raise SteprailError("A resolved label is everyone's, so it cannot keep to one annotator.")
+    if not 0 < options.keep_share <= 1:
+        raise SteprailError(f"The share to keep is above 0 and up to 1, not {options.keep_share}.")
     if not 0 <= options.test_share < 1:
         raise SteprailError(f"The test share must be from 0 to below 1, not {options.test_share}.")
     return format_
 
 
-def _selection(project: Project, format_: Format, options: ExportOptions) -> Selection:
+def _selection(
+    project: Project, format_: Format, options: ExportOptions, on_progress: OnProgress
+) -> Selection:
+    if options.annotator in project.settings.excluded_annotators:
+        raise SteprailError(
+            f"{options.annotator} is left out of exports by the setting excluded_annotators."
+        )
     if options.annotator is not None:
         names = project.annotators()
         # Someone who wrote only notes or rewrites is not in that list.
@@ -142,14 +156,21 @@ def _selection(project: Project, format_: Format, options: ExportOptions) -> Sel
                 f"Nobody called '{options.annotator}' has worked on this project. "
                 f"The annotators: {', '.join(names) or 'none yet'}."
             )
-    return Selection(
+    selection = Selection(
         project.settings,
         options.include_unverified,
         options.annotator,
         options.neutral or format_.neutral_choices[0],
         options.stop_at_first_error,
         options.without_accepted_all,
+        options.resolved or (format_.by_group and options.annotator is None),
     )
+    if format_.by_group:
+        from steprail.project.roc import choose
+
+        chosen = choose(project, selection, options.keep_share, options.seed, on_progress)
+        selection = replace(selection, chosen=chosen)
+    return selection
 
 
 def _targets(out: Path, options: ExportOptions) -> list[Path]:
@@ -164,5 +185,4 @@ def _held_out(trace: Trace, options: ExportOptions) -> bool:
     """By a hash of the problem, which therefore keeps its side as the project grows."""
     if not options.test_share:
         return False
-    problem = "".join(trace.problem.split()) or trace.id
-    return int(digest(str(options.seed), problem)[:12], 16) < options.test_share * 16**12
+    return int(digest(str(options.seed), trace.problem_key)[:12], 16) < options.test_share * 16**12

@@ -41,8 +41,9 @@ class Labeller:
             sheet = self.project.dossier(number, self.annotator).sheet(self.annotator)
             sheet.blind = self.project.settings.hides(sheet.trace)
             for edit in pending:
-                for event in edit.events if edit.trace == number else ():
-                    sheet.work.apply(event)
+                if (edit.trace, edit.annotator) == (number, self.annotator):
+                    for event in edit.events:
+                        sheet.work.apply(event)
         self._sheets[number] = sheet
         if len(self._sheets) > _CACHED_SHEETS:
             del self._sheets[next(iter(self._sheets))]

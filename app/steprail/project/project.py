@@ -1,10 +1,11 @@
 """An open project: its settings, and reading it a page at a time."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from steprail.domain.errors import InputError, SteprailError
+from steprail.domain.resolution import holds_rulings
 from steprail.domain.settings import SPECS, Settings
 from steprail.domain.work import Dossier
 from steprail.store import dossiers, events, properties, queue, suggestions, traces
@@ -16,6 +17,7 @@ SUFFIX = ".steprail"
 OnProgress = Callable[[float, str], None]
 """Told the fraction done and a few words. It may raise Cancelled to stop the work."""
 
+T = TypeVar("T")
 _PAGE = 50
 
 
@@ -118,9 +120,16 @@ class Project:
         """First and last trace numbers, in pages short enough not to hold up a commit."""
         return ((first, first + size - 1) for first in range(1, self.trace_count() + 1, size))
 
+    def paged(self, read: Callable[[Connection, int, int], Iterable[T]]) -> Iterator[T]:
+        """What `read` finds in each of the `ranges`."""
+        for first, last in self.ranges():
+            with self.db.read() as connection:
+                found = list(read(connection, first, last))
+            yield from found
+
     def annotators(self) -> list[str]:
         with self.db.read() as connection:
-            return queue.annotators(connection)
+            return [name for name in queue.annotators(connection) if not holds_rulings(name)]
 
     def status(self) -> dict[str, Any]:
         """The JSON of `steprail status`."""

@@ -1,15 +1,15 @@
 """Which traces a person sees, and which comes next."""
 
+import math
 import re
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from itertools import chain
 
+from steprail.domain.order import Ranked, row_after
 from steprail.project.labelling import Labeller
 from steprail.project.project import Project
-from steprail.store import properties, queue, search, suggestions, traces
-from steprail.store.database import Connection
+from steprail.store import properties, queue, search, shortlists, suggestions, traces
 from steprail.store.queue import Entry as Entry
 
 _TERM = re.compile(r'(?:([^\s="]+)=|"([^"]+)"=)?(?:"([^"]*)"?|(\S+))')
@@ -21,6 +21,14 @@ class Show(StrEnum):
     UNFINISHED = "Unfinished"
     FLAGGED = "Flagged or skipped"
     SUSPECT = "Model says incorrect"
+    DOUBT = "Most doubtful first"
+    CONSEQUENTIAL = "With a consequential step"
+
+
+_BY_MACHINES = {
+    Show.SUSPECT: suggestions.traces_called_incorrect,
+    Show.CONSEQUENTIAL: shortlists.with_consequential_step,
+}
 
 
 def meta_keys(project: Project) -> list[str]:
@@ -31,15 +39,7 @@ def meta_keys(project: Project) -> list[str]:
 def select(
     project: Project, annotator: str, query: str = "", show: Show = Show.ALL
 ) -> Sequence[int]:
-    """Trace numbers in import order. The query holds words, "phrases" and meta `field=value`."""
-
-    def paged(read: Callable[[Connection, int, int], Iterable[int]]) -> set[int]:
-        found: set[int] = set()
-        for first, last in project.ranges():
-            with project.db.read() as connection:
-                found.update(read(connection, first, last))
-        return found
-
+    """Trace numbers. The query holds words, "phrases" and meta `field=value`."""
     known = meta_keys(project) if "=" in query else []
     phrases, fields, filters = [], [], []
     for term in _TERM.finditer(query):
@@ -54,14 +54,29 @@ def select(
             numbers = search.find(connection, phrases, fields)
         if show is Show.FLAGGED:
             filters.append(set(queue.flagged(connection, annotator)))
-    if show is Show.SUSPECT:
-        filters.append(paged(suggestions.traces_called_incorrect))
+    if show in _BY_MACHINES:
+        filters.append(set(project.paged(_BY_MACHINES[show])) - _blind(project))
     for allowed in filters:
         numbers = [number for number in numbers if number in allowed]
     if show is Show.UNFINISHED:
-        done = paged(lambda c, first, last: queue.finished(c, annotator, first, last))
+        done = set(project.paged(lambda c, *ends: queue.finished(c, annotator, *ends)))
         numbers = [number for number in numbers if number not in done]
-    return numbers
+    return _by_doubt(project, annotator, numbers) if show is Show.DOUBT else numbers
+
+
+def _by_doubt(project: Project, annotator: str, numbers: Sequence[int]) -> Ranked:
+    """Traces with no suggestion left to verify come last, in import order."""
+    found = project.paged(lambda c, *ends: shortlists.least_confidence(c, annotator, *ends))
+    blind = _blind(project)
+    least = {number: confidence for number, confidence in found if number not in blind}
+    return Ranked(sorted(numbers, key=lambda number: least.get(number, math.inf)))
+
+
+def _blind(project: Project) -> set[int]:
+    """A filter or an order would give away what these traces do not show."""
+    settings = project.settings
+    keys = project.paged(shortlists.keys) if settings.hide_suggestions else ()
+    return {number for number, key in keys if settings.hides_key(key)}
 
 
 def entries(labeller: Labeller, numbers: Sequence[int]) -> dict[int, Entry]:
@@ -81,7 +96,7 @@ def totals(project: Project, annotator: str) -> tuple[int, int]:
 def next_unfinished(labeller: Labeller, numbers: Sequence[int], after: int) -> int | None:
     """The first in `numbers` past `after`, going round, that still wants a label."""
     settings = labeller.project.settings
-    for number in _not_stored_as_finished(labeller, numbers, bisect_right(numbers, after)):
+    for number in _not_stored_as_finished(labeller, numbers, row_after(numbers, after)):
         if not labeller.sheet(number).progress(settings).finished:
             return number
     return None
@@ -94,5 +109,9 @@ def _not_stored_as_finished(labeller: Labeller, numbers: Sequence[int], at: int)
     for start in chain(range(at, len(numbers), _PAGE), range(0, at, _PAGE)):
         page = numbers[start : start + _PAGE]
         with labeller.project.db.read() as connection:
-            done = queue.finished(connection, labeller.annotator, page[0], page[-1])
+            if isinstance(numbers, Ranked):  # Its ends may be a whole project apart.
+                found = queue.entries(connection, labeller.annotator, page)
+                done = {number for number, entry in found.items() if entry.progress.finished}
+            else:
+                done = queue.finished(connection, labeller.annotator, page[0], page[-1])
         yield from (number for number in page if number not in done or labeller.loaded(number))

@@ -26,6 +26,19 @@ if TYPE_CHECKING:
     from steprail.ui.window import Window
 
 
+def _mark(reward: Reward, window: Window) -> None:
+    """In the outcome view the labelling keys grade the final answer."""
+    (window.desk.mark if window.work.steps_visible else window.work.outcome.grade)(reward)
+
+
+def _confirm(window: Window) -> None:
+    (window.desk if window.work.steps_visible else window.work.outcome).confirm()
+
+
+def _clear(window: Window) -> None:
+    (window.desk.clear if window.work.steps_visible else window.work.outcome.clear_grade)()
+
+
 def _show(show: Show, window: Window) -> None:
     window.work.queue.filter.setCurrentText(show)
 
@@ -58,14 +71,15 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action("project.quit", "Quit", lambda w: w.close(), ("Ctrl+Q",), _ANY),
     ),
     "&Label": (
-        Action("label.correct", "Correct", lambda w: w.desk.mark(Reward.CORRECT), ("1",)),
-        Action("label.neutral", "Neutral", lambda w: w.desk.mark(Reward.NEUTRAL), ("2",)),
-        Action("label.incorrect", "Incorrect", lambda w: w.desk.mark(Reward.INCORRECT), ("3",)),
+        Action("label.correct", "Correct", partial(_mark, Reward.CORRECT), ("1",), _TRACE),
+        Action("label.neutral", "Neutral", partial(_mark, Reward.NEUTRAL), ("2",), _TRACE),
+        Action("label.incorrect", "Incorrect", partial(_mark, Reward.INCORRECT), ("3",), _TRACE),
         Action(
             "label.confirm",
             "Confirm the suggestion",
-            lambda w: w.desk.confirm(),
+            _confirm,
             ("Enter", "Space"),
+            _TRACE,
         ),
         Action(
             "label.accept_all",
@@ -74,7 +88,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
             ("Shift+A",),
         ),
         Action("label.no_error", "No error in this trace", lambda w: w.desk.no_error(), ("0",)),
-        Action("label.clear", "Clear the label", lambda w: w.desk.clear(), ("Backspace",)),
+        Action("label.clear", "Clear the label", _clear, ("Backspace",), _TRACE),
         Action("edit.undo", "Undo", lambda w: w.desk.undo(), ("Ctrl+Z",), _TRACE),
         Action("edit.redo", "Redo", lambda w: w.desk.redo(), ("Ctrl+Shift+Z", "Ctrl+Y"), _TRACE),
     ),
@@ -212,7 +226,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
             ("Ctrl+PgDown",),
             _TRACE,
         ),
-        Action("view.outcome", "Outcome view", lambda w: w.work.toggle_outcome(), ("O",), _TRACE),
+        Action("view.outcome", "Outcome view", lambda w: w.work.outcome.toggle(), ("O",), _TRACE),
         Action(
             "view.guidelines",
             "Guidelines",

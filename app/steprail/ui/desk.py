@@ -1,7 +1,6 @@
 """Where the expert is, what they can see there, and what each labelling action then does."""
 
 import time
-from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from steprail.domain import rules
 from steprail.domain.labels import Note, Review, Reward, Suggestion
+from steprail.domain.order import row_after, row_before
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Trace
 from steprail.domain.work import WHOLE, Event, Sheet, Topic, Work
@@ -109,7 +109,7 @@ class Desk(QObject):
     def neighbour(self, direction: int) -> int | None:
         """The trace after or before this one in the queue."""
         numbers, here = self.queue, self.number
-        at = bisect_right(numbers, here) if direction > 0 else bisect_left(numbers, here) - 1
+        at = (row_after if direction > 0 else row_before)(numbers, here)
         return numbers[at] if 0 <= at < len(numbers) else None
 
     def turn(self, direction: int) -> None:
@@ -212,7 +212,8 @@ class Desk(QObject):
         old = self.sheet.work.review
         if (new := replace(old, **values)) != old:
             self._do(
-                "verdict or flag", [Event(Topic.REVIEW, WHOLE, new if new != Review() else None)]
+                "grade, verdict or flag",
+                [Event(Topic.REVIEW, WHOLE, new if new != Review() else None)],
             )
 
     def split(self, offset: int) -> None:

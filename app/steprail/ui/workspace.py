@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QHBoxLayout, QSplitter, QStackedWidget, QVBoxLayou
 
 from steprail.domain.errors import SteprailError
 from steprail.project import Project, models
-from steprail.render.html import Rendered, render_markdown
 from steprail.ui.care_service import CareService
 from steprail.ui.desk import Desk
 from steprail.ui.formulas import Formulas
@@ -18,6 +17,7 @@ from steprail.ui.look import Look
 from steprail.ui.model_service import ModelService
 from steprail.ui.pack_service import PackService
 from steprail.ui.panes.details import DetailsPane
+from steprail.ui.panes.outcome import OutcomePane
 from steprail.ui.panes.problem import ProblemPane
 from steprail.ui.panes.prompt import Prompt
 from steprail.ui.panes.queue_pane import QueuePane
@@ -26,7 +26,6 @@ from steprail.ui.panes.read_ahead import ReadAhead
 from steprail.ui.panes.status import StatusBar
 from steprail.ui.panes.step_list import StepList
 from steprail.ui.proof_service import ProofService
-from steprail.ui.rich_view import RichView
 from steprail.ui.sync_service import SyncService
 from steprail.ui.tasks import Tasks
 from steprail.ui.text import label
@@ -50,10 +49,10 @@ class Workspace(QWidget):
         self.status = StatusBar(desk, self.model, self.sync, self.tasks)
         self.alarm, self.banner = label(name="alarm", wrap=True), label(name="banner", wrap=True)
         self._read_ahead = ReadAhead(desk, self.steps, self.formulas, look)
-        self._outcome = RichView("Outcome", look, self.formulas)
+        self.outcome = OutcomePane(desk, look, self.formulas, key_of)
         self._remembering = QTimer(self, singleShot=True, interval=3000)
         self._open = True
-        self._edited = self._had_trace = self.starter_seen = False
+        self._edited = self.starter_seen = False
         self._notices: dict[str, str] = {}
         self._assemble()
         self.proofs, self.trust = ProofService(self), TrustService(self)
@@ -64,7 +63,8 @@ class Workspace(QWidget):
             signal.connect(self.setFocus)
         self.prompt.failed.connect(desk.said)
         desk.moving.connect(self.prompt.finish)
-        desk.trace_opened.connect(self._trace_opened)
+        desk.trace_opened.connect(lambda: self.problem.setVisible(bool(desk.number)))
+        self.outcome.toggled.connect(self._show_outcome)
         desk.save_changed.connect(self._saved)
         for signal in (desk.changed, self.model.changed, self.sync.changed):
             signal.connect(self._show_banners)
@@ -78,10 +78,9 @@ class Workspace(QWidget):
         self.beside_steps = across = QHBoxLayout(reading)
         across.addWidget(Rail(self.desk, self.look))
         across.addWidget(self.steps)
-        self._outcome.setViewportMargins(48, 24, 48, 24)
         self._pages = QStackedWidget()
         self._pages.addWidget(reading)
-        self._pages.addWidget(self._outcome)
+        self._pages.addWidget(self.outcome)
         middle = QWidget()
         down = QVBoxLayout(middle)
         for widget in (self.problem, self._pages, self.prompt):
@@ -120,13 +119,9 @@ class Workspace(QWidget):
         for service in self._services:
             service.stop()
 
-    def toggle_outcome(self) -> None:
-        """Hide the steps, so that the answer can be graded before the reasoning is read."""
-        self._show_outcome(self.steps_visible)
-
     def copy(self) -> None:
         sheet = self.desk.sheet
-        views = (self.steps, self.problem.view, self.details.view, self._outcome)
+        views = (self.steps, self.problem.view, self.details.view, self.outcome)
         selected = next(filter(None, (view.selected_text() for view in views)), "")
         QGuiApplication.clipboard().setText(
             selected or sheet.trace.text_of(sheet.steps[self.desk.index])
@@ -170,32 +165,11 @@ class Workspace(QWidget):
         self.desk.blockSignals(True)
         self.desk.project.close()
 
-    def _trace_opened(self) -> None:
-        self.problem.setVisible(bool(self.desk.number))
-        self._show_outcome(not self.desk.number or (not self.steps_visible and self._had_trace))
-        self._had_trace = bool(self.desk.number)
-
     def _show_outcome(self, shown: bool) -> None:
-        if shown:
-            self._outcome.display(self._outcome_text)
-        if shown == self.steps_visible:
-            self._pages.setCurrentIndex(shown)
-            self.setFocusProxy(None if shown else self.steps)  # type: ignore[arg-type]
-            self.setFocus()
-
-    def _outcome_text(self) -> Rendered:
-        sheet, key = self.desk.sheet, self.key_of
-        if not sheet.steps:
-            text = f"## No traces yet\n\nDrop a file here, or press {key('project.import')}."
-        else:
-            last = sheet.trace.text_of(sheet.steps[(sheet.graded() or [-1])[-1]])
-            text = (
-                f"*The steps are hidden. Press {key('trace.verdict')} for your verdict, "
-                f"{key('view.outcome')} to show them.*\n\n"
-                f"### Reference answer\n\n{sheet.trace.reference_answer or 'None given.'}\n\n"
-                f"### The trace's answer\n\n{sheet.trace.final_answer or last}"
-            )
-        return render_markdown(text, self.look.dark)
+        self._pages.setCurrentIndex(shown)
+        self.details.hide_steps(shown)
+        self.setFocusProxy(None if shown else self.steps)  # type: ignore[arg-type]
+        self.setFocus()
 
     def _saved(self) -> None:
         self._edited = bool(self.desk.saver.pending)

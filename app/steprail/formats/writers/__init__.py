@@ -9,6 +9,7 @@ from steprail.formats.writers import (
     prm800k,
     processbench,
     rewrites,
+    roc,
     trl,
     xlsx,
 )
@@ -26,4 +27,5 @@ FORMATS: dict[str, Format] = {
     "parquet": parquet.FORMAT,
     "sft": rewrites.SFT,
     "dpo": rewrites.DPO,
+    "roc": roc.FORMAT,
 }

@@ -64,4 +64,6 @@ class Format:
     """Whether it holds traces that nobody has worked on."""
     lossless: bool = False
     """A lossless format takes no option that changes or leaves out a label."""
+    by_group: bool = False
+    """Whether it keeps only some traces of each problem, which takes a pass over them first."""
     unit: str = "record"

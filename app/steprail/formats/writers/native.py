@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from steprail.domain.labels import Label, Note, Review, Suggestion, plain
+from steprail.domain.resolution import is_excluded
 from steprail.domain.trace import Span, Step
 from steprail.domain.work import Dossier
 from steprail.formats.records import Fields
@@ -27,6 +28,9 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
             cuts.append({"annotator": name, "steps": [step._asdict() for step in work.cut]})
         if work.review != Review():
             reviews.append({"annotator": name, **plain(work.review)})
+        if is_excluded(name, selection.settings.excluded_annotators):
+            words = "Labels by people who are left out of other exports, kept in this whole copy"
+            selection.tally.note(words, len(work.labels))
         selection.tally.count(name, (Mark(x.reward, x.how, x.shown) for x in work.labels.values()))
     suggestions, extras = dict(dossier.suggestions), dict(trace.step_extras)
     selection.tally.count(

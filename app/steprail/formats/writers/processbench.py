@@ -15,7 +15,7 @@ from steprail.formats.writers.selection import Selection, completions
 def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
     trace, tally = dossier.trace, selection.tally
     for view in selection.views(dossier):
-        if not any(view.marks):
+        if not selection.stands_alone(view):
             continue
         steps = completions(view)
         marks = [it.mark for it in steps]

@@ -1,15 +1,18 @@
 """Which labels go out, as the options say, and a count of all that does and does not."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from steprail.domain.labels import How, Label, Reward, Suggestion
+from steprail.domain.resolution import Votes, holds_rulings, is_excluded, resolve, votes
 from steprail.domain.settings import Settings
 from steprail.domain.trace import STEP_SEPARATOR, Kind, Step
-from steprail.domain.work import Dossier, Sheet
+from steprail.domain.work import Dossier, Sheet, Work
 
+RESOLVED = "resolved"
+"""The annotator of a resolved record."""
 _NEUTRAL_AS = {"keep": Reward.NEUTRAL, "correct": Reward.CORRECT, "incorrect": Reward.INCORRECT}
 
 
@@ -86,35 +89,72 @@ class Selection:
     neutral: str = "keep"
     stop_at_first_error: bool = False
     without_accepted_all: bool = False
+    resolved: bool = False
+    """One view a trace, with the ruling or else the majority's label on each step."""
+    chosen: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For a format that compares traces: what it adds to each one that it keeps, by key."""
     tally: Tally = field(default_factory=Tally)
 
     def views(self, dossier: Dossier) -> Iterator[View]:
         """One for each person with labels or notes; failing that, one of the trace alone."""
-        spoken_for = False
+        sheets, skipped = {}, False
         for name, work in sorted(dossier.works.items()):
             if self.annotator not in (None, name):
                 continue
-            if work.review.skipped:
+            if is_excluded(name, self.settings.excluded_annotators):
+                self.tally.note("Labels by people who are left out of exports", len(work.labels))
+            elif work.review.skipped:
                 self.tally.note("Skipped traces left out")
-                spoken_for = True
+                skipped = True
             elif work.labels or work.notes:
-                spoken_for = True
-                yield self._view(name, dossier.sheet(name))
-        if not spoken_for:
+                sheets[name] = dossier.sheet(name)
+        if self.resolved and sheets:
+            yield self._view(RESOLVED, self._resolved_sheet(dossier, sheets))
+        else:
+            yield from (self._view(name, sheet) for name, sheet in sheets.items())
+        if not sheets and not skipped:
             yield self._view(None, Dossier(dossier.trace, {}, dossier.suggestions).sheet(""))
+
+    def _resolved_sheet(self, dossier: Dossier, sheets: Mapping[str, Sheet]) -> Sheet:
+        """On the trace's own cut. Labels given in bulk decide only where there is no other."""
+        works = {name: sheet.work for name, sheet in sheets.items()}
+        evidence = votes(Dossier(dossier.trace, works))
+        in_bulk: Votes = {}
+        for name, sheet in sheets.items():
+            for step, label in zip(sheet.steps, self._labels(sheet), strict=True):
+                if label and step.span not in evidence:
+                    in_bulk.setdefault(step.span, {})[name] = label
+        cast, work = in_bulk | evidence, Work()
+        tied = set()
+        for step in dossier.trace.steps:
+            labels = cast.pop(step.span, None)
+            if labels and (found := resolve(labels)):
+                name, work.labels[step.span] = found.strongest
+                notes = (works[other].notes.get(step.span) for other in (name, *found.labels))
+                if note := next(filter(None, notes), None):
+                    work.notes[step.span] = note
+            elif labels:
+                tied.add(step.span)
+        self.tally.note("Steps left out because their labels are tied", len(tied))
+        self.tally.note("Labelled steps left out because they are not in the lead's cut", len(cast))
+        # A suggestion must not settle what people could not.
+        suggestions = {span: it for span, it in dossier.suggestions.items() if span not in tied}
+        return Sheet(dossier.trace, work, suggestions)
 
     def reward(self, given: Reward) -> Reward | None:
         """What a reward becomes; None if it is dropped."""
         return _NEUTRAL_AS.get(self.neutral) if given is Reward.NEUTRAL else given
 
-    def _view(self, name: str | None, sheet: Sheet) -> View:
+    def _labels(self, sheet: Sheet) -> list[Label | None]:
+        """One for each of the sheet's steps."""
         own = sheet.work.labels
         labels = [own.get(step[:2]) for step in sheet.steps]
         stray = len(own) - sum(label is not None for label in labels)
         self.tally.note("Labels left out because their step is not in the annotator's cut", stray)
-        if self.without_accepted_all:
-            labels = self._read_by_a_person(labels, sheet)
-        marks = [Mark(it.reward, it.how, it.shown) if it else None for it in labels]
+        return self._read_by_a_person(labels, sheet) if self.without_accepted_all else labels
+
+    def _view(self, name: str | None, sheet: Sheet) -> View:
+        marks = [Mark(it.reward, it.how, it.shown) if it else None for it in self._labels(sheet)]
         if self.include_unverified:
             for index, mark in enumerate(marks):
                 if mark is None and (suggestion := sheet.suggestion(index)):
@@ -155,9 +195,17 @@ class Selection:
             elif mark.reward is Reward.INCORRECT:
                 suggested, verified = True, mark.how is not None
 
+    def stands_alone(self, view: View) -> bool:
+        """Whether it can be a record without gaps. Rulings are on disputed steps only."""
+        if holds_rulings(view.annotator or ""):
+            count = sum(map(bool, view.marks))
+            self.tally.note("Rulings, which this format holds only when resolved", count)
+            return False
+        return any(view.marks)
+
     def prefix(self, view: View, gaps: Iterable[Step] = ()) -> list[Completion]:
         """The longest labelled start, for a format with no gaps but the steps in `gaps`."""
-        if not any(view.marks):
+        if not self.stands_alone(view):
             return []
         every, allowed = completions(view), set(gaps)
         length, stopped = 0, False

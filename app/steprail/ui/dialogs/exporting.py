@@ -9,6 +9,8 @@ from steprail.project.exporting import FORMATS, ExportOptions
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.text import label
 
+_RESOLVED_ROW = 1
+
 
 class ExportDialog(Dialog):
     def __init__(self, parent: QWidget, project: Project) -> None:
@@ -16,9 +18,12 @@ class ExportDialog(Dialog):
         self.out = project.path
         self.format, self.annotator, self.neutral = QComboBox(), QComboBox(), QComboBox()
         self.format.addItems(list(FORMATS))
-        self.annotator.addItem("Everyone", None)
+        self.annotator.addItem("Everyone, a record each", None)
+        self.annotator.addItem("Everyone, resolved: the ruling, else the majority", None)
         for name in project.annotators():
-            self.annotator.addItem(name, name)
+            if name not in project.settings.excluded_annotators:
+                self.annotator.addItem(name, name)
+        self.keep_share = QSpinBox(minimum=1, maximum=100, value=50, suffix="% of each group")
         self.test_share = QSpinBox(maximum=90, suffix="% of problems")
         self.test_share.setSpecialValueText("None")
         self.seed = QSpinBox(maximum=999_999)
@@ -27,12 +32,13 @@ class ExportDialog(Dialog):
         self.unverified = QCheckBox("Include suggestions, marked as unverified")
         self.card = QCheckBox("Write a data card beside it")
         self._summary = label(name="muted", wrap=True)
-        form = QFormLayout()
+        form = self._form = QFormLayout()
         form.setVerticalSpacing(10)
         form.addRow("Format", self.format)
         form.addRow("", self._summary)
         form.addRow("Labels by", self.annotator)
         form.addRow("Neutral becomes", self.neutral)
+        form.addRow("Keep", self.keep_share)
         form.addRow("Test split", self.test_share)
         form.addRow("Seed", self.seed)
         for box in (self.stop, self.without_accepted, self.unverified, self.card):
@@ -46,6 +52,7 @@ class ExportDialog(Dialog):
     def _offer_what_applies(self, name: str) -> None:
         format_ = FORMATS[name]
         self._summary.setText(format_.summary)
+        self._form.setRowVisible(self.keep_share, format_.by_group)
         self.neutral.clear()
         self.neutral.addItems(format_.neutral_choices)
         self.annotator.setEnabled(not format_.lossless)
@@ -70,6 +77,8 @@ class ExportDialog(Dialog):
             test_share=self.test_share.value() / 100,
             seed=self.seed.value(),
             card=self.card.isChecked(),
+            resolved=self.annotator.currentIndex() == _RESOLVED_ROW,
+            keep_share=self.keep_share.value() / 100,
         )
 
     def accept(self) -> None:

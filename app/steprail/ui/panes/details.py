@@ -24,6 +24,13 @@ _HINTS = {
     "note.comment": "Comment",
     "help.keys": "All keys",
 }
+_OUTCOME_HINTS = {
+    "label.correct": "The answer is right",
+    "label.neutral": "Unsure",
+    "label.incorrect": "The answer is wrong",
+    "label.confirm": "Confirm the comparison",
+    "help.keys": "All keys",
+}
 
 Section = Callable[[], Iterable[tuple[str, str]]]
 """Gives titles, each with its plain text."""
@@ -40,6 +47,7 @@ class DetailsPane(QFrame):
         """What the services say about the step in focus, below its suggestion."""
         self.caveat: Callable[[Suggestion], str] = lambda _: ""
         """How far a suggestion's judge is proven on this project."""
+        self._steps_hidden = False
         self.setObjectName("side")
         self.view = RichView("Details", look, formulas, small=True)
         self._hints = RichView("Keys", look, formulas, small=True)
@@ -51,6 +59,12 @@ class DetailsPane(QFrame):
         desk.settled.connect(self.refresh)
         desk.trace_opened.connect(self.refresh)
         desk.trace_opened.connect(self.refresh_hints)
+
+    def hide_steps(self, hidden: bool) -> None:
+        """In the outcome view nothing here may give the steps away."""
+        self._steps_hidden = hidden
+        self.refresh()
+        self.refresh_hints()
 
     def toggle_guidelines(self) -> None:
         self._toggle(self._guidelines)
@@ -92,16 +106,17 @@ class DetailsPane(QFrame):
         if settings.first_error:
             hints |= {"label.correct": "Move on", "label.incorrect": "The first error is here"}
             hints["label.no_error"] = "No error in this trace"
+        hints = _OUTCOME_HINTS if self._steps_hidden and self._desk.number else hints | _HINTS
         rows = "".join(
             f'<tr><td class="bare" style="white-space:nowrap">'
             f"<b>{as_html(self._key_of(action))}</b>"
             f'</td><td class="bare muted">{as_html(words)}</td></tr>'
-            for action, words in (hints | _HINTS).items()
+            for action, words in hints.items()
         )
         return Rendered(f"<table>{rows}</table>", ())
 
     def _details(self) -> Rendered:
-        return join(self._parts() if self._desk.sheet.steps else ())
+        return join(self._parts() if self._desk.sheet.steps and not self._steps_hidden else ())
 
     def _parts(self) -> Iterator[Rendered | str]:
         desk, dark = self._desk, self._look.dark
@@ -123,6 +138,7 @@ class DetailsPane(QFrame):
             ("Severity", note.severity),
             ("Comment", note.comment),
             ("Rewritten as", note.rewrite),
+            ("Your grade of the final answer", review.outcome.capitalize()),
             ("Verdict on the trace", f"{review.verdict.capitalize()}\n{review.comment}".strip()),
             ("This trace is", ": ".join(filter(None, (review.flag, review.reason)))),
             ("Reference answer", sheet.trace.reference_answer),

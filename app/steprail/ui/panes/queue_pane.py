@@ -1,6 +1,6 @@
 """The queue, with its search box and filter."""
 
-from bisect import bisect_left
+from collections.abc import Sequence
 
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
+from steprail.domain.order import row_of
 from steprail.project import queue
 from steprail.ui.desk import Desk
 from steprail.ui.look import Look
@@ -65,7 +66,7 @@ class QueuePane(QFrame):
         self._typing = QTimer(self, singleShot=True, interval=120)
         self._typing.timeout.connect(self.refresh)
         self.search.textChanged.connect(lambda: self._typing.start())
-        self.filter.currentIndexChanged.connect(lambda: self.refresh())
+        self.filter.currentIndexChanged.connect(self._filter_chosen)
         rows.clicked.connect(self._open)
         desk.trace_opened.connect(self._show_open_trace)
         desk.queue_changed.connect(self._show_open_trace)
@@ -105,6 +106,20 @@ class QueuePane(QFrame):
         else:
             event.ignore()
 
+    def _filter_chosen(self) -> None:
+        desk, terms = self._desk, self._terms()
+        if terms[1] is not queue.Show.DOUBT:
+            self.refresh()
+            return
+        project, name, place = desk.project, desk.labeller.annotator, (desk.number, desk.index)
+
+        def start_at_the_top(numbers: Sequence[int]) -> None:
+            desk.set_queue(numbers)
+            if numbers and place == (desk.number, desk.index):  # Unless labelling has gone on.
+                desk.go(numbers[0])
+
+        self._tasks.run("queue", lambda: queue.select(project, name, *terms), start_at_the_top)
+
     def _terms(self) -> tuple[str, queue.Show]:
         return self.search.text(), queue.Show(self.filter.currentText())
 
@@ -117,10 +132,8 @@ class QueuePane(QFrame):
         self.left.emit()
 
     def _row_of_open_trace(self) -> QModelIndex:
-        numbers = self._desk.queue
-        row = bisect_left(numbers, self._desk.number)
-        found = row < len(numbers) and numbers[row] == self._desk.number
-        return self.model.index(row) if found else QModelIndex()
+        row = row_of(self._desk.queue, self._desk.number)
+        return QModelIndex() if row is None else self.model.index(row)
 
     def _show_open_trace(self) -> None:
         self._count.setText(f"{len(self._desk.queue):,}" if self._desk.queue else "None")

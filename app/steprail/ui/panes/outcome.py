@@ -1,0 +1,120 @@
+"""The outcome view: the final answer beside the reference, graded before the steps are read."""
+
+from collections.abc import Callable, Iterator
+
+from PySide6.QtCore import Signal
+
+from steprail.domain.labels import Reward
+from steprail.domain.rules import Refused
+from steprail.render.html import Rendered, join, render_markdown
+from steprail.ui.desk import Desk
+from steprail.ui.formulas import Formulas
+from steprail.ui.look import Look
+from steprail.ui.rich_view import RichView
+from steprail.ui.text import as_html
+
+WORDS = {Reward.CORRECT: "right", Reward.NEUTRAL: "unsure", Reward.INCORRECT: "wrong"}
+_REWARDS = {word: reward for reward, word in WORDS.items()}
+_FOUND = {
+    ("right", "comparison"): "It equals the reference by value.",
+    ("wrong", "comparison"): "It differs from the reference by value.",
+    ("right", "file"): "The imported file says that it is right.",
+    ("wrong", "file"): "The imported file says that it is wrong.",
+    ("unsure", "none"): "It cannot be compared automatically.",
+}
+
+
+class OutcomePane(RichView):
+    """While answers come first, each trace opens here until its answer is graded."""
+
+    toggled = Signal(bool)
+
+    def __init__(
+        self, desk: Desk, look: Look, formulas: Formulas, key_of: Callable[[str], str]
+    ) -> None:
+        super().__init__("Outcome", look, formulas)
+        self.covers_steps = False
+        self._desk, self._key_of = desk, key_of
+        self._answers_first = False
+        self._number = 0
+        self.setViewportMargins(48, 24, 48, 24)
+        desk.trace_opened.connect(self._trace_opened)
+
+    def toggle(self) -> None:
+        self._answers_first = not self.covers_steps
+        self._cover(self._answers_first)
+
+    def grade(self, reward: Reward) -> None:
+        self._desk.set_review(outcome=WORDS[reward])
+        self._cover(False)
+
+    def confirm(self) -> None:
+        """Agree with the comparison, or go on to the steps with the grade already given."""
+        sheet = self._desk.sheet
+        word = sheet.work.review.outcome or self._found()[0]
+        if not word:
+            raise Refused("There is no comparison to confirm. Grade the answer yourself.")
+        self.grade(_REWARDS[word])
+
+    def clear_grade(self) -> None:
+        self._desk.set_review(outcome="")
+        self.display(self._text)
+
+    def _trace_opened(self) -> None:
+        desk = self._desk
+        same, self._number = self._number == desk.number, desk.number
+        ungraded = self._answers_first and not desk.sheet.work.review.outcome
+        self._cover(not desk.number or ungraded or (same and self.covers_steps))
+
+    def _cover(self, covered: bool) -> None:
+        if covered:
+            self.display(self._text)
+        if covered != self.covers_steps:
+            self.covers_steps = covered
+            self.toggled.emit(covered)
+
+    def _found(self) -> tuple[str, str]:
+        """What a machine can say of the answer, if anything, and the words for it."""
+        from steprail.project.answer import unaided_outcome
+
+        if self._desk.sheet.blind:
+            return "", ""
+        found = unaided_outcome(self._desk.sheet.trace)
+        return "" if found.word == "unsure" else found.word, _FOUND[found]
+
+    def _text(self) -> Rendered:
+        if self._desk.sheet.steps:
+            return join(self._parts())
+        text = f"## No traces yet\n\nDrop a file here, or press {self._key_of('project.import')}."
+        return render_markdown(text, self._look.dark)
+
+    def _parts(self) -> Iterator[Rendered | str]:
+        from steprail.project.answer import answer_of
+
+        sheet, dark = self._desk.sheet, self._look.dark
+        trace, answer = sheet.trace, answer_of(sheet.trace)
+        last = trace.text_of(sheet.steps[(sheet.graded() or [-1])[-1]])
+        for title, text in (
+            ("The trace's answer", answer) if answer else ("Its last step", last),
+            ("Reference answer", trace.reference_answer or "*None given.*"),
+        ):
+            yield f'<p class="muted" style="margin:14px 0 4px 0">{title}</p>'
+            yield render_markdown(_as_math(text), dark)
+        word, words = self._found()
+        if words:
+            colour = self._look.of(_REWARDS[word or "unsure"]).name()
+            yield f'<p style="margin-top:22px;color:{colour}">{words}</p>'
+        if own := sheet.work.review.outcome:
+            yield f'<p class="gap heading">You graded it {as_html(own)}.</p>'
+        key = as_html(self._key_of("view.outcome"))
+        yield '<p class="muted" style="margin-top:22px">The steps appear once you have graded '
+        yield f"the answer. Press {key} to stop grading answers first.</p>"
+
+
+def _as_math(answer: str) -> str:
+    """An answer taken out of a box is LaTeX with no delimiters."""
+    bare = "\\" in answer and len(answer) < 300 and not any(it in answer for it in _DELIMITERS)
+    return f"\\({answer}\\)" if bare else answer
+
+
+_DELIMITERS = ("$", "\\(", "\\[", "\n")
