@@ -1,6 +1,8 @@
 """Where Steprail's own files are."""
 
 import os
+import stat
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -20,6 +22,40 @@ def home() -> Path:
     return Path(os.environ.get("STEPRAIL_HOME") or platformdirs.user_data_dir("steprail", False))
 
 
+def app_folder() -> Path | None:
+    """A bundle's own folder; on macOS, its .app. An install from source has none."""
+    if not getattr(sys, "frozen", False):
+        return None
+    folder = Path(sys.executable).resolve().parent
+    return folder.parents[1] if folder.parts[-2:] == ("Contents", "MacOS") else folder
+
+
+def machine_folder() -> Path:
+    """Where an administrator puts the policy, presets and models of everyone on this machine."""
+    if sys.platform == "win32":
+        return platformdirs.site_data_path("Steprail", False)
+    if sys.platform == "darwin":
+        return Path("/Library/Application Support/Steprail")
+    return Path("/etc/steprail")
+
+
+def vendor_folders() -> list[Path]:
+    """Where a vendor's files may be, nearest first: in the app's folder, next to it, machine-wide.
+
+    Next to it is where a kit has them when the portable app is unpacked into the kit.
+    """
+    app = app_folder()
+    if app is None:
+        return [machine_folder()]
+    return [app, *filter(_is_private, [app.parent]), machine_folder()]
+
+
 def beside_app() -> list[Path]:
     """The folders next to an installed or portable program, where a vendor may put models."""
-    return []
+    places = (place for folder in vendor_folders() for place in (folder / "models", folder))
+    return list(filter(os.path.isdir, places))
+
+
+def _is_private(folder: Path) -> bool:
+    """Not a folder like /tmp, where any other user could leave a model for this one to load."""
+    return not folder.stat().st_mode & stat.S_ISVTX

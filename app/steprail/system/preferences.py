@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from steprail.system.atomic import write_text
 from steprail.system.paths import home
+from steprail.system.presets import preset
 
 T = TypeVar("T")
 
@@ -27,6 +28,8 @@ class Preferences:
 
     def get(self, key: str, default: T) -> T:
         value = self._read().get(self._section, {}).get(key)
+        if value is None and self._section == "user":
+            value = preset(key)
         return value if isinstance(value, type(default)) else default
 
     def set(self, **values: Any) -> None:

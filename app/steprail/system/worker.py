@@ -15,6 +15,7 @@ import sys
 import tempfile
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from steprail.domain.errors import SteprailError
@@ -32,9 +33,8 @@ class Worker:
     def __init__(self, name: str, factory: str, *args: Any, background: bool = False) -> None:
         self._name = name
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        program = [] if getattr(sys, "frozen", False) else ["-P", "-m", "steprail"]
         self._process = subprocess.Popen(
-            [sys.executable, *program, FLAG],
+            [*program(), FLAG],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -94,6 +94,15 @@ class Worker:
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
         lines = self._log.read().decode(errors="replace").strip().splitlines()
         return f"{cause} Its last message: {lines[-1][:300]}" if lines else cause
+
+
+def program() -> list[str]:
+    """The command that starts Steprail with standard streams; Windows's windowed one has none."""
+    if not getattr(sys, "frozen", False):
+        return [sys.executable, "-P", "-m", "steprail"]
+    if sys.platform == "win32":
+        return [str(Path(sys.executable).with_name("steprail.exe"))]
+    return [sys.executable]
 
 
 def _windows_flags(background: bool) -> int:
