@@ -1,27 +1,36 @@
 """Opening a project file, and transactions on it."""
 
+import os
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection as Connection
-from sqlalchemy import create_engine
-from sqlalchemy.exc import DBAPIError
-from sqlalchemy.pool import StaticPool
 
 from steprail.domain.errors import InputError, SteprailError
+from steprail.store import connecting, integrity, schema
+from steprail.store.connecting import APPLICATION_ID as APPLICATION_ID
+from steprail.store.connecting import Damaged as Damaged
+from steprail.store.connecting import StoreError as StoreError
+from steprail.store.connecting import connect, explained
+from steprail.store.rows import MALFORMED
 from steprail.store.tables import REVISION
-from steprail.system.atomic import replacing
-from steprail.system.lock import WriterLock
+from steprail.system.lock import NotWritable, WriterLock, lock_path
 
-APPLICATION_ID = 0x5374_526C  # "StRl"
-_BUSY_SECONDS = 20
-
-
-class StoreError(SteprailError):
-    """The project file could not be read or written."""
+SNAPSHOT_SUFFIX = ".snapshot"
+_CHECKED_ON_OPENING = 3 << 20
+"""Bytes. A larger project is checked before its first write, so that it still opens at once."""
+_CHECKED_ROW_BY_ROW = 32 << 20
+_PAGES_A_TURN = 64
+_MARK = (
+    "SELECT (SELECT value FROM properties WHERE name = 'project_id'), "
+    "(SELECT max(number) FROM traces), (SELECT max(number) FROM events), "
+    "(SELECT uid FROM events ORDER BY number DESC LIMIT 1)"
+)
 
 
 class Database:
@@ -29,120 +38,317 @@ class Database:
 
     The journal is a rollback journal, not WAL, so that a copy of the one file is a whole copy.
     A read therefore holds up a commit: keep each one short.
+
+    A writer upgrades an older format in place. A reader works on a private, upgraded copy. With
+    `untouched`, a reader does not even undo the write that a crash interrupted in the file itself.
     """
 
-    def __init__(self, path: Path, *, write: bool, create: bool = False) -> None:
+    def __init__(
+        self, path: Path, *, write: bool, create: bool = False, untouched: bool = False
+    ) -> None:
         self.path = path
-        self.created = False
-        self._turn = threading.RLock()
+        self.created = self.private = False
+        self.damage: Damaged | None = None
+        self._real = path.resolve()
+        self._turn, self._checking = threading.RLock(), threading.Lock()
+        self._depth, self._writer = 0, 0
+        self._verified = self._leaving = False
+        self._checker: sqlite3.Connection | None = None
+        self._lock: WriterLock | None = None
+        self._resources = ExitStack()
         if path.is_dir():
             raise InputError(path, None, "this is a folder, not a Steprail project.")
         if not path.exists() and not create:
             raise InputError(path, None, "no such project. `steprail import` creates one.")
-        with ExitStack() as stack:
-            if create:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            if write:
-                stack.callback(WriterLock(path).release)
-            if not path.exists():
-                self._create()
-            self._connection = stack.enter_context(self._connect(path, "rw"))
-            self._check(write)
-            self._resources = stack.pop_all()
+        if path.exists() and not path.is_file():
+            raise connecting.NotAProject(path)
+        if write and path.suffix == SNAPSHOT_SUFFIX:
+            raise InputError(path, None, "a snapshot is only read. `steprail restore` copies it.")
+        try:
+            with explained(path):
+                self._open_to_write(create) if write else self._open_to_read(untouched)
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
-        with self._turn:
-            self._resources.close()
+        self.stop_checking()
+        with self._checking, self._turn:
+            try:
+                with suppress(SteprailError), explained(self.path):  # Its drive may be gone.
+                    self._resources.close()
+            finally:
+                if self._lock:
+                    self._lock.release()
+                    self._lock = None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """No transaction: the file is locked only while a statement's rows are being fetched."""
-        with self._transaction(write=False) as connection:
-            yield connection
+        with self._my_turn():
+            try:
+                yield self._connection
+            except MALFORMED as error:
+                raise StoreError(
+                    f"{self.path}: part of the project cannot be understood. "
+                    "`steprail doctor` looks it over."
+                ) from error
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """All or nothing, and on disk when the block ends."""
-        with self._transaction(write=True) as connection:
+        """All or nothing, and on disk when the block ends. A damaged file is never written to."""
+        if self._writer == threading.get_ident():
+            with explained(self.path):
+                yield self._connection
+            return
+        if self._lock:
+            self.confirm()
+            self.verify()
+        with self._my_turn(), self._transaction() as connection:
+            self._require_our_work(self._raw)
             yield connection
+            mark = self._raw.execute(_MARK).fetchone()
+            connection.commit()
+            if self._lock and not self._in_place():
+                raise self._gone()
+            self._mark = mark
 
-    @contextmanager
-    def _transaction(self, write: bool) -> Iterator[Connection]:
-        with self._turn, self._explained():
-            connection = self._connection
-            if connection.in_transaction():
-                yield connection
+    def verify(self, every_row: bool = False, again: bool = False) -> None:
+        """Raises Damaged. The file is looked over once, on a connection of its own."""
+        if self.private:
+            with self._my_turn():
+                integrity.check(self._raw, self.path, every_row=True)
+            return
+        with self._checking, self._noting_damage():
+            if self.damage:
+                raise self.damage.with_traceback(None)
+            if self._verified and not (every_row or again):
                 return
+            with closing(connect(self._real, "mode=ro")) as self._checker:
+                if self._leaving:
+                    raise StoreError(f"{self.path}: the project is closing.")
+                small = self._identity.st_size <= _CHECKED_ROW_BY_ROW
+                integrity.check(self._checker, self.path, every_row or small)
+            self._verified = True
+
+    @property
+    def verified(self) -> bool:
+        return self._verified and not self.damage
+
+    def stop_checking(self) -> None:
+        """For closing: a write that still waits for `verify` fails now."""
+        self._leaving = True
+        with suppress(sqlite3.ProgrammingError):
+            if self._checker:
+                self._checker.interrupt()
+
+    def confirm(self) -> None:
+        """Raises unless the path still leads to our work. A drive that is back is taken up again.
+
+        On Linux and macOS, writing to a deleted or replaced file would otherwise seem to succeed.
+        """
+        if self.damage:
+            raise self.damage.with_traceback(None)
+        if not self._in_place():
+            self._reattach()
+        elif self._lock and not self._lock.held:
+            self._relock()
+
+    def holds_our_work(self) -> bool:
+        """False if the open file was overwritten, or cannot be read."""
+        with suppress(SteprailError), self._my_turn():
+            self._require_our_work(self._raw)
+            return True
+        return False
+
+    def copy_to(self, target: sqlite3.Connection, on_step: Callable[[float], None]) -> None:
+        """Other threads read and commit between its steps, and their commits are in the copy."""
+
+        def between_steps(status: int, left: int, total: int) -> None:
+            if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                raise StoreError(f"{self.path}: the project is busy, and cannot be copied now.")
+            self._turn.release()
             try:
-                if write:
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
-                yield connection
-                connection.commit()
-            except BaseException:
-                connection.rollback()
-                if not connection.invalidated:
-                    connection.connection.rollback()  # A failed COMMIT leaves SQLite's own open.
-                raise
+                time.sleep(0.0002)
+                on_step(1 - left / max(total, 1))
+            finally:
+                self._turn.acquire()
+
+        # Another process's commit would start the copy again, so a reader takes it in one step.
+        pages = _PAGES_A_TURN if self._lock else -1
+        with self._turn, explained(self.path):
+            self._raw.backup(target, pages=pages, progress=between_steps)
+
+    # Transactions
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (DBAPIError, sqlite3.Error) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            known = {
-                "SQLITE_NOTADB": "this is not a Steprail project",
-                "SQLITE_CORRUPT": "the project file is damaged",
-                "SQLITE_BUSY": "the project is busy; another command may be importing into it",
-                "SQLITE_FULL": "the disk is full",
-            }
-            reason = known.get(getattr(cause, "sqlite_errorname", ""), cause)
-            raise StoreError(f"{self.path}: {reason}.") from error
+    def _my_turn(self) -> Iterator[None]:
+        with self._turn, self._noting_damage():
+            self._depth += 1
+            try:
+                yield
+            finally:
+                self._depth -= 1
+                if not self._depth and not self._connection.closed:
+                    self._connection.rollback()
 
     @contextmanager
-    def _connect(self, path: Path, mode: str) -> Iterator[Connection]:
-        def connect() -> sqlite3.Connection:
-            raw = sqlite3.connect(
-                f"{path.resolve().as_uri()}?mode={mode}",
-                uri=True,
-                timeout=_BUSY_SECONDS,
-                isolation_level=None,
-                check_same_thread=False,
-            )
-            for pragma in ("synchronous=EXTRA", "fullfsync=ON", "foreign_keys=ON"):
-                raw.execute(f"PRAGMA {pragma}")
-            return raw
-
-        engine = create_engine("sqlite://", creator=connect, poolclass=StaticPool)
+    def _noting_damage(self) -> Iterator[None]:
         try:
-            with self._explained():
-                connection = engine.connect()
-            with connection:
-                yield connection
+            with explained(self.path):
+                yield
+        except (Damaged, connecting.NotAProject) as error:
+            # A drive that was taken away can look like damage, and may come back whole.
+            if error.path == self.path and self._in_place():
+                found = error if isinstance(error, Damaged) else None
+                self.damage = found or Damaged(self.path, "its start cannot be read")
+            raise
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        """The body commits."""
+        connection = self._connection
+        self._writer = threading.get_ident()
+        try:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+        except BaseException:
+            connection.rollback()
+            if not connection.invalidated:
+                self._raw.rollback()  # A failed COMMIT leaves SQLite's own open.
+            raise
         finally:
-            engine.dispose()
+            self._writer = 0
 
-    def _create(self) -> None:
-        from steprail.store.upgrade import initialise
+    # Opening
 
-        with replacing(self.path) as draft, self._connect(draft, "rwc") as self._connection:  # noqa: SIM117
-            with self.write() as connection:
-                connection.exec_driver_sql(f"PRAGMA application_id={APPLICATION_ID}")
-                initialise(connection)
-        self.created = True
+    def _open_to_write(self, create: bool) -> None:
+        if create:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._lock = WriterLock(self.path)
+        if not self.path.exists():
+            from steprail.store.upgrade import create_project
 
-    def _check(self, write: bool) -> None:
-        """Refuse what is not ours to touch, before anything is written."""
-        with self.read() as connection:
-            if connection.exec_driver_sql("PRAGMA application_id").scalar() != APPLICATION_ID:
-                raise InputError(self.path, None, "this is not a Steprail project.")
-            found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-            if not write:
-                connection.exec_driver_sql("PRAGMA query_only=ON")
+            create_project(self.path)
+            self.created = True
+        connecting.refuse_odd_side_files(self.path)
+        self._identity = self._real.stat()
+        self._attach(connect(self._real))
+        found = schema.revision(self._raw, self.path)
+        if not os.access(self._real, os.W_OK):
+            raise NotWritable(f"{self.path}: the file is readonly.")
         if found != REVISION:
-            raise InputError(
-                self.path,
-                None,
-                f"this project was saved by a newer Steprail (format {found}; this one reads "
-                f"{REVISION}). Install the newer version. The file was not changed.",
-            )
+            from steprail.store import snapshots
+
+            integrity.check_properties(self._raw, self.path)
+            snapshots.take_before(self, "upgrade")  # Its check of the copy is one of the file.
+            self._upgrade()
+        self._accept()
+        if self._identity.st_size <= _CHECKED_ON_OPENING:
+            self.verify()
+        if any(side.exists() for side in connecting.side_files(self.path)):
+            # This ends WAL mode, and removes a journal that a crash left with nothing in it.
+            self.verify()
+            self._raw.execute("PRAGMA journal_mode=TRUNCATE")
+            self._raw.execute("PRAGMA journal_mode=DELETE")
+
+    def _open_to_read(self, untouched: bool) -> None:
+        connecting.refuse_odd_side_files(self.path)
+        self._identity = self._real.stat()
+        try:
+            if untouched and self._is_in_wal_mode():
+                raise StoreError("Reading it in place would leave files beside it.", "READONLY")
+            with explained(self.path):
+                self._attach(connect(self._real, "mode=ro" if untouched else "mode=rw"))
+                found = schema.revision(self._raw, self.path)
+        except StoreError as error:
+            if not any(name in error.code for name in ("READONLY", "CANTOPEN", "IOERR_DELETE")):
+                raise
+            with connecting.recovered(self._real) as copy, closing(connect(copy)) as raw:
+                found = schema.revision(raw, self.path)
+                self._attach(connecting.private_copy(raw), private=True)
+        if found != REVISION:
+            if not self.private:
+                self._attach(connecting.private_copy(self._raw), private=True)
+            self._upgrade()
+        self._accept()
+        self._raw.execute("PRAGMA query_only=ON")
+        # Beside a writer, which has checked the file, the check would only hold up its commits.
+        if self._identity.st_size <= _CHECKED_ON_OPENING and not lock_path(self.path).exists():
+            self.verify()
+
+    def _is_in_wal_mode(self) -> bool:
+        if lock_path(self.path).exists():  # Closing a second handle would drop a writer's locks.
+            return False
+        with self._real.open("rb") as file:
+            return file.read(20)[18:] == b"\2\2"
+
+    def _attach(self, raw: sqlite3.Connection, private: bool = False) -> None:
+        with suppress(SteprailError), explained(self.path):
+            self._resources.close()
+        self._resources.callback(raw.close)
+        self._raw, self.private = raw, private
+        self._connection = self._resources.enter_context(connecting.bound(raw))
+
+    def _accept(self) -> None:
+        integrity.check_properties(self._raw, self.path)
+        self._mark: tuple[Any, ...] = self._raw.execute(_MARK).fetchone()
+
+    def _upgrade(self) -> None:
+        from steprail.store.upgrade import upgrade
+
+        # Rebuilding a table would otherwise delete the rows that refer to it.
+        self._raw.execute("PRAGMA foreign_keys=OFF")
+        with self._my_turn(), self._transaction() as connection:
+            upgrade(connection)
+            if self._lock:
+                small = self._identity.st_size <= _CHECKED_ROW_BY_ROW
+                integrity.check(self._raw, self.path, every_row=small)
+            connection.commit()
+        self._raw.execute("PRAGMA foreign_keys=ON")
+
+    # A file that goes away
+
+    def _in_place(self) -> bool:
+        with suppress(OSError):
+            return os.path.samestat(self._real.stat(), self._identity)
+        return False
+
+    def _gone(self) -> StoreError:
+        return StoreError(f"{self.path}: the file is gone: moved, deleted or on a pulled drive.")
+
+    def _replaced(self) -> StoreError:
+        return StoreError(f"{self.path}: the file was replaced by another one.")
+
+    def _require_our_work(self, raw: sqlite3.Connection) -> None:
+        """The file holds all that we last saw in it, so it is no other project or older copy."""
+        project, traces, event, uid = self._mark
+        now = raw.execute(_MARK).fetchone()
+        if now != self._mark:
+            last = raw.execute("SELECT uid FROM events WHERE number = ?", [event]).fetchone()
+            if now[0] != project or (now[1] or 0) < (traces or 0) or (event and last != (uid,)):
+                raise self._replaced()
+
+    def _relock(self) -> None:
+        with self._turn:
+            if self._lock and not self._lock.held:
+                old, self._lock = self._lock, WriterLock(self._real)
+                old.release()
+
+    def _reattach(self) -> None:
+        try:
+            identity = self._real.stat()
+        except OSError:
+            raise self._gone() from None
+        with self._checking, self._turn, explained(self.path), ExitStack() as stack:
+            if self._in_place():
+                return
+            self._relock()
+            connecting.refuse_odd_side_files(self._real)
+            raw = stack.enter_context(closing(connect(self._real)))
+            if schema.revision(raw, self.path) != REVISION:
+                raise self._replaced()
+            self._require_our_work(raw)
+            stack.pop_all()
+            self._attach(raw)
+            self._identity, self._verified = identity, False

@@ -3,47 +3,84 @@
 The `filelock` package does this too, but takes over a tenth of the launch time to import.
 """
 
+import errno
 import os
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-from steprail.domain.errors import SteprailError
+from steprail.domain.errors import InputError, SteprailError
+
+_PLAIN = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+_NO_LOCKS_HERE = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+
+
+class NotWritable(SteprailError):
+    """The project can be read where it is, but not changed."""
+
+
+def lock_path(project: Path) -> Path:
+    real = project.resolve()
+    return real.parent / f"{real.name}.lock"
+
+
+def refuse_odd_file(path: Path) -> None:
+    """A link in place of a side file would have us write wherever its maker chose."""
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        raise InputError(path, None, "this is not an ordinary file. Remove it, and try again.")
 
 
 class WriterLock:
     def __init__(self, project: Path) -> None:
-        real = project.resolve()
-        self._path = real.parent / f"{real.name}.lock"
+        self._path = lock_path(project)
         while True:
             try:
-                self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+                refuse_odd_file(self._path)
+                self._descriptor = self._open()
             except OSError as error:
-                raise SteprailError(
+                raise NotWritable(
                     f"{project}: cannot write in its folder: {error.strerror}."
                 ) from error
-            if not _try_lock(self._descriptor):
+            if not try_lock(self._descriptor, where_unsupported=True):
                 os.close(self._descriptor)
                 raise SteprailError(
                     f"{project} is already open in another Steprail window or command. "
                     "Close that one first."
                 )
             # The last holder may have removed the file between our opening and locking it.
-            with suppress(FileNotFoundError):
-                if os.path.samestat(os.fstat(self._descriptor), self._path.stat()):
-                    return
+            if self.held:
+                return
             os.close(self._descriptor)
+
+    def _open(self) -> int:
+        try:
+            return os.open(self._path, os.O_RDWR | os.O_CREAT | _PLAIN, 0o666)
+        except PermissionError:
+            if not self._path.exists():
+                raise
+            return os.open(self._path, os.O_RDONLY | _PLAIN)  # Another user's crash left it.
+
+    @property
+    def held(self) -> bool:
+        """False once the lock's file was removed, or its drive was taken away."""
+        with suppress(OSError):
+            return os.path.samestat(os.fstat(self._descriptor), self._path.stat())
+        return False
 
     def release(self) -> None:
+        held = self.held
         if sys.platform == "win32":  # An open file cannot be removed there.
-            os.close(self._descriptor)
-        with suppress(OSError):
-            self._path.unlink()
+            with suppress(OSError):
+                os.close(self._descriptor)
+        if held:
+            with suppress(OSError):
+                self._path.unlink()
         if sys.platform != "win32":
-            os.close(self._descriptor)
+            with suppress(OSError):
+                os.close(self._descriptor)
 
 
-def _try_lock(descriptor: int) -> bool:
+def try_lock(descriptor: int, where_unsupported: bool = False) -> bool:
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -53,6 +90,6 @@ def _try_lock(descriptor: int) -> bool:
             import fcntl
 
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        return False
+    except OSError as error:
+        return where_unsupported and error.errno in _NO_LOCKS_HERE
     return True
