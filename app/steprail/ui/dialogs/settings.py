@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
+    QScrollArea,
     QSpinBox,
     QTabWidget,
     QWidget,
@@ -103,10 +104,14 @@ class SettingsDialog(Dialog):
         self.forms = {group: SettingsForm(settings, group) for group in groups}
         tabs = QTabWidget()
         for group, form in self.forms.items():
-            tabs.addTab(form, group)
+            page = QScrollArea(widgetResizable=True)  # A small screen cannot hold a whole form.
+            page.setFrameShape(QScrollArea.Shape.NoFrame)
+            page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            page.setWidget(form)
+            tabs.addTab(page, group)
         self.body.addWidget(tabs)
         self.add_buttons("Save")
-        self.resize(720, 540)
+        self.resize(QSize(720, 560).boundedTo(self.screen().availableSize() * 0.9))
 
     def changes(self) -> dict[str, Any]:
         return {key: value for form in self.forms.values() for key, value in form.changes().items()}
