@@ -11,6 +11,7 @@ import llama_cpp as llama
 import numpy as np
 from numpy.typing import NDArray
 
+from steprail.assist.tap import States, Tap
 from steprail.domain.errors import InputError
 
 BATCH = 512
@@ -39,9 +40,16 @@ class _Entry(NamedTuple):
 
 class Engine:
     def __init__(
-        self, path: str, threads: int, context: int, branches: int = _MOST_BRANCHES
+        self,
+        path: str,
+        threads: int,
+        context: int,
+        branches: int = _MOST_BRANCHES,
+        depths: Sequence[float] = (),
     ) -> None:
-        self._path, self._branches = path, branches
+        """`depths` are the layers whose hidden states are kept, as shares of the model's depth."""
+        self._path, self._branches, self._depths = path, branches, depths
+        self._tap: Tap | None = None
         llama.llama_log_set(_log, ctypes.c_void_p())
         llama.llama_backend_init()
         # All layers on the GPU where the build has one; if they do not fit there, none.
@@ -55,6 +63,10 @@ class Engine:
         self._batch = llama.llama_batch_init(BATCH, 0, 1 + self.most_branches)
         self.cached: list[int] = []
         self._saved: tuple[list[int], Any] = ([], None)
+        self.states: list[States] = []
+        """With `depths`: for each position of the cache, the hidden state at each depth."""
+        self.answer_states: list[States] = []
+        """With `depths`: the hidden states behind each of the logits last returned."""
 
     def _load(self, gpu_layers: int, threads: int, context: int) -> bool:
         _errors.clear()
@@ -74,6 +86,12 @@ class Engine:
         params.n_ctx = self.context_size
         params.n_batch = params.n_ubatch = BATCH
         params.n_threads = params.n_threads_batch = threads
+        if self._depths:
+            # The last layer runs only for the tokens whose logits are wanted.
+            deepest = max(0, llama.llama_model_n_layer(self._model) - 2)
+            layers = [min(deepest, int(depth * (deepest + 2))) for depth in self._depths]
+            self._tap = Tap(layers, llama.llama_model_n_embd(self._model))
+            params.cb_eval = self._tap.callback
         self._context: Any = llama.llama_init_from_model(self._model, params)
         if not self._context:
             llama.llama_model_free(self._model)
@@ -142,7 +160,12 @@ class Engine:
         batches, whose attention costs twice as much a token deep in a trace.
         """
         if len(places) == 1 or not self._rewinds:
-            return [self.read(tokens[:place] + question, place) for place in places]
+            answers, states = [], []
+            for place in places:
+                answers.append(self.read(tokens[:place] + question, place))
+                states += self.answer_states
+            self.answer_states = states
+            return answers
         self._rewind(tokens[: places[0]])
         branches = list(enumerate(places, 1))
         entries = [
@@ -187,7 +210,7 @@ class Engine:
     def _decode(self, entries: Sequence[_Entry]) -> list[Logits]:
         batch, shape = self._batch, (llama.llama_vocab_n_tokens(self._vocab),)
         size = math.ceil(len(entries) / math.ceil(len(entries) / BATCH))  # No small last batch.
-        answers = []
+        answers, self.answer_states = [], []
         for start in range(0, len(entries), size):
             chunk = entries[start : start + size]
             batch.n_tokens = len(chunk)
@@ -198,15 +221,26 @@ class Engine:
                 for j, sequence in enumerate(entry.sequences):
                     row[j] = sequence
             _errors.clear()
+            if self._tap:
+                self._tap.start()
             if llama.llama_decode(self._context, batch):
                 self.forget()
                 self._fail("llama.cpp could not run this model")
+            if self._tap:
+                self._keep(chunk, self._tap.take(len(chunk)))
             answers += [
                 np.ctypeslib.as_array(llama.llama_get_logits_ith(self._context, i), shape).copy()
                 for i, entry in enumerate(chunk)
                 if entry.wants_logits
             ]
         return answers
+
+    def _keep(self, chunk: Sequence[_Entry], states: States) -> None:
+        for entry, state in zip(chunk, states, strict=True):
+            if entry.sequences[0] == 0:
+                self.states[entry.position :] = [state]
+            if entry.wants_logits:
+                self.answer_states.append(state)
 
 
 def _run(tokens: Sequence[int], start: int, sequence: int) -> list[_Entry]:

@@ -61,10 +61,10 @@ class Judge:
     def verdict(self, trace: Trace, steps: Cut, index: int) -> Suggestion | None:
         """None for a step that does not fit in the model's context; it is never cut to fit."""
         self._begin(trace, steps)
-        result = self.worker.call("verdict", index)
+        result = self.worker.call("verdict_and_state", index)
         if result is None:
             return None
-        p_incorrect, note = result
+        p_incorrect, note, self._states[steps[index].span] = result
         judge, model_hash, prompt_version = self.source
         return Suggestion(
             judge,
@@ -81,15 +81,20 @@ class Judge:
         self._begin(trace, steps)
         return str(self.worker.call("reason", index, reward))
 
+    @property
+    def state_source(self) -> str:
+        return " ".join(self.source[1:])
+
     def take_states(self) -> tuple[str, dict[Span, bytes]]:
         """Their source, and the hidden states at the verdicts given since the last call."""
         taken, self._states = self._states, {}
-        return " ".join(self.source[1:]), taken
+        return self.state_source, taken
 
     def _begin(self, trace: Trace, steps: Cut) -> None:
         if self._reading != (reading := (trace.key, steps)):
             self.worker.call("begin", trace.problem, [(trace.text_of(s), s.kind) for s in steps])
             self._reading = reading
+            self._states = {}  # A span means nothing in another trace.
 
 
 def _file_hash(path: Path) -> str:

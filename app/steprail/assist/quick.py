@@ -8,7 +8,9 @@ from itertools import chain
 import numpy as np
 
 from steprail.assist import chat
+from steprail.assist.critic import DEPTH, pack_state
 from steprail.assist.engine import BATCH, Engine, Logits
+from steprail.assist.tap import States
 from steprail.domain.errors import InputError
 from steprail.domain.labels import Reward
 from steprail.domain.trace import GRADED_KINDS, Kind
@@ -19,8 +21,16 @@ _LEAST_MASS = 0.001
 
 
 class QuickJudge:
-    def __init__(self, path: str, threads: int, context: int, prompt: str, rule: str) -> None:
-        self.engine = engine = Engine(path, threads, context)
+    def __init__(
+        self,
+        path: str,
+        threads: int,
+        context: int,
+        prompt: str,
+        rule: str,
+        depths: Sequence[float] = (DEPTH,),
+    ) -> None:
+        self.engine = engine = Engine(path, threads, context, depths=depths)
         self._prompt = tomllib.loads(prompt)
         try:
             frame = chat.frame(engine.chat_template, *engine.boundary_texts)
@@ -42,6 +52,8 @@ class QuickJudge:
         self._graded: list[bool] = []
         self._window_starts: list[int | None] = []
         self._verdicts: dict[int, tuple[float, str]] = {}
+        self.pooled: dict[int, States] = {}
+        """For each judged step: its hidden states, by pooling and depth."""
 
     def _first_tokens(self, answer: str) -> list[int]:
         firsts = (self.engine.tokenize(word)[0] for word in self._prompt[answer])
@@ -60,7 +72,7 @@ class QuickJudge:
             repeats_problem = kind is Kind.USER and text == problem
             self._steps.append([] if repeats_problem else tokenize(lead + text))
         self._graded = [kind in GRADED_KINDS for _, kind in steps]
-        self._verdicts = {}
+        self._verdicts, self.pooled = {}, {}
         fixed = len(self._head) + len(self._omitted) + len(self.question)
         room = self.engine.context_size - fixed - _REASON_TOKENS
         self._window_starts = window_starts([len(step) for step in self._steps], room)
@@ -81,7 +93,19 @@ class QuickJudge:
             answers = self.engine.ask(text, list(places.values()), self.question)
             for judged, logits in zip(places, answers, strict=True):
                 self._verdicts[judged] = self._weigh(judged, logits)
+            for (judged, end), state in zip(places.items(), self.engine.answer_states, strict=True):
+                own = self.engine.states[end - len(self._steps[judged]) : end]
+                self.pooled[judged] = self.pool(np.stack(own), state)
         return self._verdicts[index]
+
+    def verdict_and_state(self, index: int) -> tuple[float, str, bytes] | None:
+        verdict = self.verdict(index)
+        return verdict and (*verdict, pack_state(self.pooled[index][:, 0]))
+
+    def pool(self, step: States, verdict: States) -> States:
+        """What is kept of the states at a step's tokens and at its verdict."""
+        size = np.sqrt((step**2).mean(-1, keepdims=True))
+        return np.stack([verdict, (step / np.where(size > 0, size, 1)).mean(0)])
 
     def _batch_from(self, first: int) -> dict[int, int]:
         """This step and the next ones that fill a batch, each with where its question goes."""

@@ -1,5 +1,71 @@
 """How far to trust the judges."""
 
-from steprail.ui.action import Action
+from __future__ import annotations
 
-ACTIONS: tuple[Action, ...] = ()
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QVBoxLayout
+
+from steprail.ui.action import Action, Needs
+from steprail.ui.panes.offer import Offer
+from steprail.ui.panes.prompt import Choice
+
+if TYPE_CHECKING:
+    from steprail.ui.window import Window
+
+_OFFERED_SHARE = 20
+_SHARES = {0: "None", 10: "One in ten", 20: "One in five", 50: "Half", 100: "All"}
+
+
+def show_scorecard(window: Window) -> None:
+    from steprail.ui.commands import dashboard
+
+    dashboard.show(window, "Judges")
+
+
+def offer_hiding(window: Window) -> None:
+    """Once a project, when a model is chosen."""
+    project, layout = window.desk.project, window.work.layout()
+    if project.settings.hide_suggestions or project.local.get("hiding offered", False):
+        return
+    project.local.set(**{"hiding offered": True})
+    offer = Offer(
+        "People tend to accept what they are shown. Hide suggestions on one trace in five? Your "
+        "labels there tell how good the model is, and let the critic prove itself.",
+        {
+            "Hide on one in five": partial(window.attempt, partial(_hide, window, _OFFERED_SHARE)),
+            "Show them all": lambda: None,
+        },
+    )
+    assert isinstance(layout, QVBoxLayout)
+    layout.insertWidget(layout.indexOf(window.work.banner) + 1, offer)
+
+
+def choose_hiding(window: Window) -> None:
+    now = window.desk.settings.hide_suggestions
+    shares = sorted({*_SHARES, now})
+    choices = [
+        Choice(_SHARES.get(share, "As now"), partial(_hide, window, share), f"{share}%")
+        for share in shares
+    ]
+    window.work.prompt.choose("Traces that show no suggestion", choices, at=shares.index(now))
+
+
+def _hide(window: Window, share: int) -> None:
+    for offer in window.work.findChildren(Offer):
+        offer.dismiss()
+    if share != window.desk.settings.hide_suggestions:
+        with window.work.changing_project():
+            window.desk.project.configure({"hide_suggestions": share})
+    window.desk.said.emit(
+        f"{share}% of traces show no suggestion." if share else "Every trace shows suggestions."
+    )
+
+
+ACTIONS = (
+    Action(
+        "trust.scorecard", "Scorecard of the judges", show_scorecard, ("Ctrl+J",), Needs.PROJECT
+    ),
+    Action("trust.hide", "Hide suggestions on some traces…", choose_hiding, (), Needs.PROJECT),
+)

@@ -1,0 +1,23 @@
+from typing import Annotated
+
+from typer import Option
+
+from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar
+from steprail.project import Project
+
+
+def command(
+    path: ProjectPath,
+    as_json: AsJson = False,
+    by: Annotated[str | None, Option(help="Break the figures down by this field of meta.")] = None,
+) -> None:
+    """Score each judge against people's labels, with 95% intervals."""
+    from steprail.project import scorecard
+    from steprail.render.terminal import page_as_text
+
+    with Project(path) as project, progress_bar("Scoring") as on_progress:
+        page = scorecard.page(project, by, on_progress)
+    if as_json:
+        print_json(page.data)
+    else:
+        print(page_as_text(page))

@@ -1,0 +1,155 @@
+"""Keeping the critic and the judges' standings up with the labels, in the background."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.labels import Suggestion
+from steprail.project import criticism
+from steprail.project.criticism import Criticism
+from steprail.project.history import pages
+from steprail.project.project import Project
+from steprail.quality.standing import FEWEST_TRACES, PROVERS, UNPROVEN, JudgeId, Standing
+from steprail.store import events, states
+from steprail.system.worker import Worker
+
+REST_SECONDS = 3.0
+"""Between reviews at least; and three times what the last one took."""
+_POLL_SECONDS, _BREATH_SECONDS, _SWEEP_SECONDS = 0.5, 0.1, 20
+
+
+class Review(NamedTuple):
+    words: str = ""
+    """The critic's state."""
+    took_over: bool = False
+    version: str = ""
+    standings: Mapping[JudgeId, Standing] = {}
+    unread: Sequence[int] = ()
+    """Labelled traces that the critic cannot learn from until the model has read them."""
+
+    def caveat(self, suggestion: Suggestion) -> str:
+        if suggestion.judge in PROVERS:
+            return ""
+        own = (suggestion.judge, suggestion.prompt_version) == (states.CRITIC, self.version)
+        if own and self.took_over:
+            return ""
+        return (UNPROVEN if own else self.standings.get(JudgeId.of(suggestion), UNPROVEN)).words
+
+
+class Watch:
+    """A thread that waits on a helper process, and saves what the critic says.
+
+    Each refit revises the traces near the expert. The others keep what an earlier fit said of
+    them, which knew no more of their labels than this one does.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        on_review: Callable[[Review], None],
+        on_suggested: Callable[[Criticism], None],
+        on_withdrawn: Callable[[Sequence[int]], None],
+    ) -> None:
+        self._project, self._on_review = project, on_review
+        self._on_suggested, self._on_withdrawn = on_suggested, on_withdrawn
+        self._near: Sequence[int] = ()
+        self._review: Review | None = None
+        self._reviewed, self._review_at = states.Marks(), 0.0
+        self._suggested_for: object = None
+        self._sweep: Iterator[Sequence[int]] = iter(())
+        self._swept, self._sweep_at = -1, 0.0
+        self._worker: Worker | None = None
+        self._stopping, self._wake = False, threading.Event()
+        self._thread = threading.Thread(target=self._run, name="critic", daemon=True)
+        self._thread.start()
+
+    def follow(self, near: Sequence[int]) -> None:
+        """The trace on screen, and then those that come next."""
+        self._near = near
+        if self._review and self._review.took_over:
+            self._wake.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._wake.set()
+        while self._thread.is_alive():  # The process may be only just starting.
+            if self._worker:
+                self._worker.kill()
+            self._thread.join(0.05)
+
+    def _run(self) -> None:
+        try:
+            while not self._stopping:
+                self._wake.wait(_BREATH_SECONDS if self._work() else _POLL_SECONDS)
+                self._wake.clear()
+        except SteprailError as error:
+            if not self._stopping:
+                self._on_review(Review(f"The critic has stopped. {error}"))
+        finally:
+            if self._worker:
+                self._worker.close()
+
+    def _work(self) -> bool:
+        """True if there is more to do."""
+        with self._project.db.read() as connection:
+            marks = states.marks(connection)
+        if time.monotonic() >= self._review_at and marks != self._reviewed:
+            if self._wants_review(marks):
+                self._hold_review()
+            else:
+                self._review_at = time.monotonic() + REST_SECONDS
+            self._reviewed = marks
+        if not (self._review and self._review.took_over):
+            return False
+        near = self._near
+        if near and self._suggested_for != (near, marks.state):
+            self._suggested_for = near, marks.state
+            self._suggest(near)
+        if page := next(self._sweep, None):
+            self._suggest(page)
+        elif self._swept != marks.state and time.monotonic() >= self._sweep_at:
+            self._swept, self._sweep_at = marks.state, time.monotonic() + _SWEEP_SECONDS
+            self._sweep = self._uncriticised()
+        else:
+            return False
+        return True
+
+    def _wants_review(self, marks: states.Marks) -> bool:
+        with self._project.db.read() as connection:
+            if not self._review:  # With less, every judge is unproven: no process need start.
+                started = len(events.touched_traces(connection, 0, FEWEST_TRACES)) == FEWEST_TRACES
+                return started and states.any_suggested(connection, PROVERS)
+            labelled = marks.event != self._reviewed.event
+            return labelled or states.judged_after_labelling(connection, self._reviewed)
+
+    def _hold_review(self) -> None:
+        started, before = time.monotonic(), self._review
+        review: Review = self._call("review")
+        now = time.monotonic()
+        self._review, self._suggested_for = review, None
+        self._review_at = now + max(REST_SECONDS, 3 * (now - started) * bool(before))
+        self._on_review(review)
+        if not review.took_over and (not before or before.took_over):
+            self._sweep, self._swept, self._sweep_at = iter(()), -1, 0
+            for numbers in criticism.withdraw(self._project):
+                self._on_withdrawn(numbers)
+                if self._stopping:
+                    return
+                time.sleep(_BREATH_SECONDS / 10)
+
+    def _suggest(self, numbers: Sequence[int]) -> None:
+        if found := self._call("suggest", numbers, self._near[0] if self._near else 0):
+            criticism.save(self._project, found)
+            self._on_suggested(found)
+
+    def _uncriticised(self) -> Iterator[Sequence[int]]:
+        for ends in self._project.ranges():
+            yield from pages(self._call("uncriticised", *ends))
+
+    def _call(self, method: str, *args: Any) -> Any:
+        if not self._worker:
+            factory, path = "steprail.project.reviewer:Reviewer", self._project.path
+            self._worker = Worker("critic's process", factory, path, background=True)
+        return self._worker.call(method, *args)

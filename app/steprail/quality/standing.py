@@ -1,0 +1,48 @@
+"""How far a judge is proven on a project, in words. The window imports this at launch."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from steprail.domain.figures import interval
+from steprail.domain.labels import Suggestion
+from steprail.domain.words import counted
+
+PROVERS = ("checker", "rule")
+"""Judges that speak only to flag a step. Their silence is no verdict."""
+
+FEWEST_TRACES, FEWEST_OF_EACH = 10, 10
+
+
+class JudgeId(NamedTuple):
+    judge: str
+    model: str
+    """Its hash, or else its name."""
+    prompt_version: str
+
+    @classmethod
+    def of(cls, it: Suggestion) -> "JudgeId":
+        return cls(it.judge, it.model_hash or it.model, it.prompt_version)
+
+
+class Standing(NamedTuple):
+    level: str
+    """unproven, chance, baseline or proven."""
+    words: str
+
+
+UNPROVEN = Standing("unproven", "This judge is unproven on this project.")
+
+
+def standing(scored: Mapping[str, Any]) -> Standing:
+    """From a judge's figures on labels made with no suggestion in view."""
+    fewest = min(scored["errors"], scored["steps"] - scored["errors"])
+    if scored["traces"] < FEWEST_TRACES or fewest < FEWEST_OF_EACH:
+        return UNPROVEN
+    roc, lead = (scored["intervals"][name] for name in ("roc_auc", "over_baseline"))
+    figure = f"ROC-AUC {interval(roc, 2)} on {counted(scored['steps'], 'step')}."
+    if roc["low"] <= 0.5:
+        return Standing("chance", f"This judge is no better than chance here: {figure}")
+    if lead["low"] is not None and lead["low"] <= 0:
+        rival = "a guess from step length and position"
+        return Standing("baseline", f"This judge beats chance here, but not {rival}: {figure}")
+    return Standing("proven", f"Tested on this project: {figure}")
