@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Prepares a checkout: system packages, .venv, llama.cpp and the starter model.
-# With --dev, also what the tests and benchmarks need. Each part is skipped once it is done.
+# With --dev, also what the tests and benchmarks need. With --dist, only the system packages that
+# a bundle needs, since it has an environment of its own. Each part is skipped once it is done.
 # PYTHON picks the interpreter; CMAKE_ARGS reaches llama.cpp's build (such as -DGGML_CUDA=on).
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -12,12 +13,17 @@ system_packages=(
     build-essential cmake python3-venv ca-certificates
     libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libx11-xcb1
     libxkbcommon0 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1
-    libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xkb1
+    libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-util1 libxcb-xkb1
     fonts-inter fonts-dejavu-core fonts-noto-cjk
 )
-if [[ ${1:-} == --dev ]]; then
+mode=${1:-}
+if [[ -n $mode ]]; then
+    # PyInstaller needs Python as a shared library, which Debian's own leaves to libpython3-dev.
+    system_packages+=(binutils dpkg-dev libpython3-dev xz-utils xvfb xauth xdotool strace)
+fi
+if [[ $mode == --dev ]]; then
     package='.[dev]'
-    system_packages+=(git xvfb xauth xdotool x11-xkb-utils)
+    system_packages+=(git x11-xkb-utils chromium desktop-file-utils nsis)
 fi
 
 say() { printf '%s\n' "$*" >&2; }
@@ -77,9 +83,10 @@ install_llama() {
     is_done llama "$key" && return 0
     wheels=${XDG_CACHE_HOME:-$HOME/.cache}/steprail/llama-cpp-python-$key
     if ! compgen -G "$wheels/*.whl" >/dev/null; then
-        say "Building llama.cpp. This takes about ten minutes, once; it is kept in $wheels"
+        say "Building llama.cpp. This takes several minutes, once; it is kept in $wheels"
         mkdir -p "$wheels"
         draft=$(mktemp -d "$wheels/build.XXXXXX")
+        arguments+=" '-DCMAKE_PROJECT_llama.cpp_INCLUDE=$PWD/packaging/llama.cmake'"
         # pip's own cache ignores CMAKE_ARGS.
         CMAKE_ARGS=$arguments "${pip[@]}" wheel --quiet --no-deps --no-cache-dir \
             --wheel-dir "$draft" "llama-cpp-python==$version"
@@ -100,6 +107,7 @@ install_steprail() {
 }
 
 install_system_packages
+[[ $mode != --dist ]] || exit 0
 create_environment
 install_llama
 install_steprail
