@@ -1,13 +1,25 @@
-from steprail.cli.common import AsJson, ProjectPath, print_json
+from typing import Annotated
+
+from typer import Option
+
+from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar
 from steprail.project import Project
-from steprail.project.agreement import in_words
+from steprail.render.terminal import page_as_text
 
 
-def command(path: ProjectPath, as_json: AsJson = False) -> None:
+def command(
+    path: ProjectPath,
+    by: Annotated[
+        str | None, Option(metavar="FIELD", help="Break it down by this field of meta.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """Show how far annotators agree, step by step, with 95% intervals."""
-    with Project(path) as project:
-        report = project.agreement()
+    from steprail.project import agreement
+
+    with Project(path) as project, progress_bar("Reading") as on_progress:
+        page = agreement.page(project, by, on_progress)
     if as_json:
-        print_json(report)
+        print_json(page.data)
     else:
-        print("\n".join(in_words(report)))
+        print(page_as_text(page))

@@ -14,7 +14,7 @@ def command(
         Path | None, Option(metavar="FOLDER", help="Remembered for next time and for the window.")
     ] = None,
 ) -> None:
-    """Write the verified labels and their agreement to a folder."""
+    """Write the verified labels and their statistics to a folder."""
     from steprail.project.syncing import sync
 
     with Project(path) as project, progress_bar("Syncing") as on_progress:

@@ -74,7 +74,20 @@ class Excerpt:
     remarks: Sequence[str] = ()
 
 
-Block = Text | Table | Grid | Plot | Excerpt
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    share: float
+    """From 0 to 1."""
+    words: str
+
+
+@dataclass(frozen=True)
+class Bars:
+    bars: Sequence[Bar]
+
+
+Block = Text | Table | Grid | Plot | Excerpt | Bars
 
 
 @dataclass(frozen=True)

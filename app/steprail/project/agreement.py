@@ -1,31 +1,69 @@
-"""Agreement statistics in words, for the command line, the window and the data card."""
+"""Measuring agreement in a project, and finding the steps behind it."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
-STATISTICS = {
-    "alpha_nominal": "Krippendorff's alpha, nominal",
-    "alpha_ordinal": "Krippendorff's alpha, ordinal",
-    "fleiss_kappa": "Fleiss' kappa",
-    "gwet_ac1": "Gwet's AC1",
-}
+import numpy as np
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.figures import Link, Page, interval
+from steprail.domain.trace import Span, Trace
+from steprail.project.agreement_page import STATISTICS as STATISTICS
+from steprail.project.agreement_page import page_of
+from steprail.project.project import OnProgress, Project, quiet
+from steprail.project.queue import meta_keys
+from steprail.quality import agreement, behind
+from steprail.quality.panel import Panel
+from steprail.store import columns, deals
+
+estimate_in_words = interval
 
 
-def in_words(report: dict[str, Any]) -> list[str]:
-    return [
-        f"{report['units']:,} steps have labels from two or more annotators.",
-        f"{report['left_out']:,} labels were left out, such as those accepted in bulk.",
-        *(f"{name}: {estimate_in_words(report[key])}" for key, name in STATISTICS.items()),
-        *(
-            f"Cohen's kappa, {pair['a']} and {pair['b']}, {pair['units']:,} steps: "
-            + estimate_in_words(pair["cohen_kappa"])
-            for pair in report["pairs"]
-        ),
-    ]
+def read_panel(project: Project, on_progress: OnProgress = quiet, timed: bool = False) -> Panel:
+    with project.db.read() as connection:
+        dealt = deals.people(connection)
+    labels = columns.read(project.db, on_progress, timed)
+    return Panel.of(labels, project.settings.excluded_annotators, dealt)
 
 
-def estimate_in_words(statistic: dict[str, Any]) -> str:
-    if statistic["value"] is None:
-        return f"Undefined. {statistic['reason']}"
-    if statistic["low"] is None:
-        return f"{statistic['value']:.3f}"
-    return "{value:.3f} ({low:.3f} to {high:.3f})".format(**statistic)
+def measure(
+    project: Project, by: str | None = None, on_progress: OnProgress = quiet
+) -> dict[str, Any]:
+    """The JSON of `steprail agreement`."""
+    check_field(project, by)
+    return measure_panel(project, read_panel(project, on_progress), by)
+
+
+def measure_panel(project: Project, panel: Panel, by: str | None = None) -> dict[str, Any]:
+    report = agreement.report(panel)
+    if by:
+        ratings = panel.ratings(panel.counted).shared()
+        groups = defaultdict(list)
+        for number, meta in columns.metas(project.db, np.unique(ratings.trace).tolist()):
+            groups[Trace("", "", "", meta=meta).group(by)].append(number)
+        report["by_meta"] = {"field": by, "groups": agreement.by_group(ratings, groups)}
+    return report
+
+
+def measure_traces(project: Project, numbers: Collection[int]) -> dict[str, Any]:
+    """As `measure`, of some traces only."""
+    panel = read_panel(project)
+    among = np.isin(panel.labels.trace, list(numbers))
+    return agreement.report(replace(panel, evidence=panel.evidence & among))
+
+
+def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
+    return page_of(measure(project, by, on_progress), project.settings)
+
+
+def steps_behind(project: Project, link: Link) -> list[tuple[int, Span]]:
+    return behind.steps(read_panel(project), link)
+
+
+def check_field(project: Project, by: str | None) -> None:
+    known = meta_keys(project)
+    if by and not any(f"{key}.".startswith(f"{by}.") for key in known):
+        listed = ", ".join(known[:30]) or "none"
+        raise SteprailError(f"No trace has a field '{by}' in its meta. The fields: {listed}.")

@@ -1,7 +1,9 @@
-"""A folder that always holds the verified labels, their agreement and a manifest of both."""
+"""A folder that always holds the verified labels, their statistics and a manifest."""
 
 import hashlib
 import json
+import os
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,31 +15,38 @@ from steprail.project.exporting import refuse_projects
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.system.atomic import replacing
 
-LABELS, AGREEMENT, MANIFEST = "prm_training_data.jsonl", "agreement.json", "manifest.json"
+LABELS, MANIFEST = "prm_training_data.jsonl", "manifest.json"
+STATISTICS = ("agreement.json", "agreement.csv", "annotators.json", "annotators.csv")
+NAMES = (LABELS, *STATISTICS, MANIFEST)
+"""In the order in which they are replaced."""
 
 
-def sync(project: Project, folder: Path, on_progress: OnProgress = quiet) -> dict[str, Any]:
-    """Returns the manifest. It is replaced last: hashes that differ mean a sync is under way."""
-    from steprail.quality.agreement import Agreement
+def sync(
+    project: Project, folder: Path, on_progress: OnProgress = quiet, create: bool = True
+) -> dict[str, Any]:
+    """Returns the manifest. It is replaced last: hashes that differ mean a sync is under way.
 
-    refuse_projects(project, [folder / name for name in (LABELS, AGREEMENT, MANIFEST)])
+    Without `create`, a folder that has gone is refused: it may be on a stick that was pulled.
+    """
+    if not create:
+        _refuse_missing(project, folder)
+    refuse_projects(project, [folder / name for name in NAMES])
     _refuse_another_projects(project, folder)
-    selection, agreement = Selection(project.settings), Agreement()
+    selection = Selection(project.settings)
     records = traces = 0
-    with (
-        replacing(folder / MANIFEST) as manifest_draft,
-        replacing(folder / AGREEMENT) as agreement_draft,
-        replacing(folder / LABELS) as labels_draft,
-    ):
-        with potato.FORMAT.open(labels_draft, folder / LABELS) as write:
+    with ExitStack() as replacements:
+        drafts = {
+            name: replacements.enter_context(replacing(folder / name)) for name in NAMES[::-1]
+        }
+        with potato.FORMAT.open(drafts[LABELS], folder / LABELS) as write:
             for dossier in project.dossiers(True, on_progress):
-                agreement.add(dossier)
                 found = list(potato.records(dossier, selection))
                 for record in found:
                     write(record)
                 records += len(found)
                 traces += bool(found)
-        _write_json(agreement_draft, agreement.report())
+        for name, content in zip(STATISTICS, _statistics(project), strict=True):
+            drafts[name].write_bytes(content)
         tally = selection.tally
         manifest = {
             "steprail": __version__,
@@ -51,9 +60,10 @@ def sync(project: Project, folder: Path, on_progress: OnProgress = quiet) -> dic
             "labels_by_annotator": tally.by(0),
             "labels_by_how": tally.by(1),
             "notices": tally.notices,
-            "files": {LABELS: _described(labels_draft), AGREEMENT: _described(agreement_draft)},
+            "files": {name: _described(drafts[name]) for name in NAMES[:-1]},
         }
-        _write_json(manifest_draft, manifest)
+        drafts[MANIFEST].write_bytes(_json(manifest))
+    _remember_drive(project, folder)
     return manifest
 
 
@@ -65,7 +75,37 @@ class Syncer:
 
     def run(self, folder: str) -> None:
         with Project(self._path) as project:
-            sync(project, Path(folder))
+            sync(project, Path(folder), create=False)
+
+
+def _statistics(project: Project) -> list[bytes]:
+    from steprail.project import agreement, statistics_tables
+    from steprail.quality import annotators
+
+    panel = agreement.read_panel(project, timed=True)
+    report, people = agreement.measure_panel(project, panel), annotators.report(panel)
+    return [
+        *(_json(report), statistics_tables.agreement_csv(report)),
+        *(_json({"annotators": people}), statistics_tables.annotators_csv(people)),
+    ]
+
+
+def _remember_drive(project: Project, folder: Path) -> None:
+    drive = str(folder.resolve()) if os.path.ismount(folder.resolve()) else ""
+    if drive != project.local.get("sync_drive", ""):
+        project.local.set(sync_drive=drive)
+
+
+def _refuse_missing(project: Project, folder: Path) -> None:
+    """Where the folder is a drive's top, pulling the drive can leave an empty one in its place."""
+    real = folder.resolve()
+    unmounted = project.local.get("sync_drive", "") == str(real) and not os.path.ismount(real)
+    there = False
+    with suppress(OSError):
+        there = (real / MANIFEST).exists() if unmounted else real.is_dir()
+    if not there:
+        cause = "the folder is not there. Put its drive back, or choose another sync folder."
+        raise InputError(folder, None, cause)
 
 
 def _refuse_another_projects(project: Project, folder: Path) -> None:
@@ -78,8 +118,8 @@ def _refuse_another_projects(project: Project, folder: Path) -> None:
         raise InputError(folder, None, cause)
 
 
-def _write_json(path: Path, value: Any) -> None:
-    path.write_bytes(json.dumps(value, indent=2).encode() + b"\n")
+def _json(value: Any) -> bytes:
+    return json.dumps(value, indent=2).encode() + b"\n"
 
 
 def _described(path: Path) -> dict[str, Any]:

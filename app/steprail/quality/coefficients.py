@@ -30,6 +30,18 @@ def alpha(matrix: Array, ordinal: bool = False) -> Array:
     return 1 - _ratio(observed * (totals.sum(-1) - 1), expected)
 
 
+def alpha_of_totals(sums: Array) -> Array:
+    """Nominal alpha where a matrix would be too large: its off-diagonal sum, then its totals."""
+    totals = sums[..., 1:]
+    count = totals.sum(-1)
+    return 1 - _ratio(sums[..., 0] * (count - 1), count**2 - (totals**2).sum(-1))
+
+
+def share(sums: Array) -> Array:
+    """The first sum over the second. Of summed `unit_shares`, the share of pairs that agree."""
+    return _ratio(sums[..., 0], sums[..., 1])
+
+
 def cohen_kappa(table: Array) -> Array:
     """Cohen's kappa from two raters' contingency table."""
     total = table.sum((-2, -1))
@@ -57,7 +69,7 @@ def gwet_ac1(shares: Array, categories: int) -> Array:
 
 def _agreement_and_prevalence(shares: Array) -> tuple[Array, Array]:
     values = shares[..., 2:]
-    return _ratio(shares[..., 0], shares[..., 1]), _ratio(values, values.sum(-1, keepdims=True))
+    return share(shares), _ratio(values, values.sum(-1, keepdims=True))
 
 
 def _beyond_chance(agreed: Array, chance: Array) -> Array:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from steprail.domain.figures import Grid, Page, Table, Text
+from steprail.domain.figures import Bars, Excerpt, Grid, Page, Table, Text
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -20,7 +20,15 @@ def page_as_text(page: Page) -> str:
             rows = zip(block.rows, block.cells, strict=True)
             body = [[name, *(cell.words for cell in cells)] for name, cells in rows]
             parts.append(_aligned([[block.corner, *block.columns], *body]))
+        elif isinstance(block, Bars):
+            parts.append(_aligned([(bar.name, bar.words) for bar in block.bars]))
+        elif isinstance(block, Excerpt):
+            parts.append("\n  ".join(map(_printable, (block.title, block.text, *block.remarks))))
     return "\n\n".join(parts)
+
+
+def pages_as_text(pages: Sequence[Page]) -> str:
+    return "\n\n\n".join(f"{it.title}\n{'=' * len(it.title)}\n\n{page_as_text(it)}" for it in pages)
 
 
 def _printable(text: str) -> str:

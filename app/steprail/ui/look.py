@@ -1,17 +1,18 @@
-"""Theme and zoom."""
+"""Theme, zoom and fonts."""
 
 import tomllib
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from steprail.domain.labels import Reward
 from steprail.system.paths import bundled
 from steprail.system.preferences import Preferences
+from steprail.system.presets import LEAST_ZOOM, MOST_ZOOM
+from steprail.system.presets import THEMES as THEMES
 
-THEMES = ("system", "light", "dark")
 _FAMILIES = ["Inter", "Segoe UI", "Helvetica Neue", "Noto Sans", "DejaVu Sans"]
 _READING_PIXELS, _LABEL_PIXELS = 15, 12
 _ROLES = {
@@ -32,7 +33,8 @@ class Look(QObject):
         super().__init__(parent)
         self._preferences = Preferences()
         self.theme = self._preferences.get("theme", "system")
-        self.zoom = min(250, max(70, self._preferences.get("zoom", 100)))
+        self.zoom = min(MOST_ZOOM, max(LEAST_ZOOM, self._preferences.get("zoom", 100)))
+        _add_missing_fonts()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
         self._apply()
 
@@ -51,7 +53,7 @@ class Look(QObject):
         self._apply()
 
     def set_zoom(self, percent: int) -> None:
-        self.zoom = min(250, max(70, percent))
+        self.zoom = min(MOST_ZOOM, max(LEAST_ZOOM, percent))
         self._preferences.set(zoom=self.zoom)
         self._apply()
 
@@ -81,6 +83,18 @@ class Look(QObject):
             app.setPalette(palette)
             app.setStyleSheet(sheet)
         self.changed.emit()
+
+
+def _add_missing_fonts() -> None:
+    """Inter always comes with Steprail, and the others with its Linux bundle."""
+    installed = {
+        "Inter-*.otf": QFontDatabase.hasFamily("Inter"),
+        "DejaVu*": all(map(QFontDatabase.hasFamily, ("DejaVu Sans", "DejaVu Sans Mono"))),
+        "NotoSansCJK*": QFontDatabase.families(QFontDatabase.WritingSystem.SimplifiedChinese),
+    }
+    for pattern, present in installed.items():
+        for path in () if present else sorted(bundled("resources", "fonts").glob(pattern)):
+            QFontDatabase.addApplicationFont(str(path))
 
 
 def _font(pixels: int, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:

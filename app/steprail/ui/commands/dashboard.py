@@ -51,7 +51,11 @@ def save_report(window: Window, parent: QWidget | None = None, by: str | None = 
 ACTIONS: tuple[Action, ...] = (
     Action("team.dashboard", "Dashboard", show, ("Ctrl+D",), Needs.PROJECT),
     Action(
-        "team.report", "Save a report…", lambda w: w.desk.said.emit(save_report(w)), (), Needs.PROJECT
+        "team.report",
+        "Save a report…",
+        lambda w: w.desk.said.emit(save_report(w)),
+        (),
+        Needs.PROJECT,
     ),
     Action("team.own_record", "What is recorded about me", show_own_record, (), Needs.PROJECT),
 )

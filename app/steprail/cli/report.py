@@ -1,0 +1,36 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar
+from steprail.project import Project
+from steprail.render.terminal import pages_as_text
+
+
+def command(
+    path: ProjectPath,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write one self-contained page.")
+    ] = None,
+    by: Annotated[
+        str | None, Option(metavar="FIELD", help="Break it down by this field of meta.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Report on progress, agreement, annotators, judges, outcomes and importance."""
+    from steprail.project import report
+    from steprail.render.report import write_report
+
+    with Project(path) as project, progress_bar("Measuring") as on_progress:
+        if out:
+            report.check_target(project, out)
+        found = report.gather(project, by, on_progress)
+    if out:
+        write_report(out, found.name, found.pages)
+        print(f"Wrote the report to {out}.", file=sys.stderr if as_json else sys.stdout)
+    if as_json:
+        print_json(found.data)
+    elif not out:
+        print(pages_as_text(found.pages))

@@ -1,0 +1,204 @@
+"""Agreement in words, tables and a heat map."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from steprail.domain.figures import Block, Cell, Grid, Page, Table, Text, interval
+from steprail.domain.labels import Reward
+from steprail.domain.settings import Settings
+from steprail.domain.words import counted
+
+STATISTICS = {
+    "alpha_nominal": "Krippendorff's alpha, nominal",
+    "alpha_ordinal": "Krippendorff's alpha, ordinal",
+    "fleiss_kappa": "Fleiss' kappa",
+    "gwet_ac1": "Gwet's AC1",
+}
+_LEFT_OUT = {
+    "rulings": "given as rulings",
+    "answer_key": "in the answer key of gold traces",
+    "excluded_annotators": "by people left out of exports",
+    "skipped_or_recut": "on a skipped trace or a step since recut",
+    "accepted_all": "accepted in bulk",
+    "implied_after_error": "implied after an error",
+}
+_FIRST_ERROR = {
+    "has_error": "Agree on whether there is an error",
+    "exact": "Agree on the very step, or that there is none",
+    "same_step": "Where both found an error: the same step",
+    "within_one": "Where both found an error: within one step",
+}
+_MOST_IN_HEAT_MAP = 30
+_FEW_PAIRS, _MOST_PAIRS = 3, 45
+
+Figures = Mapping[str, Any]
+
+
+def page_of(report: Figures, settings: Settings) -> Page:
+    return Page("Agreement", list(_blocks(report, settings)), report)
+
+
+def percent(statistic: Figures) -> str:
+    if statistic["value"] is None:
+        return f"Undefined. {statistic['reason']}"
+    form = "{value:.1%}" if statistic["low"] is None else "{value:.1%} ({low:.1%} to {high:.1%})"
+    return form.format(**statistic)
+
+
+def _blocks(report: Figures, settings: Settings) -> Iterator[Block]:
+    if not report["units"]:
+        yield Text(
+            f"{report['alpha_nominal']['reason']} Deal packs with some overlap to measure it."
+        )
+        yield from _left_out(report)
+        return
+    yield Text(
+        f"Labelled by two or more annotators: {counted(report['units'], 'step')} in "
+        f"{counted(report['traces'], 'trace')}. Disputed: {report['disputed']:,}, of which "
+        f"{report['ruled']:,} with a ruling."
+    )
+    rows = [(name, interval(report[key])) for key, name in STATISTICS.items()]
+    rows.append(("Pairs of labels that agree", percent(report["observed"])))
+    yield Table(("Statistic", "Value (95% interval)"), rows)
+    yield Text(
+        "1 is perfect agreement, and 0 is what chance would give. Most steps are correct, which "
+        "depresses alpha and kappa but not AC1. Intervals come from resampling whole traces.",
+        "note",
+    )
+    yield from _left_out(report)
+    yield from _pairs(report["pairs"])
+    yield from _confusion(report["confusion"], settings)
+    yield from _first_error(report["first_error"])
+    yield from _breakdowns(report)
+
+
+def _left_out(report: Figures) -> Iterator[Block]:
+    if names := report["excluded_annotators"]:
+        yield Text(f"Left out of exports, and of these figures: {', '.join(names)}.", "warning")
+    reasons = [f"{n:,} {_LEFT_OUT[why]}" for why, n in report["left_out_by_reason"].items() if n]
+    if reasons:
+        yield Text(f"Labels that are not compared: {', '.join(reasons)}.", "note")
+
+
+def _pairs(pairs: Sequence[Figures]) -> Iterator[Block]:
+    yield Text("Cohen's kappa for each pair", "heading")
+    shared: Counter[str] = Counter()
+    cells = {}
+    for pair in pairs:
+        a, b, kappa = pair["a"], pair["b"], pair["cohen_kappa"]["value"]
+        shared.update({a: pair["units"], b: pair["units"]})
+        hint = f"{_pair_in_words(pair)}\nThey differ on {counted(pair['disputed'], 'step')}."
+        link = ("pair", a, b) if pair["disputed"] else ()
+        words = "same" if kappa is None else f"{kappa:.2f}"
+        cells[a, b] = cells[b, a] = Cell(words, max(0, kappa or 0), hint, link)
+    names = sorted(name for name, _ in shared.most_common(_MOST_IN_HEAT_MAP))
+    # Long names would not fit above the columns of a large team.
+    numbered = sum(max(6, len(name)) for name in names) > 70
+    columns = [str(n) for n in range(1, len(names) + 1)] if numbered else names
+    rows = [f"{n}. {name}" for n, name in enumerate(names, 1)] if numbered else names
+    yield Grid("", rows, columns, [[cells.get((a, b), Cell("")) for b in names] for a in names])
+    if len(shared) > len(names):
+        yield Text(f"The {len(names)} of {len(shared):,} people who share most steps.", "note")
+    if len(pairs) <= _FEW_PAIRS:
+        yield from (Text(_pair_in_words(pair), "note") for pair in pairs)
+        return
+    # By the interval's top: a low kappa on a handful of steps is no finding.
+    ranked = sorted(
+        pairs, key=lambda it: 1 if it["cohen_kappa"]["high"] is None else it["cohen_kappa"]["high"]
+    )
+    if len(pairs) > _MOST_PAIRS:
+        ranked = ranked[:10]
+        yield Text(f"The 10 of {len(pairs):,} pairs that most clearly differ:", "note")
+    yield Table(
+        ("Pair", "Steps", "Differ on", "Kappa (95% interval)"),
+        [
+            (
+                f"{it['a']} and {it['b']}",
+                *(f"{it[key]:,}" for key in ("units", "disputed")),
+                interval(it["cohen_kappa"]),
+            )
+            for it in ranked
+        ],
+        [("pair", it["a"], it["b"]) if it["disputed"] else () for it in ranked],
+    )
+
+
+def _pair_in_words(pair: Figures) -> str:
+    steps, kappa = counted(pair["units"], "step"), interval(pair["cohen_kappa"])
+    return f"Cohen's kappa, {pair['a']} and {pair['b']}, {steps}: {kappa}"
+
+
+def _confusion(confusion: Figures, settings: Settings) -> Iterator[Block]:
+    steps = {
+        (Reward(a), Reward(b)): count
+        for a, row in zip(confusion["rewards"], confusion["steps"], strict=True)
+        for b, count in zip(confusion["rewards"], row, strict=True)
+    }
+    rewards = [a for a in Reward if a in settings.rewards or any(steps[a, b] for b in Reward)]
+    most = max(steps.values())
+
+    def cell(a: Reward, b: Reward) -> Cell:
+        count = steps[a, b]
+        hint = f"{settings.name_of(a)} and {settings.name_of(b)}: {counted(count, 'step')}"
+        link = ("rewards", str(int(a)), str(int(b))) if count else ()
+        return Cell(f"{count:,}", (count / most) ** 0.5, hint, link)
+
+    names = [settings.name_of(reward) for reward in rewards]
+    yield Text("Confusion matrix", "heading")
+    yield Grid("Steps", names, names, [[cell(a, b) for b in rewards] for a in rewards])
+    yield Text("Steps that one person gave the row's label and another the column's.", "note")
+
+
+def _first_error(found: Figures) -> Iterator[Block]:
+    yield Text("The first error", "heading")
+    if not found["traces"]:
+        yield Text(found["exact"]["reason"])
+        return
+    rows = [(words, percent(found[key])) for key, words in _FIRST_ERROR.items()]
+    rows.append(("Krippendorff's alpha on its position", interval(found["alpha_nominal"])))
+    yield Table((f"Pairs of annotators, in {counted(found['traces'], 'trace')}", "Value"), rows)
+
+
+def _breakdowns(report: Figures) -> Iterator[Block]:
+    if report["same_suggestion"]["units"]:
+        yield Text("With the same suggestion on screen", "heading")
+        parts = {"Saw the same suggestion": "same_suggestion", "Other steps": "other_steps"}
+        yield from _groups("", [(words, report[key]) for words, key in parts.items()])
+        yield Text(
+            "People who see the same suggestion tend to follow it together, which inflates their "
+            "agreement. The other steps are the fairer measure.",
+            "note",
+        )
+    if tags := report["by_tag"]:
+        yield Text("By tag", "heading")
+        yield from _groups("Tag", [(it["tag"], it) for it in tags], linked=True)
+        yield Text(
+            "Steps that anyone gave the tag. Nearly all have an incorrect label, so the share "
+            "that agrees says more here than alpha does.",
+            "note",
+        )
+    if by := report.get("by_meta"):
+        yield Text(f"By {by['field']}", "heading")
+        yield from _groups(by["field"], [(it["value"], it) for it in by["groups"]])
+
+
+def _groups(
+    title: str, groups: Sequence[tuple[str, Figures]], linked: bool = False
+) -> Iterator[Block]:
+    keys = "alpha_nominal", "gwet_ac1"
+    rows = [
+        (
+            name if len(name) <= 80 else name[:79] + "…",
+            f"{it['units']:,}",
+            percent(it["observed"]) if it["units"] else "Undefined",
+            *("Undefined" if it[key]["value"] is None else interval(it[key], 2) for key in keys),
+        )
+        for name, it in groups
+    ]
+    links = [("tag", name) for name, _ in groups] if linked else ()
+    yield Table((title, "Steps", "Pairs that agree", "Alpha, nominal", "Gwet's AC1"), rows, links)
+    reasons = (
+        it[key].get("reason") for _, it in groups for key in keys if it[key]["value"] is None
+    )
+    yield from (Text(f"Undefined: {reason}", "note") for reason in dict.fromkeys(reasons))

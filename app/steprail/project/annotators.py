@@ -1,0 +1,146 @@
+"""Each annotator's figures for the lead, and a person's own for themselves."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from steprail.domain.figures import Block, Page, Table, Text, interval
+from steprail.domain.labels import How
+from steprail.domain.words import counted
+from steprail.project.agreement import read_panel
+from steprail.project.project import OnProgress, Project, quiet
+from steprail.quality import annotators
+from steprail.store import columns
+
+Figures = Mapping[str, Any]
+
+_HOW = {
+    How.TYPED: "Given with no suggestion on screen",
+    How.CONFIRMED: "The same as the suggestion",
+    How.OVERRIDDEN: "Different from the suggestion",
+    How.ACCEPTED_ALL: "Accepted in bulk",
+    How.IMPLIED: 'Implied by a first error, or by "no error"',
+    How.ADJUDICATED: "Rulings",
+    How.IMPORTED: "Imported from a file",
+}
+_STORED = (
+    ("Who and what", "Your name, the step and the label that you gave it"),
+    ("How", "Typed, confirmed, overridden, accepted in bulk or implied"),
+    ("Suggestion", "The one that was on screen, if any"),
+    ("Seconds", "How long the step was in focus before your key"),
+    ("Guidelines", "The version that was in force"),
+    ("Order", "A counter, which puts your actions in order"),
+)
+
+
+def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
+    return page_of(annotators.report(read_panel(project, on_progress, timed=True)))
+
+
+def page_of(people: Sequence[Figures]) -> Page:
+    return Page("Annotators", list(_blocks(people)), {"annotators": people})
+
+
+def own_page(project: Project, name: str) -> Page:
+    """Only this person's labels are read, and nothing in it depends on which traces are gold."""
+    labels = columns.read(project.db, quiet, timed=True, annotator=name)
+    own = annotators.conduct_of(labels, labels.by(name)).get(0, {})
+    return Page("What is recorded about me", list(_own_blocks(name, own)), own)
+
+
+def _blocks(people: Sequence[Figures]) -> Iterator[Block]:
+    if not people:
+        yield Text("Nobody has labelled anything yet.")
+        return
+    names = [it["name"] + " (left out)" * it["excluded"] for it in people]
+    yield from (Text(f"{it['name']} {sign}", "warning") for it in people for sign in _signs(it))
+    yield Text("Accuracy and agreement", "heading")
+    yield Table(
+        ("Annotator", "Right on gold", "Gold errors found", "Shared steps", "Kappa with the rest"),
+        [
+            (
+                name,
+                _of(it["gold"]["accuracy"], True),
+                _of(it["gold"]["errors_found"]),
+                f"{it['with_rest']['units']:,}",
+                _kappa(it["with_rest"]),
+            )
+            for name, it in zip(names, people, strict=True)
+        ],
+        [("annotator", it["name"]) if it["with_rest"]["units"] else () for it in people],
+    )
+    yield Text(
+        "Brackets hold 95% intervals: few labels give a wide one. Most steps are correct, so "
+        "errors found on gold tell people apart better than accuracy does.",
+        "note",
+    )
+    yield Text("Pace and suggestions", "heading")
+    yield Table(
+        ("Annotator", "Labels", "Median time", "Overrode", "Confirmed too fast", "Bulk accepts"),
+        [
+            (name, f"{it['labels']:,}", _median(it["pace"]), *_conduct(it))
+            for name, it in zip(names, people, strict=True)
+        ],
+    )
+    yield Text(
+        f"Too fast is over {annotators.FASTEST_READING} characters a second, for the step and for "
+        "its trace as a whole. A sign is a reason to look at someone's work, and no proof.",
+        "note",
+    )
+
+
+def _own_blocks(name: str, own: Figures) -> Iterator[Block]:
+    if own:
+        yield Text(
+            f"{name} has {counted(own['labels'], 'label')} in {counted(own['traces'], 'trace')}."
+        )
+        hows = [(_HOW[How(how)], f"{count:,}") for how, count in own["by_how"].items()]
+        yield Table(("How", "Labels"), hows)
+        titles = "Suggestions overridden", "Confirmed faster than it can be read", "Bulk accepts"
+        rows = [("Median time on a step", _median(own["pace"]))]
+        yield Table(("Figure", "Yours"), [*rows, *zip(titles, _conduct(own), strict=True)])
+    else:
+        yield Text(f"{name} has no labels in this project yet.")
+    yield Text("What each label stores", "heading")
+    yield Table(("Field", "Holds"), _STORED)
+    yield Text(
+        "Your tags, comments, rewrites, verdicts, flags, splits and merges are stored under your "
+        "name too. So is whatever you changed or undid: nothing is erased. Labels hold no time of "
+        "day, and nothing records other keys, your screen or other programs."
+    )
+    yield Text(
+        "Whoever gets this file or its sync folder can see these figures, and can compare your "
+        "labels with other people's and with answers that they already know."
+    )
+
+
+def _signs(person: Figures) -> Iterator[str]:
+    words = {
+        "hasty": ("hasty", "confirmed {} suggestions faster than the step can be read."),
+        "accepted_all": ("accepted_all", "accepted {} labels in bulk."),
+        "seldom_overrides": ("overridden", "overrode only {} suggestions."),
+    }
+    for sign in person["signs"]:
+        figure, sentence = words[sign]
+        yield sentence.format("{count:,} of {of:,}".format(**person[figure]))
+
+
+def _conduct(person: Figures) -> list[str]:
+    return [_of(person[key]) for key in ("overridden", "hasty", "accepted_all")]
+
+
+def _of(share: Figures, with_interval: bool = False) -> str:
+    if not share["of"]:
+        return "None"
+    form = "{count:,} of {of:,}: {value:.0%}" + " ({low:.0%} to {high:.0%})" * with_interval
+    return form.format(**share)
+
+
+def _kappa(with_rest: Figures) -> str:
+    if not with_rest["units"]:
+        return "None"
+    kappa = with_rest["cohen_kappa"]
+    return "All labels the same" if kappa["value"] is None else interval(kappa, 2)
+
+
+def _median(pace: Figures) -> str:
+    return "Not timed" if pace["median_seconds"] is None else f"{pace['median_seconds']:.1f} s"

@@ -1,0 +1,76 @@
+"""How far the job and each person have come."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from steprail.domain.figures import Bar, Bars, Block, Page, Table, Text
+from steprail.domain.resolution import holds_rulings
+from steprail.project import packs
+from steprail.project.project import OnProgress, Project, quiet
+from steprail.store import team_progress
+
+_COUNTS = {"finished": "Finished", "started": "Started", "labels": "Labels"}
+_COUNTS |= {"flagged": "Flagged", "skipped": "Skipped"}
+
+
+def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
+    dealt, status = packs.dealt(project), project.status()
+    with project.db.read() as connection:
+        names = sorted({*team_progress.people(connection), *dealt})
+    people = []
+    done: set[int] = set()
+    for index, name in enumerate(names):
+        on_progress(index / len(names), name)
+        rows = [] if holds_rulings(name) else list(project.paged(partial(team_progress.of, name)))
+        finished = {number for number, _, over, _ in rows if over}
+        skipped = {number for number, _, _, flag in rows if flag == "skipped"}
+        if name not in project.settings.excluded_annotators:
+            done |= finished - skipped
+        if name in dealt or any(labels or flag for _, labels, _, flag in rows):
+            people.append(
+                {
+                    "name": name,
+                    "dealt": len(dealt.get(name, ())),
+                    "dealt_and_finished": len(finished.intersection(dealt.get(name, ()))),
+                    "finished": len(finished),
+                    "started": sum(bool(labels) and not over for _, labels, over, _ in rows),
+                    "labels": sum(labels for _, labels, _, _ in rows),
+                    "flagged": sum(flag == "flagged" for *_, flag in rows),
+                    "skipped": len(skipped),
+                }
+            )
+    data = {
+        **{key: status[key] for key in ("traces", "steps", "labeled_steps", "suggested_steps")},
+        "finished_traces": len(done),
+        "dealt_traces": len(set().union(*dealt.values())),
+        "people": people,
+    }
+    return Page("Progress", list(_blocks(data)), data)
+
+
+def _blocks(data: Mapping[str, Any]) -> Iterator[Block]:
+    whole = [
+        ("Traces that someone has finished", data["finished_traces"], data["traces"]),
+        ("Steps with a person's label", data["labeled_steps"], data["steps"]),
+        ("Steps with a suggestion", data["suggested_steps"], data["steps"]),
+    ]
+    if data["dealt_traces"]:
+        whole.insert(0, ("Traces dealt in packs", data["dealt_traces"], data["traces"]))
+    yield Bars([_bar(*row) for row in whole])
+    people = data["people"]
+    if in_packs := [it for it in people if it["dealt"]]:
+        yield Text("Traces finished in each pack", "heading")
+        yield Bars([_bar(it["name"], it["dealt_and_finished"], it["dealt"]) for it in in_packs])
+        yield Text("As of each pack's last merge.", "note")
+    if people:
+        yield Text("Each person", "heading")
+        rows = [(it["name"], *(f"{it[key]:,}" for key in _COUNTS)) for it in people]
+        yield Table(("Annotator", *_COUNTS.values()), rows)
+        yield Text("All but the labels count traces. A skipped trace counts as finished.", "note")
+
+
+def _bar(name: str, part: int, whole: int) -> Bar:
+    # People's own splits can make more steps than the project was cut into.
+    share = min(1, part / whole) if whole else 0
+    return Bar(name, share, f"{part:,} of {whole:,} ({int(share * 100)}%)")

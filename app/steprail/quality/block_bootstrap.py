@@ -1,0 +1,97 @@
+"""95% intervals from a seeded bootstrap over traces, for statistics of sums."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from steprail.domain.columns import Integers, runs
+from steprail.quality.coefficients import Array
+
+RESAMPLES = 1000
+MOST_BLOCKS = 500
+"""Past this, traces are dealt into this many blocks and those are resampled. A statistic of sums
+varies just as much either way, and the cost stops growing."""
+
+Estimate = dict[str, Any]
+"""`{value, low, high}`, and a `reason` where any is None."""
+
+_NORMAL = NormalDist()
+_Z = _NORMAL.inv_cdf(0.975)
+
+
+class Blocks:
+    """Adds up rows by trace. The rows of one trace must be next to each other."""
+
+    def __init__(self, traces: Integers) -> None:
+        self._block = runs(traces)
+        self.traces = int(self._block[-1]) + 1 if len(traces) else 0
+        self._count = min(self.traces, MOST_BLOCKS)
+        self._block %= MOST_BLOCKS
+
+    def sums(self, rows: Array) -> Array:
+        columns = rows.reshape(len(rows), int(np.prod(rows.shape[1:]))).T
+        sums = [np.bincount(self._block, column, self._count) for column in columns]
+        return np.stack(sums, axis=-1, dtype=float).reshape(self._count, *rows.shape[1:])
+
+    def counts(self, values: Integers, size: int, weights: Array | None = None) -> Array:
+        """How often each value from 0 to below `size` occurs."""
+        counts = np.bincount(self._block * size + values, weights, self._count * size)
+        return counts.reshape(self._count, size).astype(float)
+
+
+def undefined(reason: str) -> Estimate:
+    return {"value": None, "low": None, "high": None, "reason": reason}
+
+
+def estimate(statistic: Callable[[Array], Array], sums: Array, why_undefined: str) -> Estimate:
+    """`sums` has a row for each block. The interval is BCa, widened for few traces."""
+    count, total = len(sums), sums.sum(0)
+    value = float(statistic(total))
+    if np.isnan(value):
+        return undefined(why_undefined)
+    if count < 2:
+        return {**undefined("One trace gives no interval."), "value": value}
+    resampled = (_picks(count) @ sums.reshape(count, -1)).reshape(RESAMPLES, *total.shape)
+    both = statistic(np.concatenate([resampled, total - sums]))
+    draws, without_one = (part[~np.isnan(part)] for part in np.split(both, [RESAMPLES]))
+    draws.sort()
+    ranks = np.array(_levels(value, draws, without_one, count)) * (len(draws) + 1) - 1
+    low, high = np.interp(ranks, np.arange(len(draws)), draws).tolist()
+    return {"value": value, "low": min(low, value), "high": max(high, value)}
+
+
+def proportion(hits: int, count: int, why_undefined: str) -> Estimate:
+    """With Wilson's interval, which stays wide where a few labels all point one way."""
+    if not count:
+        return undefined(why_undefined)
+    centre = (hits + _Z**2 / 2) / (count + _Z**2)
+    reach = _Z * (hits * (count - hits) / count + _Z**2 / 4) ** 0.5 / (count + _Z**2)
+    value = hits / count
+    low, high = max(0, centre - reach), min(1, centre + reach)
+    return {"value": value, "low": min(low, value), "high": max(high, value)}
+
+
+@lru_cache(maxsize=8)
+def _picks(count: int) -> Array:
+    """How often each block is drawn in each resample."""
+    drawn = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+    drawn += np.arange(RESAMPLES)[:, None] * count
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+
+
+def _levels(value: float, draws: Array, without_one: Array, count: int) -> list[float]:
+    """The shares of the draws that lie below the interval's ends."""
+    below = np.searchsorted(draws, [value - 1e-9, value + 1e-9]).mean()
+    bias = _NORMAL.inv_cdf((below + 0.5) / (len(draws) + 1))
+    influence = without_one.mean() - without_one if len(without_one) else without_one
+    spread = float((influence**2).sum())
+    skew = float((influence**3).sum()) / (6 * spread**1.5) if spread > 1e-18 else 0
+    # Student's t in place of z, by its series, and the n - 1 that resampling leaves out.
+    free = count - 1
+    reach = _Z + (_Z**3 + _Z) / (4 * free) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * free**2)
+    reach *= (count / free) ** 0.5
+    ends = (bias - reach, bias + reach)
+    return [_NORMAL.cdf(bias + z / max(1 - skew * z, 1e-3)) for z in ends]

@@ -1,0 +1,186 @@
+"""Reading every current label straight into arrays, a short page at a time.
+
+Making a Python object of each label takes ten times as long. So SQLite packs each into one
+integer and joins those into text, which NumPy parses.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from steprail.domain.columns import HOWS, UNSEEN, Columns, Integers, Tagging
+from steprail.domain.trace import GRADED_KINDS, Kind
+from steprail.store import traces
+from steprail.store.database import Database
+
+_PAGE_ROWS = 8_000
+_OFFSET_BITS = 27
+_OFFSET_MASK = (1 << _OFFSET_BITS) - 1
+_ARRAYS = [field.name for field in fields(Columns) if field.name not in ("names", "tags")]
+
+_PAGE_END = "SELECT trace FROM latest WHERE trace > ? ORDER BY trace LIMIT 1 OFFSET ?"
+_IN_PAGE = """FROM latest l CROSS JOIN events e ON e.number = l.event
+    WHERE l.trace BETWEEN :first AND :last AND (:name IS NULL OR l.annotator = :name)"""
+_SPAN = f'(l.start << {_OFFSET_BITS} | l."end")'
+# The reward that was shown follows from `how` in most labels, which spares parsing their detail.
+_SHOWN = f"""CASE WHEN e.how IN ('confirmed', 'accepted_all') THEN e.reward
+    WHEN e.how IN ('typed', 'implied') THEN {UNSEEN}
+    ELSE coalesce(json_extract(e.detail, '$.shown.reward'), {UNSEEN}) END"""
+_HOW = "CASE e.how " + " ".join(f"WHEN '{how}' THEN {n}" for n, how in enumerate(HOWS)) + " END"
+_SECONDS = "group_concat(coalesce(json_extract(e.detail, '$.seconds'), 'nan'), ' ')"
+_SHEETS = f"""SELECT l.trace, l.annotator, count(*),
+    coalesce(min(CASE WHEN e.counter = 0 THEN e.number END), 0),
+    group_concat({_SPAN} * 128 + ({_HOW}) * 16 + ({_SHOWN} + 1) * 4 + e.reward + 1, ' '), {{}}
+    {_IN_PAGE} AND l.topic = 'label' AND e.reward IS NOT NULL GROUP BY l.trace, l.annotator"""
+_OTHER_TOPICS = f"""SELECT l.trace, l.annotator, l.topic, {_SPAN}, CASE l.topic
+    WHEN 'note' THEN json_extract(e.detail, '$.tags')
+    WHEN 'review' THEN json_extract(e.detail, '$.flag') ELSE e.detail END
+    {_IN_PAGE} AND l.topic != 'label'"""
+_TRACES = (
+    "SELECT number, key, gold, steps FROM traces WHERE number IN (SELECT value FROM json_each(?))"
+)
+_META = "SELECT number, meta FROM traces WHERE number IN (SELECT value FROM json_each(?))"
+_PUNCTUATION = bytes.maketrans(b"[],", b"   ")
+
+
+def read(
+    db: Database,
+    on_progress: Callable[[float, str], None],
+    timed: bool = False,
+    annotator: str | None = None,
+) -> Columns:
+    """With `annotator`, nobody else's work is read."""
+    with db.read() as connection:
+        total = traces.count(connection)
+    query = _SHEETS.format(_SECONDS if timed else "NULL")
+    builder, last = _Builder(), 0
+    while last < total:
+        with db.read() as connection:
+            ask = connection.exec_driver_sql
+            first, last = last + 1, ask(_PAGE_END, (last, _PAGE_ROWS)).scalar() or total
+            page = {"first": first, "last": last, "name": annotator}
+            sheets, others = ask(query, page).all(), ask(_OTHER_TOPICS, page).all()
+            numbers = json.dumps(sorted({sheet[0] for sheet in sheets}))
+            described = ask(_TRACES + " ORDER BY number", (numbers,)).all()
+        if sheets:
+            builder.add(sheets, others, described)
+        on_progress(min(1, last / total), f"trace {last:,} of {total:,}")
+    return builder.columns()
+
+
+def metas(db: Database, numbers: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+    for at in range(0, len(numbers), 500):
+        with db.read() as connection:
+            rows = connection.exec_driver_sql(_META, (json.dumps(numbers[at : at + 500]),)).all()
+        yield from ((number, json.loads(meta)) for number, meta in rows)
+
+
+class _Builder:
+    def __init__(self) -> None:
+        self._pages: dict[str, list[Any]] = {name: [] for name in _ARRAYS}
+        self._people: dict[str, int] = {}
+        self._tags: list[Tagging] = []
+        self._rows = self._steps = 0
+
+    def add(self, sheets: Sequence[Any], others: Sequence[Any], described: Sequence[Any]) -> None:
+        numbers, names, sizes, imported, packed, seconds = zip(*sheets, strict=True)
+        trace_numbers, keys, gold, cuts = map(list, zip(*described, strict=True))
+        trace = np.searchsorted(trace_numbers, numbers)
+        sheet_of = {sheet[:2]: index for index, sheet in enumerate(sheets)} if others else {}
+        cut, skipped = trace.copy(), np.zeros(len(sheets), bool)
+        own_cuts: dict[str, int] = {}
+        notes = []
+        for number, name, topic, span, said in others:
+            index = sheet_of.get((number, name))
+            if index is None or not said:
+                continue
+            if topic == "note":
+                notes.append((index, span, json.loads(said)))
+            elif topic == "review":
+                skipped[index] = said == "skipped"
+            elif said != cuts[trace[index]]:
+                cut[index] = own_cuts.setdefault(said, len(cuts) + len(own_cuts))
+
+        sheet, codes = np.repeat(np.arange(len(sheets)), sizes), _parsed(" ".join(packed))
+        steps = _Steps([*cuts, *own_cuts], codes >> 7)
+        position = steps.positions(cut[sheet])
+        order = np.argsort(sheet << 32 | position + 1, kind="stable")
+        codes, position, spans = codes[order], position[order], codes[order] >> 7
+        distinct, step = np.unique(trace[sheet] << 32 | steps.labelled[order], return_inverse=True)
+        times = _parsed(" ".join(seconds), float)[order] if seconds[0] else np.nan
+        people = [self._people.setdefault(name, len(self._people)) for name in names]
+        page = {
+            "trace": np.array(numbers, np.int32)[sheet],
+            "trace_key": np.array([int(key[:15], 16) for key in keys])[trace][sheet],
+            "gold": np.array(gold, bool)[trace][sheet],
+            "person": np.array(people, np.int32)[sheet],
+            "step": (step + self._steps).astype(np.int32),
+            "start": (spans >> _OFFSET_BITS).astype(np.int32),
+            "end": (spans & _OFFSET_MASK).astype(np.int32),
+            "reward": ((codes & 3) - 1).astype(np.int8),
+            "how": (codes >> 4 & 7).astype(np.int8),
+            "shown": ((codes >> 2 & 3) - 1).astype(np.int8),
+            "seconds": np.full(len(sheet), times, np.float32),
+            "imported": np.array(imported, np.int32)[sheet],
+            "cut": np.where(cut == trace, 0, cut).astype(np.int32)[sheet],
+            "place": np.where(position < 0, -1, steps.place[position]).astype(np.int32),
+            "cut_size": steps.graded_sizes[cut].astype(np.int32)[sheet],
+            "in_force": (position >= 0) & ~skipped[sheet],
+        }
+        for name, values in page.items():
+            self._pages[name].append(values)
+        self._add_tags(notes, np.cumsum([0, *sizes]), spans)
+        self._rows += len(sheet)
+        self._steps += len(distinct)
+
+    def _add_tags(
+        self, notes: Iterable[tuple[int, int, list[str]]], bounds: Integers, spans: Integers
+    ) -> None:
+        for sheet, span, tags in notes:
+            first, end = bounds[sheet : sheet + 2].tolist()
+            for row in np.flatnonzero(spans[first:end] == span).tolist():
+                self._tags += [Tagging(self._rows + first + row, tag) for tag in tags]
+
+    def columns(self) -> Columns:
+        arrays = {}
+        for name in _ARRAYS:
+            empty = np.zeros(0, bool if name in ("gold", "in_force") else np.int32)
+            arrays[name] = np.concatenate(self._pages.pop(name) or [empty])
+        names = sorted(self._people)
+        rank = {name: index for index, name in enumerate(names)}
+        ranks = np.array([rank[name] for name in self._people], np.int32)
+        arrays["person"] = ranks[arrays["person"]]
+        return Columns(names, self._tags, **arrays)
+
+
+class _Steps:
+    """The steps of many stored cuts, end to end, and where the labelled spans are among them."""
+
+    def __init__(self, cuts: Sequence[str], labelled: Integers) -> None:
+        text = " ".join(cuts).encode()
+        for kind in Kind:
+            text = text.replace(f'"{kind}"'.encode(), b"1" if kind in GRADED_KINDS else b"0")
+        start, end, graded = _parsed(text.translate(_PUNCTUATION).decode()).reshape(-1, 3).T
+        cut = np.repeat(np.arange(len(cuts)), [stored.count("[") - 1 for stored in cuts])
+        self.graded_sizes = np.bincount(cut, graded, len(cuts)).astype(np.int64)
+        earlier_cuts = self.graded_sizes.cumsum() - self.graded_sizes
+        self.place = np.where(graded, graded.cumsum() - 1 - earlier_cuts[cut], -1)
+        spans = np.concatenate([start << _OFFSET_BITS | end, labelled])
+        _, ranks = np.unique(spans, return_inverse=True)
+        self.labelled = ranks[len(cut) :]
+        """Each label's span, as its rank among all spans."""
+        self._keys = cut << 32 | ranks[: len(cut)]
+
+    def positions(self, cuts: Integers) -> Integers:
+        """Each label's step, given each label's cut; -1 where the cut has no such step."""
+        wanted = cuts << 32 | self.labelled
+        order = np.argsort(self._keys, kind="stable")
+        found = order[np.searchsorted(self._keys[order], wanted).clip(max=len(order) - 1)]
+        return np.where(self._keys[found] == wanted, found, -1)
+
+
+def _parsed(text: str, dtype: type = np.int64) -> Any:
+    return np.fromstring(text, dtype, sep=" ")
