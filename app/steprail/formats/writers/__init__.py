@@ -11,6 +11,7 @@ from steprail.formats.writers import (
     rewrites,
     roc,
     trl,
+    values,
     xlsx,
 )
 from steprail.formats.writers.base import Format
@@ -28,4 +29,5 @@ FORMATS: dict[str, Format] = {
     "sft": rewrites.SFT,
     "dpo": rewrites.DPO,
     "roc": roc.FORMAT,
+    "values": values.FORMAT,
 }

@@ -1,0 +1,113 @@
+import sys
+from contextlib import closing
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Protocol
+
+from typer import Option
+
+from steprail.assist.judge import DEFAULT_CONTEXT
+from steprail.assist.rollouts import MOST_SAMPLES, LocalPolicy, Policy, Sampling
+from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar, warn
+from steprail.domain.errors import SteprailError
+from steprail.project import Project
+
+_DEFAULT = Sampling()
+
+
+class Alignment(StrEnum):
+    BEFORE = "before"
+    AFTER = "after"
+
+
+class _Report(Protocol):
+    @property
+    def summary(self) -> str: ...
+
+    @property
+    def warnings(self) -> list[str]: ...
+
+
+def command(
+    path: ProjectPath,
+    model: Annotated[
+        str | None,
+        Option(metavar="FILE.gguf", help="Sample with this model. With --endpoint: its name there."),
+    ] = None,
+    endpoint: Annotated[
+        str | None, Option(metavar="URL", help="Sample with an OpenAI-compatible server.")
+    ] = None,
+    samples: Annotated[
+        int, Option(min=1, max=MOST_SAMPLES, help="Rollouts from each prefix.")
+    ] = _DEFAULT.samples,
+    max_tokens: Annotated[int, Option(min=1, help="In one rollout.")] = _DEFAULT.max_tokens,
+    temperature: Annotated[float, Option(min=0.01, max=2)] = _DEFAULT.temperature,
+    context: Annotated[int, Option(min=512, help="Tokens held at once.")] = DEFAULT_CONTEXT,
+    limit: Annotated[int | None, Option(min=0, help="Stop after this many traces.")] = None,
+    estimate: Annotated[bool, Option("--estimate", help="Only tell how long it takes.")] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Overwrite counts from a file or another model.")
+    ] = False,
+    values: Annotated[
+        Path | None, Option(metavar="FILE", help="Attach values measured elsewhere, by text.")
+    ] = None,
+    alignment: Annotated[
+        Alignment, Option(help="A chunk's accuracy is that of the prefix before it, or after.")
+    ] = Alignment.BEFORE,
+    mark_with: Annotated[
+        Path | None, Option(metavar="FILE.gguf", help="Have this judge rate each step's importance.")
+    ] = None,
+    by: Annotated[str | None, Option(metavar="FIELD", help="Compare by this field of meta.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the steps that a trace's answer hangs on. Stop it at any time; it resumes.
+
+    With no model or endpoint, it analyses the counts that the project already has.
+    """
+    from steprail.project import curves, importance, judged_importance, rollout_files
+    from steprail.project.rollouts import Roller
+    from steprail.render.terminal import page_as_text
+
+    def say(report: _Report) -> None:
+        warn(report.warnings)
+        print(report.summary, file=sys.stderr if as_json else sys.stdout, flush=True)
+
+    if estimate and (values or mark_with or not (model or endpoint)):
+        raise SteprailError("--estimate times sampling alone, and needs --model or --endpoint.")
+    sampling = Sampling(samples, max_tokens, temperature)
+    with Project(path, write=not estimate) as project:
+        numbers = range(1, project.trace_count() + 1)
+        if values:
+            with progress_bar("Attaching") as tell:
+                attached = rollout_files.attach(project, values, samples, alignment, replace, tell)
+            say(attached)
+        if policy := _policy(model, endpoint, samples, context):
+            with closing(policy):
+                policy.load()
+                roller = Roller(project, policy, sampling, replace)
+                with progress_bar("Estimating") as tell:
+                    plan = roller.plan(numbers, limit, tell)
+                say(plan)
+                if estimate:
+                    return print_json(plan.data) if as_json else None
+                if plan.numbers:
+                    with progress_bar("Sampling") as tell:
+                        sampled = roller.run(plan, tell)
+                    say(sampled)
+        if mark_with:
+            judge = judged_importance.ImportanceJudge(mark_with, context, background=False)
+            with closing(judge), progress_bar("Judging") as tell:
+                marked = judged_importance.mark(project, judge, numbers, limit, tell)
+            say(marked)
+        with progress_bar("Analysing") as tell:
+            curves.analyse_project(project, tell)
+            page = importance.page(project, by, tell)
+    return print_json(page.data) if as_json else print(page_as_text(page))
+
+
+def _policy(model: str | None, endpoint: str | None, samples: int, context: int) -> Policy | None:
+    if endpoint:
+        from steprail.assist.remote_policy import RemotePolicy
+
+        return RemotePolicy(endpoint, model or "")
+    return LocalPolicy(Path(model), samples, context, background=False) if model else None
