@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 from keyword import iskeyword
@@ -47,6 +48,12 @@ def run(arguments: list[str]) -> None:
     except KeyboardInterrupt:
         print("steprail: stopped.", file=sys.stderr)
         sys.exit(130)
+    except Exception as error:
+        if os.environ.get("STEPRAIL_DEBUG"):
+            raise
+        from steprail.system import support_log
+
+        sys.exit(f"steprail: {support_log.apology(error)}")
 
 
 def _dispatch(arguments: list[str]) -> None:

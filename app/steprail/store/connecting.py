@@ -16,6 +16,7 @@ from steprail.domain.errors import InputError, SteprailError
 from steprail.system.lock import refuse_odd_file
 
 APPLICATION_ID = 0x5374_526C  # "StRl"
+Raw = sqlite3.Connection
 _BUSY_SECONDS = 20
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 _CAUSES = {

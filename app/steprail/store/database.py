@@ -22,9 +22,9 @@ from steprail.store.tables import REVISION
 from steprail.system.lock import NotWritable, WriterLock, lock_path
 
 SNAPSHOT_SUFFIX = ".snapshot"
-_CHECKED_ON_OPENING = 3 << 20
+_CHECKED_ON_OPENING = 2 << 20
 """Bytes. A larger project is checked before its first write, so that it still opens at once."""
-_CHECKED_ROW_BY_ROW = 32 << 20
+_CHECKED_ROW_BY_ROW = 8 << 20
 _PAGES_A_TURN = 64
 _MARK = (
     "SELECT (SELECT value FROM properties WHERE name = 'project_id'), "
@@ -102,7 +102,7 @@ class Database:
                 yield self._connection
             return
         if self._lock:
-            self.confirm()
+            self._stay_attached()
             self.verify()
         with self._my_turn(), self._transaction() as connection:
             self._require_our_work(self._raw)
@@ -135,6 +135,11 @@ class Database:
     def verified(self) -> bool:
         return self._verified and not self.damage
 
+    @property
+    def last_event(self) -> int:
+        """Its number, as of opening or of our last write."""
+        return self._mark[2] or 0
+
     def stop_checking(self) -> None:
         """For closing: a write that still waits for `verify` fails now."""
         self._leaving = True
@@ -147,12 +152,9 @@ class Database:
 
         On Linux and macOS, writing to a deleted or replaced file would otherwise seem to succeed.
         """
-        if self.damage:
-            raise self.damage.with_traceback(None)
-        if not self._in_place():
-            self._reattach()
-        elif self._lock and not self._lock.held:
-            self._relock()
+        self._stay_attached()
+        with self._my_turn():
+            self._require_our_work(self._raw)
 
     def holds_our_work(self) -> bool:
         """False if the open file was overwritten, or cannot be read."""
@@ -308,6 +310,14 @@ class Database:
         self._raw.execute("PRAGMA foreign_keys=ON")
 
     # A file that goes away
+
+    def _stay_attached(self) -> None:
+        if self.damage:
+            raise self.damage.with_traceback(None)
+        if not self._in_place():
+            self._reattach()
+        elif self._lock and not self._lock.held:
+            self._relock()
 
     def _in_place(self) -> bool:
         with suppress(OSError):

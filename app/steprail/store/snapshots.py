@@ -1,8 +1,7 @@
 """Where snapshots are kept, and which are dropped.
 
 They are in the user's data folder, so they outlive a lost stick and never clutter a shared folder.
-Each project at each path has a folder there, whose name holds nothing that the project's maker chose
-but letters and digits.
+Each project at each path has a folder there. Its id is only ever hashed into the name.
 """
 
 import hashlib
@@ -24,9 +23,9 @@ from steprail.system.atomic import WriteError, sweep, write_text
 from steprail.system.paths import home
 
 ROUTINE = "routine"
-UNSAVED = "unsaved.jsonl"
+UNSAVED = "unsaved-*.json"
 MOST = 12
-MOST_BYTES = 1 << 30
+MOST_BYTES = 2 << 30
 KEPT_DAYS = 90
 _SPARE_BYTES = 200 << 20
 _ALWAYS_KEPT = 3
@@ -43,6 +42,21 @@ class Snapshot(NamedTuple):
     path: Path
     size: int
     taken: datetime
+
+    @property
+    def when(self) -> str:
+        return f"{self.taken:%Y-%m-%d %H:%M}"
+
+    @property
+    def megabytes(self) -> str:
+        return f"{self.size / 2**20:,.1f} MB"
+
+    def as_json(self) -> dict[str, object]:
+        return {**self._asdict(), "path": str(self.path), "taken": self.taken.isoformat()}
+
+    @property
+    def occasion(self) -> str:
+        return "while labelling" if self.reason == ROUTINE else f"before the {self.reason}"
 
 
 def root() -> Path:
@@ -63,6 +77,10 @@ def find_folder(path: Path, project_id: str | None) -> Path | None:
         name = folder_of(path, project_id).name.partition("-")[0]
         pattern = f"{name}-*-{_hashed(project_id)}"
     return max(root().glob(pattern), key=_last_used, default=None)
+
+
+def is_for(folder: Path, path: Path) -> bool:
+    return folder.name.split("-")[1] == _hashed(path.resolve())
 
 
 def folders() -> list[Path]:
@@ -158,7 +176,7 @@ def surplus(snapshots: list[Snapshot]) -> list[Snapshot]:
 def _forget_the_unused(in_use: Path) -> None:
     for folder in folders():
         old = time.time() - _last_used(folder) > KEPT_DAYS * 86400
-        if old and folder != in_use and not (folder / UNSAVED).exists():
+        if old and folder != in_use and not any(folder.glob(UNSAVED)):
             shutil.rmtree(folder, ignore_errors=True)
 
 

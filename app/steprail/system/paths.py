@@ -22,6 +22,12 @@ def home() -> Path:
     return Path(os.environ.get("STEPRAIL_HOME") or platformdirs.user_data_dir("steprail", False))
 
 
+def has_display() -> bool:
+    if os.environ.get("QT_QPA_PLATFORM", "").startswith(("offscreen", "minimal")):
+        return False
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
 def app_folder() -> Path | None:
     """A bundle's own folder; on macOS, its .app. An install from source has none."""
     if not getattr(sys, "frozen", False):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from steprail.domain.errors import SteprailError
 from steprail.project.project import SUFFIX
+from steprail.system.paths import has_display as has_display
 
 try:
     from PySide6.QtCore import QLoggingCategory, QTimer
@@ -21,12 +22,6 @@ except ImportError as error:
 
 from steprail.ui.commands import project as commands
 from steprail.ui.window import Window
-
-
-def has_display() -> bool:
-    if os.environ.get("QT_QPA_PLATFORM", "").startswith(("offscreen", "minimal")):
-        return False
-    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
 def _application() -> QApplication:

@@ -1,0 +1,335 @@
+"""Getting work back: from a snapshot, from a damaged file, or from a window that cannot save.
+
+Each writes a new file. The present one, whatever its state, is never changed or removed.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass, field
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from steprail.domain.errors import Cancelled, InputError, SteprailError
+from steprail.domain.settings import SPECS, Settings
+from steprail.domain.words import counted
+from steprail.project.project import SUFFIX, OnProgress, Project, quiet, update_progress
+from steprail.project.saver import Saver
+from steprail.project.snapshots import Snapshot, folder_for, snapshots_of
+from steprail.store import dossiers, logbook, properties, snapshots
+from steprail.store.connecting import explained
+from steprail.store.copies import copying
+from steprail.store.database import Connection, Database
+from steprail.store.drafts import drafting
+from steprail.system.atomic import WriteError
+from steprail.system.preferences import Preferences
+
+_PAGE = 200
+_NO_SNAPSHOT = "this computer has no snapshot of it"
+
+
+@dataclass
+class Recovery:
+    path: Path
+    """The new project."""
+    traces: int = 0
+    labelled_steps: int = 0
+    snapshot: int | None = None
+    """The one that was used, by number."""
+    traces_filled_in: int = 0
+    changes_filled_in: int = 0
+    """Labels, notes and the like that came from a snapshot or this computer's logbook."""
+    unsaved_actions: int = 0
+    left_waiting: int = 0
+    """Unsaved actions on traces that the new file lacks."""
+    traces_lost: int = 0
+    changes_lost: int = 0
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        steps = counted(self.labelled_steps, "labelled step")
+        return f"Wrote {self.path}, with {counted(self.traces, 'trace')} and {steps}."
+
+    def as_json(self) -> dict[str, Any]:
+        found = asdict(self) | {"path": str(self.path)}
+        return {name.replace("labelled", "labeled"): value for name, value in found.items()}
+
+
+def free_name(path: Path, word: str, folder: Path | None = None) -> Path:
+    folder = folder or path.parent
+    names = (f"{path.stem}-{word}{f'-{n}' * (n > 1)}{SUFFIX}" for n in count(1))
+    return next(folder / name for name in names if not (folder / name).exists())
+
+
+def restore(
+    path: Path, number: int | None = None, out: Path | None = None, on_progress: OnProgress = quiet
+) -> Recovery:
+    """A snapshot, by default the newest sound one, with all that was labelled here since."""
+    report = Recovery(_new_file(path, out, "restored"))
+    folder, known = folder_for(path), snapshots_of(path)
+    chosen = [it for it in known if number in (None, it.number)]
+    if not chosen:
+        have = ", ".join(str(it.number) for it in known)
+        cause = f"it has no snapshot {number}, only {have}" if known else _NO_SNAPSHOT
+        raise InputError(path, None, f"{cause}.")
+    present = _event_count(path)
+    # While the present file is sound, what it has not received is left for its next opening.
+    waiting = logbook.unsaved_files(folder) if folder and present is None else []
+    _from_snapshot(chosen, folder, _actions_in(waiting), report, on_progress)
+    _finish(path, report, waiting)
+    if (newer := (present or 0) - (_event_count(report.path) or 0)) > 0:
+        report.notices.append(
+            f"{path.name} has {counted(newer, 'newer change')}, from imports, merges or another "
+            "computer. Merge it into the new file if you want them."
+        )
+    if path.exists():
+        report.notices.append(f"{path.name} was left as it is.")
+    return report
+
+
+def salvage(path: Path, out: Path | None = None, on_progress: OnProgress = quiet) -> Recovery:
+    """What can be read of the file, with its gaps filled from the newest sound snapshot."""
+    if not path.is_file():
+        return restore(path, None, out, on_progress)
+    report = Recovery(_new_file(path, out, "salvaged"))
+    used = _from_pages(path, None, report, on_progress)
+    _finish(path, report, used, sync=True)
+    report.notices.append(f"{path.name} was left as it is.")
+    return report
+
+
+def copy(path: Path, out: Path, on_progress: OnProgress = quiet) -> Recovery:
+    """A project that cannot be changed where it is, and the labels that wait for it."""
+    report = Recovery(_new_file(path, out, "copy"))
+    with Project(path) as project:
+        waiting = logbook.unsaved_files(snapshots.folder_of(path, project.id))
+        _from_database(project.db, None, _actions_in(waiting), report, on_progress)
+    _finish(path, report, waiting, sync=True)
+    return report
+
+
+def save_elsewhere(
+    project: Project, saver: Saver, out: Path, on_progress: OnProgress = quiet
+) -> Recovery:
+    """The open project with all that the saver still holds, even if its file is gone."""
+    db, path = project.db, project.path
+    report = Recovery(_new_file(path, out, "copy"))
+    folder, actions = snapshots.folder_of(path, project.id), saver.unsaved()
+    copied = False
+    if not db.damage and db.holds_our_work():
+        try:
+            _from_database(db, folder, actions, report, on_progress)
+            copied = True
+        except (Cancelled, WriteError):
+            raise
+        except SteprailError:
+            with suppress(SteprailError):
+                db.verify(again=True)
+    if not copied and db.damage and path.is_file():
+        _from_pages(path, (folder, actions), report, on_progress)
+    elif not copied:
+        if not (known := snapshots.listed(folder)):
+            raise SteprailError(
+                f"{path} cannot be read, and {_NO_SNAPSHOT}. Put its drive back: your labels "
+                "are kept, and will be saved to it."
+            )
+        _from_snapshot(known, folder, actions, report, on_progress)
+    _finish(path, report, [], sync=True)
+    if not report.left_waiting:
+        saver.hand_over()
+    return report
+
+
+def take_up_unsaved(project: Project) -> int:
+    """Save the actions that an earlier window could not. Returns how many there were."""
+    done = 0
+    for file in logbook.unsaved_files(snapshots.folder_of(project.path, project.id)):
+        after, actions = logbook.read_unsaved(file)
+        with project.db.write() as connection:
+            placed = logbook.add_unsaved(connection, actions, after)
+            _update_progress(connection, placed)
+        done += len(placed)
+        if len(placed) == len(actions):
+            file.unlink(missing_ok=True)
+    return done
+
+
+def _new_file(path: Path, out: Path | None, word: str) -> Path:
+    if out and (out.exists() or out.is_symlink()):
+        raise SteprailError(f"{out} exists already, and is never replaced. Choose a new name.")
+    if not out and not path.parent.is_dir():
+        return free_name(path, word, Path.cwd())
+    return out or free_name(path, word)
+
+
+def _from_database(
+    db: Database,
+    folder: Path | None,
+    actions: Sequence[logbook.Unsaved],
+    report: Recovery,
+    on_progress: OnProgress,
+) -> None:
+    with copying(db, report.path, _stage(on_progress, 0, 1, "copying")) as draft:
+        connection = draft.connection
+        connection.exec_driver_sql("BEGIN")
+        logged = logbook.add_saved(connection, logbook.saved(folder)) if folder else []
+        report.changes_filled_in = len(logged)
+        _update_progress(connection, [*logged, *_add_unsaved(connection, actions, report)])
+
+
+def _from_snapshot(
+    candidates: Sequence[Snapshot],
+    folder: Path | None,
+    actions: Sequence[logbook.Unsaved],
+    report: Recovery,
+    on_progress: OnProgress,
+) -> None:
+    for snapshot in candidates:
+        try:
+            with closing(_opened(snapshot)) as db:
+                _from_database(db, folder, actions, report, on_progress)
+        except InputError:
+            if snapshot is candidates[-1]:
+                raise
+            report.notices.append(f"Snapshot {snapshot.number} is damaged, and was passed over.")
+        else:
+            since = counted(report.changes_filled_in, "change")
+            report.snapshot = snapshot.number
+            report.notices.append(
+                f"It is snapshot {snapshot.number}, of {snapshot.when}, and the {since} made "
+                "in the window on this computer since."
+            )
+            return
+
+
+def _from_pages(
+    path: Path,
+    session: tuple[Path, Sequence[logbook.Unsaved]] | None,
+    report: Recovery,
+    on_progress: OnProgress,
+) -> list[Path]:
+    """`session` is an open window's folder and actions. Returns the files of unsaved ones used."""
+    from steprail.store.salvage import gathering
+
+    with gathering() as heap:
+        with explained(path):
+            heap.add_file(path, _stage(on_progress, 0, 0.4, "reading the file"))
+        project_id = json.loads(heap.property("project_id") or "null")
+        folder = session[0] if session else snapshots.find_folder(path, project_id)
+        folder = folder or snapshots.find_folder(path, None)
+        for snapshot in snapshots.listed(folder) if folder else ():
+            with suppress(InputError), closing(_opened(snapshot)) as db, explained(path):
+                db.verify()
+                if _may_fill_in(db, project_id) and heap.agrees_with(db):
+                    heap.add_snapshot(db, _stage(on_progress, 0.4, 0.6, "reading a snapshot"))
+                    report.snapshot = snapshot.number
+                    break
+        waiting = logbook.unsaved_files(folder) if folder and not session else []
+        with drafting(report.path) as draft:
+            heap.add_logged(logbook.saved(folder) if folder else ())
+            connection = draft.connection
+            connection.exec_driver_sql("BEGIN")
+            counts = heap.build(connection, _stage(on_progress, 0.6, 1, "writing"))
+            found, events = counts["traces"], counts["events"]
+            if not found.kept:
+                raise InputError(path, None, f"no trace can be read from it, and {_NO_SNAPSHOT}.")
+            _mend_settings(connection, report)
+            _add_unsaved(connection, session[1] if session else _actions_in(waiting), report)
+            _update_progress(connection, range(1, found.kept + 1))
+    report.traces_filled_in, report.changes_filled_in = found.filled_in, events.filled_in
+    report.traces_lost, report.changes_lost = found.lost, events.lost
+    if found.filled_in or events.filled_in:
+        filled = _both(found.filled_in, events.filled_in)
+        report.notices.append(f"This computer's snapshots and logbook filled in {filled}.")
+    report.notices.append(
+        f"Lost: at least {_both(found.lost, events.lost)}."
+        if found.lost or events.lost
+        else "No trace or label is known to be lost."
+    )
+    return waiting
+
+
+def _both(trace_count: int, changes: int) -> str:
+    return f"{counted(trace_count, 'trace')} and {counted(changes, 'change')} (labels and notes)"
+
+
+def _may_fill_in(snapshot: Database, project_id: str | None) -> bool:
+    with snapshot.read() as connection:
+        return project_id in (None, properties.get(connection, "project_id"))
+
+
+def _mend_settings(connection: Connection, report: Recovery) -> None:
+    stored = properties.get(connection, "settings")
+    try:
+        _settings(connection)
+    except SteprailError:
+        properties.put(connection, "settings", {})
+        stored = None
+    if stored is None:
+        report.notices.append("It has the default settings, since no others could be read.")
+
+
+def _opened(snapshot: Snapshot) -> Database:
+    return Database(snapshot.path, write=False, untouched=True)
+
+
+def _actions_in(files: Iterable[Path]) -> list[logbook.Unsaved]:
+    return [action for file in files for action in logbook.read_unsaved(file)[1]]
+
+
+def _add_unsaved(
+    connection: Connection, actions: Sequence[logbook.Unsaved], report: Recovery
+) -> list[int]:
+    placed = logbook.add_unsaved(connection, actions)
+    report.unsaved_actions, report.left_waiting = len(placed), len(actions) - len(placed)
+    return placed
+
+
+def _settings(connection: Connection) -> Settings:
+    stored = properties.get(connection, "settings", {})
+    return Settings().updated({key: value for key, value in stored.items() if key in SPECS})
+
+
+def _update_progress(connection: Connection, numbers: Iterable[int]) -> None:
+    settings = _settings(connection)
+    waiting: Iterator[int] = iter(sorted(set(numbers)))
+    while page := list(islice(waiting, _PAGE)):
+        update_progress(connection, dossiers.load(connection, page), settings)
+
+
+def _event_count(path: Path) -> int | None:
+    """None unless the file is a sound project."""
+    with suppress(SteprailError), Project(path) as project, project.db.read() as connection:
+        project.db.verify()
+        return logbook.last_event(connection)
+    return None
+
+
+def _finish(path: Path, report: Recovery, used: Iterable[Path], sync: bool = False) -> None:
+    """`sync`: the new file takes the old one's place, so it takes its sync folder too."""
+    with Project(report.path) as new:
+        status = new.status()
+        report.traces, report.labelled_steps = status["traces"], status["labeled_steps"]
+        old = Preferences.of_project(path, new.id)
+        with suppress(SteprailError):
+            for name in ("model", "sync_folder")[: 1 + sync]:
+                if value := old.get(name, ""):
+                    new.local.set(**{name: value})
+    if report.unsaved_actions:
+        report.notices.append(f"It holds {counted(report.unsaved_actions, 'unsaved action')}.")
+    if report.left_waiting:
+        report.notices.append(
+            f"It lacks the traces for {counted(report.left_waiting, 'unsaved action')}, "
+            f"which this computer keeps for {path.name}."
+        )
+    else:
+        for file in used:
+            file.unlink(missing_ok=True)
+
+
+def _stage(
+    on_progress: OnProgress, start: float, end: float, words: str
+) -> Callable[[float], None]:
+    return lambda fraction: on_progress(start + fraction * (end - start), words)

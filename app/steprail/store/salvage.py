@@ -1,0 +1,169 @@
+"""Gathering the sound rows of a damaged file and of a snapshot, and making a project of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from steprail.domain.errors import InputError
+from steprail.store import connecting, search, traces
+from steprail.store.bulk import insert_rows
+from steprail.store.copies import OnStep
+from steprail.store.database import Database
+from steprail.store.logbook import Keyed
+from steprail.store.pages import Pages
+from steprail.store.rows import Row, is_sound
+from steprail.store.tables import metadata
+from steprail.store.upgrade import initialise
+
+_DERIVED = ("latest", "rivals", "progress")
+_TABLES = [name for name in metadata.tables if name not in _DERIVED]
+_NUMBERED = [name for name in _TABLES if "number" in metadata.tables[name].columns]
+_BATCH = 500
+
+
+class Counts(NamedTuple):
+    kept: int
+    filled_in: int
+    """Of those kept, how many the file itself no longer had."""
+    lost: int
+    """At least this many."""
+
+
+@contextmanager
+def gathering() -> Iterator["Heap"]:
+    raw = connecting.connect(None)
+    try:
+        with connecting.explained(Path("the folder for temporary files")):
+            heap = Heap(raw)
+        yield heap
+    finally:
+        raw.close()
+
+
+class Heap:
+    """Rows under their old numbers, in a temporary database. The first with a number holds."""
+
+    def __init__(self, raw: connecting.Raw) -> None:
+        self._raw = raw
+        self._highest: Counter[str] = Counter()
+        self._own: Counter[str] = Counter()
+        raw.execute("BEGIN")
+        for name in _TABLES:
+            table = metadata.tables[name]
+            columns = ", ".join(f'"{column.name}"' for column in table.columns)
+            key = ", ".join(f'"{column.name}"' for column in table.primary_key)
+            raw.execute(f"CREATE TABLE {name} ({columns}, PRIMARY KEY ({key}))")
+        raw.execute("CREATE UNIQUE INDEX keys ON traces (key)")
+        raw.execute("CREATE UNIQUE INDEX uids ON events (counter, uid)")
+
+    def property(self, name: str) -> str | None:
+        found = self._raw.execute("SELECT value FROM properties WHERE name = ?", [name]).fetchone()
+        return found[0] if found else None
+
+    def add_file(self, path: Path, on_step: OnStep) -> None:
+        """No statement of the file's is run, and nothing is written to it."""
+        with ExitStack() as stack:
+            if any(side.exists() for side in connecting.side_files(path)[:2]):
+                with suppress(InputError, connecting.StoreError):
+                    connecting.refuse_odd_side_files(path)
+                    path = stack.enter_context(connecting.recovered(path))
+            file = stack.enter_context(path.open("rb"))
+            plausible = max(file.seek(0, 2), 1 << 20)
+            file.seek(0)
+            for rowid, values in Pages(file).records(on_step):
+                if rowid is None and not self._note_index_entry(values, plausible):
+                    continue
+                for name, row in _readings(rowid, values):
+                    if is_sound(name, row) and (name not in _NUMBERED or 0 < row[0] < plausible):
+                        self._own[name] += self._add(name, row)
+                        break
+
+    def _note_index_entry(self, values: Row, plausible: int) -> bool:
+        """An index tells of rows that are lost. True if the entry may be a row in itself."""
+        match values:
+            case [str(), int(number)] if number < plausible:
+                self._highest["traces"] = max(self._highest["traces"], number)
+            case [int(), bytes(), int(number)] | [int(), str(), str(), int(), int(), int(number)]:
+                if number < plausible:
+                    self._highest["events"] = max(self._highest["events"], number)
+            case _:
+                return True
+        return False
+
+    def agrees_with(self, snapshot: Database) -> bool:
+        """False for a snapshot of another file that once lay at this path."""
+        with snapshot.read() as connection:
+            for number, key in connection.exec_driver_sql("SELECT number, key FROM traces").all():
+                query = "SELECT number, key FROM traces WHERE number = ? OR key = ?"
+                if set(self._raw.execute(query, (number, key))) - {(number, key)}:
+                    return False
+        return True
+
+    def add_snapshot(self, snapshot: Database, on_step: OnStep) -> None:
+        with snapshot.read() as connection:
+            for done, name in enumerate(_TABLES):
+                for rows in connection.exec_driver_sql(f"SELECT * FROM {name}").partitions(_BATCH):
+                    on_step(done / len(_TABLES))
+                    for row in rows:
+                        if is_sound(name, row := tuple(row)):  # type: ignore[assignment]
+                            self._add(name, row)
+
+    def add_logged(self, rows: Iterable[Keyed]) -> None:
+        for key, row in rows:
+            found = self._raw.execute("SELECT number FROM traces WHERE key = ?", [key]).fetchone()
+            if found == (row[3],):
+                self._add("events", row)
+
+    def build(self, connection: Connection, on_step: OnStep) -> dict[str, Counts]:
+        """Into an empty database. Traces are numbered afresh, since there may be no gap."""
+        initialise(connection)
+        connection.exec_driver_sql("DELETE FROM properties WHERE ?", (self._has_id(),))
+        old = self._raw.execute("SELECT number FROM traces ORDER BY number").fetchall()
+        numbers = {number: new for new, (number,) in enumerate(old, 1)}
+        counts = {}
+        for done, name in enumerate(_TABLES):
+            rows = self._renumbered(name, numbers)
+            while batch := list(islice(rows, _BATCH)):
+                on_step(done / len(_TABLES))
+                insert_rows(connection, metadata.tables[name], batch, "ON CONFLICT DO NOTHING")
+                if name == "traces":
+                    search.add(connection, traces.load(connection, [row[0] for row in batch]))
+            kept = connection.exec_driver_sql(f"SELECT count(*) FROM {name}").scalar_one()
+            lost = max(0, self._highest[name] - kept)
+            counts[name] = Counts(kept, max(0, kept - self._own[name]), lost)
+        return counts
+
+    def _has_id(self) -> bool:
+        return self.property("project_id") is not None
+
+    def _renumbered(self, name: str, numbers: dict[int, int]) -> Iterator[tuple[object, ...]]:
+        columns = metadata.tables[name].columns.keys()
+        at = columns.index("trace") if "trace" in columns else None
+        for row in map(list, self._raw.execute(f"SELECT * FROM {name} ORDER BY 1")):
+            if name in _NUMBERED:
+                row[0] = numbers[row[0]] if name == "traces" else None
+            if at is not None:
+                row[at] = numbers.get(row[at])
+            if at is None or row[at]:
+                yield tuple(row)
+
+    def _add(self, name: str, row: Row) -> bool:
+        if name in ("traces", "events"):
+            self._highest[name] = max(self._highest[name], row[0])
+        marks = ",".join("?" * len(row))
+        return self._raw.execute(f"INSERT OR IGNORE INTO {name} VALUES ({marks})", row).rowcount > 0
+
+
+def _readings(rowid: int | None, values: list[object]) -> Iterator[tuple[str, Row]]:
+    """The tables that a record may belong to. A number is stored as the rowid, and not again."""
+    numbered = rowid is not None and values[:1] == [None]
+    for name in _TABLES:
+        missing = len(metadata.tables[name].columns) - len(values)
+        # A row from before a column was added does not hold that column.
+        if numbered == (name in _NUMBERED) and missing in (0, int(name == "events")):
+            yield name, [rowid, *values[1:], *[None] * missing] if numbered else values

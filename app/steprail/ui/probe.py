@@ -1,0 +1,27 @@
+"""The doctor's trial of Qt. It runs in a helper process, and never touches the display."""
+
+import ctypes
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QLibraryInfo, qVersion
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QApplication
+
+from steprail.domain.errors import SteprailError
+from steprail.ui.look import Look
+
+
+class Probe:
+    def run(self) -> str:
+        if sys.platform == "linux":
+            plugins = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath))
+            try:
+                ctypes.CDLL(str(plugins / "platforms" / "libqxcb.so"))
+            except OSError as error:
+                raise SteprailError(f"Qt lacks a system library: {error}.") from error
+        app = QApplication(["steprail", *["-platform", "offscreen"] * (sys.platform == "linux")])
+        Look(app)
+        if not QFontMetrics(app.font()).inFont("A"):
+            raise SteprailError("Qt finds no font.")
+        return qVersion()
