@@ -1,13 +1,18 @@
 """Whose pack a project is, and what was dealt. The window imports this at launch: keep it light."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from steprail.domain.dealing import name_fault
+from steprail.domain.errors import SteprailError
 from steprail.domain.rules import Refused
 from steprail.project.project import Project
-from steprail.store import deals, properties
+from steprail.store import deals, properties, traces
 from steprail.store.database import Connection
 from steprail.store.deals import Deal as Deal
 from steprail.store.deals import State as State
+
+_ROUNDS = 2**49
 
 
 class Stamp(NamedTuple):
@@ -20,9 +25,16 @@ class Stamp(NamedTuple):
 
 def stamp(connection: Connection) -> Stamp | None:
     match properties.get(connection, "pack"):
-        case [str(annotator), int(round_)] if annotator.strip():
+        case [str(annotator), int(round_)] if not name_fault(annotator) and 0 < round_ < _ROUNDS:
             return Stamp(annotator, round_)
     return None
+
+
+def last_round(connection: Connection) -> int:
+    """The latest round that this file has heard of."""
+    own, noted = stamp(connection), properties.get(connection, "rounds")
+    noted = noted if type(noted) is int and noted < _ROUNDS else 0
+    return max(noted, own.round if own else 0, deals.last_round(connection))
 
 
 def owner(project: Project) -> str | None:
@@ -47,6 +59,28 @@ def dealt(project: Project) -> dict[str, list[int]]:
         with project.db.read() as connection:
             found[name] = deals.held(connection, name)
     return {name: numbers for name, numbers in found.items() if numbers}
+
+
+def numbers_of(project: Project, ids: Iterable[str]) -> list[int]:
+    """The trace that each id names."""
+    found = []
+    for trace_id in ids:
+        with project.db.read() as connection:
+            numbers = traces.numbers_by_id(connection, trace_id, 2)
+        if len(numbers) != 1:
+            which = "Several traces have" if numbers else "No trace has"
+            raise SteprailError(f"{which} the id '{trace_id}'.")
+        found += numbers
+    return found
+
+
+def workers_on(project: Project, number: int) -> list[str]:
+    """Those who were dealt this trace, or are on the team and have worked on it."""
+    dossier = project.dossier(number)
+    with project.db.read() as connection:
+        held = deals.holders(connection, dossier.trace.key)
+        team = [] if dossier.trace.gold else deals.people(connection)
+    return sorted({*held, *(name for name in team if name in dossier.works)})
 
 
 def remarks(project: Project, annotator: str) -> dict[int, Deal]:

@@ -1,9 +1,12 @@
-"""Inserting many rows at the driver's speed."""
+"""Inserting and reading many rows at the driver's speed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import Connection, Table
+
+_CACHE_KIB = 160_000
 
 
 def insert_rows(
@@ -14,3 +17,21 @@ def insert_rows(
         marks = ",".join("?" * len(table.columns))
         statement = f"INSERT INTO {table.name} VALUES ({marks}) {on_conflict}"
         connection.exec_driver_sql(statement, list(rows))
+
+
+def fetch(connection: Connection, query: str, *values: Any) -> list[Any]:
+    """The rows as plain tuples."""
+    with connection.exec_driver_sql(query, values) as result:
+        assert result.cursor
+        return list(result.cursor.fetchall())
+
+
+@contextmanager
+def large_cache(connection: Connection) -> Iterator[None]:
+    """For a transaction that comes back to the same index pages again and again."""
+    [(usual,)] = fetch(connection, "PRAGMA cache_size")
+    connection.exec_driver_sql(f"PRAGMA cache_size=-{_CACHE_KIB}")
+    try:
+        yield
+    finally:
+        connection.exec_driver_sql(f"PRAGMA cache_size={int(usual)}")

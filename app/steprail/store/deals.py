@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from steprail.domain.dealing import Card
 from steprail.store.bulk import insert_rows
 from steprail.store.tables import deals, traces
 
@@ -55,3 +56,21 @@ def held(connection: Connection, annotator: str) -> list[int]:
     query = select(traces.c.number).join_from(deals, traces, deals.c.key == traces.c.key)
     query = query.where(deals.c.annotator == annotator, deals.c.state != State.WITHDRAWN)
     return sorted(connection.scalars(query))
+
+
+def holders(connection: Connection, key: str) -> list[str]:
+    query = select(deals.c.annotator).where(deals.c.key == key, deals.c.state != State.WITHDRAWN)
+    return list(connection.scalars(query))
+
+
+def every(connection: Connection, annotator: str | None = None) -> list[Deal]:
+    """Also those of traces that the file does not hold."""
+    query = select(deals) if annotator is None else select(deals).filter_by(annotator=annotator)
+    return [Deal(*row) for row in connection.execute(query).all()]
+
+
+def catalogue(connection: Connection, first: int, last: int) -> list[Card]:
+    query = select(*traces.c["number", "key", "graded_steps", "gold"])
+    return [
+        Card(*row) for row in connection.execute(query.where(traces.c.number.between(first, last)))
+    ]

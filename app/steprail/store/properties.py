@@ -18,3 +18,8 @@ def put(connection: Connection, name: str, value: Any) -> None:
     connection.execute(
         properties.insert().prefix_with("OR REPLACE"), {"name": name, "value": dumps(value)}
     )
+
+
+def starting_with(connection: Connection, prefix: str) -> dict[str, Any]:
+    query = select(properties).where(properties.c.name.startswith(prefix, autoescape=True))
+    return {name: json.loads(stored) for name, stored in connection.execute(query).all()}

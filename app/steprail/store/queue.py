@@ -1,6 +1,7 @@
 """Each person's progress, and the queries behind the queue."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -81,7 +82,24 @@ def totals(connection: Connection, annotator: str) -> Totals:
     return Totals(*map(int, sums))
 
 
+def totals_by_annotator(connection: Connection) -> defaultdict[str, Totals]:
+    sums = func.total(progress.c.finished), func.total(progress.c.labelled)
+    rows = connection.execute(select(progress.c.annotator, *sums).group_by(progress.c.annotator))
+    found = {name: Totals(int(done), int(labelled)) for name, done, labelled in rows}
+    return defaultdict(lambda: Totals(0, 0), found)
+
+
 def annotators(connection: Connection) -> list[str]:
     """Those who have at least one label."""
     query = select(progress.c.annotator).where(progress.c.labelled > 0).distinct()
     return sorted(connection.scalars(query))
+
+
+def worked_on(connection: Connection, annotator: str) -> dict[int, bool]:
+    """Whether the person has finished each trace that they have touched."""
+    query = select(*progress.c["trace", "finished"]).where(progress.c.annotator == annotator)
+    return {number: bool(done) for number, done in connection.execute(query).all()}
+
+
+def forget_flagged(connection: Connection, flag: str) -> None:
+    connection.execute(progress.delete().where(progress.c.flag == flag))

@@ -41,13 +41,20 @@ def _meta_words(value: Any, key: str = "") -> Iterator[str]:
         yield _meta_word(key, value if isinstance(value, str) else json.dumps(value))
 
 
+def _words(trace: Trace) -> str:
+    return _spaced(f"{trace.id}\n{trace.problem}\n{trace.text}") + "".join(_meta_words(trace.meta))
+
+
 def add(connection: Connection, new: Mapping[int, Trace]) -> None:
-    rows = [
-        (n, _spaced(f"{t.id}\n{t.problem}\n{t.text}") + "".join(_meta_words(t.meta)))
-        for n, t in new.items()
-    ]
-    if rows:
+    if rows := [(number, _words(trace)) for number, trace in new.items()]:
         connection.exec_driver_sql("INSERT INTO search (rowid, words) VALUES (?, ?)", rows)
+
+
+def replace(connection: Connection, number: int, old: Trace, new: Trace) -> None:
+    """The index keeps no text, so it must be told the old words to forget them."""
+    forget = "INSERT INTO search (search, rowid, words) VALUES ('delete', ?, ?)"
+    connection.exec_driver_sql(forget, (number, _words(old)))
+    add(connection, {number: new})
 
 
 def find(

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar, warn
+from steprail.project import Project
+from steprail.render.terminal import page_as_text
+
+
+def command(
+    path: ProjectPath,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE...", help="Packs, copies, or folders of them.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would change; change nothing.")
+    ] = False,
+    list_conflicts: Annotated[
+        bool, Option("--conflicts", help="List all the conflicts that stand.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take in the work from packs or copies of this project: all the files, or none."""
+    from steprail.project import conflicts, merging
+
+    if list_conflicts and not files:
+        with Project(path) as project:
+            page = conflicts.page(conflicts.find(project))
+    else:
+        with Project(path, write=True) as project, progress_bar("Merging") as on_progress:
+            report = merging.merge(project, files or [], dry_run, on_progress)
+        warn(report.notices, "note")
+        page = report.page(list_conflicts)
+    print_json(page.data) if as_json else print(page_as_text(page))

@@ -1,0 +1,91 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar, warn
+from steprail.domain.errors import SteprailError
+from steprail.domain.figures import Page
+from steprail.domain.words import counted
+from steprail.project import Project, packs
+from steprail.render.terminal import page_as_text
+
+
+def command(
+    path: ProjectPath,
+    annotators: Annotated[str, Option(metavar="A,B", help="Who gets a pack.")] = "",
+    out: Annotated[Path | None, Option(metavar="FOLDER", help="Where the packs go.")] = None,
+    overlap: Annotated[
+        float | None, Option(help="The share of traces that go to several people, 0 to 1.")
+    ] = None,
+    copies: Annotated[int, Option(help="How many people get each shared trace.")] = 3,
+    seed: Annotated[int, Option(help="Picks the shared and the gold traces.")] = 0,
+    gold_share: Annotated[
+        float | None, Option(help="The share of gold in each pack; else all the gold is used.")
+    ] = None,
+    meta_keys: Annotated[
+        str | None, Option(metavar="K,L", help="The fields of meta that packs may hold. Is kept.")
+    ] = None,
+    limit: Annotated[int | None, Option(metavar="N", help="Deal at most N new traces.")] = None,
+    top_up: Annotated[
+        bool, Option("--top-up", help="Write files to merge into the packs in use.")
+    ] = False,
+    again: Annotated[
+        str, Option(metavar="C,D", help="Deal these people's unfinished traces to others.")
+    ] = "",
+    afresh: Annotated[bool, Option("--afresh", help="Deal every trace anew.")] = False,
+    send_back: Annotated[
+        list[str] | None, Option(metavar="ID", help="Send this trace back. Can be repeated.")
+    ] = None,
+    comment: Annotated[str, Option(help="Why the traces are sent back.")] = "",
+    hand_in: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Write a checked copy of this pack there.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the loads; write nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Deal traces into one pack for each annotator, or hand a pack in."""
+    from steprail.project import dealing, packing
+
+    if hand_in:
+        if annotators or out or dry_run:
+            raise SteprailError("--hand-in goes without --annotators, --out and --dry-run.")
+        with Project(path) as project, progress_bar("Handing in") as on_progress:
+            file = packing.hand_in(project, hand_in, on_progress)
+        print_json({"file": str(file)}) if as_json else print(f"Wrote and checked {file}.")
+        return
+    if not annotators or not (out or dry_run):
+        raise SteprailError("Give --annotators A,B and --out FOLDER, or --hand-in FOLDER.")
+    with Project(path, write=not dry_run) as project, progress_bar("Packing") as on_progress:
+        options = dealing.DealOptions(
+            annotators=_listed(annotators),
+            overlap=overlap,
+            copies=copies,
+            seed=seed,
+            gold_share=gold_share,
+            limit=0 if send_back and limit is None else limit,
+            meta_keys=None if meta_keys is None else _listed(meta_keys),
+            top_up=top_up or bool(send_back or again),
+            again=_listed(again),
+            afresh=afresh,
+            send_back=packs.numbers_of(project, send_back or []),
+            comment=comment,
+        )
+        plan = dealing.plan(project, options)
+        if out and not dry_run:
+            packing.write_packs(project, plan, out, on_progress)
+        else:
+            packing.study(project, plan, on_progress)
+    warn(plan.notices, "note")
+    if as_json:
+        print_json(plan.as_json())
+        return
+    print(page_as_text(Page("Packs", [plan.table()])))
+    if plan.undealt:
+        print(f"\nNot dealt yet: {counted(plan.undealt, 'trace')}.")
+    if out and not dry_run:
+        print("", *(f"Wrote {out / load.file}" for load in plan.loads), sep="\n")
+
+
+def _listed(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]

@@ -1,0 +1,109 @@
+"""Sharing traces out among people: even loads, an overlap and gold, all decided by a seed."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.resolution import holds_rulings
+from steprail.domain.trace import digest
+
+_LONGEST_NAME = 60
+_FORBIDDEN = '<>:"/\\|?*'
+_DEVICES = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\..*)?", re.I)
+
+
+class Card(NamedTuple):
+    """What dealing needs to know of a trace."""
+
+    number: int
+    key: str
+    steps: int
+    gold: bool
+
+
+def shuffled(cards: Iterable[Card], *seed: object) -> list[Card]:
+    """The order depends on the seed and the traces, and not on the order that they came in."""
+    salt = ascii(seed)
+    return sorted(cards, key=lambda card: digest(salt, card.key))
+
+
+class Table:
+    """The hands of one deal. The longest traces go first, each to the lightest hand."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.hands: dict[str, list[Card]] = {name: [] for name in sorted(names)}
+        self._load = dict.fromkeys(self.hands, 0)
+        self._shared: Counter[tuple[str, str]] = Counter()
+
+    def deal(self, cards: Collection[Card], overlap: float, copies: int, seed: int) -> None:
+        """The share `overlap` of the cards goes to `copies` people each, and the rest to one."""
+        order = shuffled(cards, seed, "overlap")
+        copies = min(copies, len(self.hands))
+        shared = max(round(overlap * len(order)), overlap > 0)
+        for group, count in ((order[:shared], copies), (order[shared:], 1)):
+            for card in sorted(group, key=lambda it: -it.steps):
+                self._give(card, self._company(count))
+
+    def pass_on(self, card: Card, holders: Collection[str]) -> str | None:
+        """Give it to someone who is not among its holders, if there is anyone."""
+        free = (name for name in self.hands if name not in holders)
+        taker = min(free, key=self._load.__getitem__, default=None)
+        if taker:
+            self._give(card, [taker])
+        return taker
+
+    def _company(self, count: int) -> list[str]:
+        """The lightest hand, with those who have shared least with it, so that all pairs meet."""
+        company = [min(self._load, key=self._load.__getitem__)]
+        while len(company) < count:
+            company.append(
+                min(
+                    (name for name in self.hands if name not in company),
+                    key=lambda it: self._load[it] + sum(self._shared[it, to] for to in company),
+                )
+            )
+        return company
+
+    def _give(self, card: Card, company: Sequence[str]) -> None:
+        for name in company:
+            self.hands[name].append(card)
+            self._load[name] += card.steps or 1
+            for other in company:
+                self._shared[name, other] += card.steps or 1
+
+
+def name_fault(name: str) -> str:
+    """Why the name would not do as a file's on FAT, Windows or macOS; empty if it would."""
+    unseen = any(unicodedata.category(it) in ("Cc", "Cs", "Zl", "Zp") for it in name)
+    if unseen or set(name) & set(_FORBIDDEN):
+        return f"it may hold no control character and none of {' '.join(_FORBIDDEN)}"
+    if not name or name != name.strip() or name.startswith("."):
+        return "it may not be empty or start with a dot"
+    if len(name) > _LONGEST_NAME or len(name.encode()) > 3 * _LONGEST_NAME:
+        return f"it may have at most {_LONGEST_NAME} characters"
+    return "Windows keeps that name for a device" if _DEVICES.fullmatch(name) else ""
+
+
+def check_names(names: Sequence[str], known: Collection[str]) -> None:
+    """Each name becomes a file's. `known` are those that were dealt traces before."""
+    if not names:
+        raise SteprailError("Name at least one annotator.")
+    spelling: Mapping[str, str] = {_folded(name): name for name in known}
+    seen = set()
+    for name in names:
+        if fault := name_fault(name):
+            raise SteprailError(f"{name[:80]!r} cannot name a pack's file: {fault}.")
+        if holds_rulings(name) or name == "gold":
+            raise SteprailError(f"The name '{name}' is kept for rulings or gold answers.")
+        if (folded := _folded(name)) in seen:
+            raise SteprailError(f"'{name}' is named twice. File names ignore case.")
+        if name not in known and folded in spelling:
+            raise SteprailError(f"'{name}' was spelt '{spelling[folded]}' in an earlier deal.")
+        seen.add(folded)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name.casefold())

@@ -1,0 +1,162 @@
+"""Taking one file's traces, events, suggestions and deals into a project."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from itertools import islice
+
+from steprail.domain.settings import Settings
+from steprail.domain.trace import Cut, Trace
+from steprail.domain.work import Progress
+from steprail.formats.records import leaves
+from steprail.project import packs
+from steprail.project.base_cuts import BaseCuts
+from steprail.project.project import Project, update_progress
+from steprail.project.returns import Returned, blamed_on
+from steprail.store import deals, events, outlines, properties, queue, traces, union, vetting
+from steprail.store.database import Connection
+
+WITHDRAWN = "withdrawn"
+_RECOMPUTED = ("checker", "rule", "critic")
+"""Judges whose suggestions the lead's project makes for itself, and may have taken back."""
+_MOST_META_KEYS = 500
+_PAGE = 200
+
+
+class Absorber:
+    """Works inside the caller's transaction."""
+
+    def __init__(
+        self, project: Project, connection: Connection, tick: Callable[[int], None]
+    ) -> None:
+        self._project, self._ours, self._tick = project, connection, tick
+        self._keys = union.keys(connection)
+        self._cuts = BaseCuts(connection)
+
+    def take(self, source: Returned) -> None:
+        ours, own = self._ours, packs.stamp(self._ours)
+        top_up = bool(own and source.stamp and source.stamp.round > own.round)
+        with blamed_on(source.path):
+            if top_up:
+                self._project.configure(source.settings().as_json())
+                properties.put(ours, "pack", source.stamp)
+            numbers, other_cuts = self._take_traces(source, top_up)
+            with self._cuts.kept(source, numbers, other_cuts):
+                for rows in union.pages(source.db, "events", source.last.events):
+                    union.add_events(ours, rows, numbers)
+                    self._tick(len(rows))
+            left = _RECOMPUTED if source.stamp and not top_up else ()
+            for rows in union.suggestions_but(source.db, left, source.last.suggestions):
+                union.add_suggestions(ours, rows, numbers)
+                self._tick(len(rows))
+            self._take_records(source)
+
+    def _take_records(self, source: Returned) -> None:
+        """Deals, and the text of each version of the guidelines that labels may name."""
+        with source.db.read() as theirs:
+            dealt = deals.every(theirs, source.stamp.annotator if source.stamp else None)
+            guidelines = properties.starting_with(theirs, "guidelines ")
+            rounds = packs.last_round(theirs)
+        deals.save(self._ours, dealt)
+        if rounds > packs.last_round(self._ours):
+            properties.put(self._ours, "rounds", rounds)
+        for name, value in guidelines.items():
+            match value:
+                case [str(), str()] if properties.get(self._ours, name) is None:
+                    properties.put(self._ours, name, value)
+
+    def _take_traces(self, source: Returned, top_up: bool) -> tuple[dict[int, int], dict[int, Cut]]:
+        """For the source's traces by its numbers: ours, and its base cuts where they differ."""
+        with source.db.read() as theirs:
+            keys = {n: key for key, n in union.keys(theirs).items() if n <= source.last.traces}
+        numbers: dict[int, int] = {}
+        other_cuts: dict[int, Cut] = {}
+        compared = slice(None if top_up or not source.stamp else 1)  # A return changes no field.
+        waiting = iter(sorted(keys))
+        while page := list(islice(waiting, _PAGE)):
+            known = {n: self._keys[keys[n]] for n in page if keys[n] in self._keys}
+            numbers |= known
+            here = union.stored_forms(self._ours, known.values())
+            with source.db.read() as theirs:
+                there = union.stored_forms(theirs, known)
+                same = {n for n in known if there[n][compared] == here[known[n]][compared]}
+                found = vetting.vetted_traces(theirs, [n for n in page if n not in same])
+            new = {n: it for n, it in sorted(found.items()) if n not in known}
+            numbers |= self._add(new, from_pack=source.stamp is not None)
+            for n in found.keys() & known.keys():
+                if self._reconcile(known[n], found[n], top_up, source.stamp is not None):
+                    other_cuts[n] = found[n].steps
+            self._tick(len(page))
+        return numbers, other_cuts
+
+    def _add(self, new: Mapping[int, Trace], from_pack: bool) -> dict[int, int]:
+        """Only a lead says what is gold."""
+        if not new:
+            return {}
+        numbers = {there: here for here, there in enumerate(new, traces.count(self._ours) + 1)}
+        added = {numbers[n]: replace(it, gold=it.gold and not from_pack) for n, it in new.items()}
+        traces.add(self._ours, added)
+        note_meta_keys(self._ours, added.values())
+        self._keys |= {trace.key: number for number, trace in added.items()}
+        return numbers
+
+    def _reconcile(self, number: int, theirs: Trace, top_up: bool, from_pack: bool) -> bool:
+        """A newer pack's word holds, and a lead's copy fills gaps. True if the cuts differ."""
+        ours = traces.load(self._ours, [number])[number]
+        new = ours if from_pack else _filled(ours, theirs)
+        if top_up:
+            worked_on = events.ever_set(self._ours, [number])
+            new = replace(theirs, gold=ours.gold, steps=ours.steps if worked_on else theirs.steps)
+        if new != ours:
+            union.revise(self._ours, number, ours, new)
+            note_meta_keys(self._ours, [new])
+        return theirs.steps != new.steps
+
+
+def _filled(ours: Trace, theirs: Trace) -> Trace:
+    steps = {
+        span: {**theirs.step_extras.get(span, {}), **ours.step_extras.get(span, {})}
+        for span in (*ours.step_extras, *theirs.step_extras)
+    }
+    return replace(
+        ours,
+        gold=ours.gold or theirs.gold,
+        reference_answer=ours.reference_answer or theirs.reference_answer,
+        final_answer=ours.final_answer or theirs.final_answer,
+        meta={**theirs.meta, **ours.meta},
+        extras={**theirs.extras, **ours.extras},
+        step_extras=steps,
+    )
+
+
+def note_meta_keys(connection: Connection, added: Iterable[Trace]) -> None:
+    known = properties.get(connection, "meta_keys", [])
+    keys = dict.fromkeys([*known, *(name for it in added for name, _ in leaves(it.meta))])
+    if len(known) < min(len(keys), _MOST_META_KEYS):
+        properties.put(connection, "meta_keys", list(keys)[:_MOST_META_KEYS])
+
+
+def refresh_progress(
+    connection: Connection,
+    numbers: Collection[int],
+    settings: Settings,
+    tick: Callable[[int], None] = lambda _: None,
+) -> None:
+    """In a pack, a trace that was taken away counts as finished, so that the keys pass over it."""
+    stamp = packs.stamp(connection)
+    if stamp:
+        queue.forget_flagged(connection, WITHDRAWN)
+        numbers = range(1, traces.count(connection) + 1)
+    waiting = iter(numbers)
+    while page := list(islice(waiting, _PAGE)):
+        found = outlines.load(connection, page, not settings.require_verification)
+        update_progress(connection, found, settings)
+        tick(len(page))
+    if stamp:
+        name = stamp.annotator
+        for number in deals.of(connection, name, deals.State.WITHDRAWN):
+            labelled, total, finished, _ = queue.entries(connection, name, [number])[
+                number
+            ].progress
+            if not finished:
+                state = Progress(labelled, total, True, WITHDRAWN)
+                queue.save_progress(connection, [(name, number, state)])

@@ -1,0 +1,145 @@
+"""Writing packs, and handing one in.
+
+A pack is built in an empty file, so no free page or index can hold what was left out of it. It
+holds all of its annotator's traces and their own work on them, so any pack can start a new laptop,
+and missing a top-up costs nothing.
+"""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from steprail.domain.dealing import Card, name_fault
+from steprail.domain.errors import InputError
+from steprail.domain.work import Dossier
+from steprail.project import absorbing, packs, returns
+from steprail.project.dealing import Plan
+from steprail.project.disguise import Disguise
+from steprail.project.project import SUFFIX, OnProgress, Project, quiet
+from steprail.store import copies, deals, dossiers, history, properties, suggestions, traces, union
+from steprail.system.atomic import WriteError
+
+_PAGE = 100
+
+
+def write_packs(
+    project: Project, plan: Plan, folder: Path, on_progress: OnProgress = quiet
+) -> list[Path]:
+    """Record the deal and write every pack, or else do neither. Adds to the plan's notices."""
+    targets = [folder / load.file for load in plan.loads]
+    for load, target in zip(plan.loads, targets, strict=True):
+        if _taken(target) and not returns.may_replace(project, target, load.annotator):
+            raise InputError(
+                target,
+                None,
+                "a file is there that may hold labels which this project lacks, so no pack was "
+                "written. Merge that file first, or choose another folder.",
+            )
+    disguise = study(project, plan, on_progress)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".packs-", dir=folder) as scratch:
+            drafts = [Path(scratch, f"{at}{SUFFIX}") for at in range(len(targets))]
+            for at, (load, draft) in enumerate(zip(plan.loads, drafts, strict=True)):
+                for done in _build(project, plan, load.annotator, disguise, draft):
+                    on_progress((at + done) / len(drafts), load.file)
+            _publish(project, plan, drafts, targets)
+    except OSError as error:
+        raise WriteError(folder, error.strerror or error) from error
+    finally:
+        project.reload()
+    return targets
+
+
+def study(project: Project, plan: Plan, on_progress: OnProgress = quiet) -> Disguise:
+    """What the packs must leave out. Adds that to the plan's notices."""
+
+    def read(gold: bool) -> Iterator[Dossier]:
+        cards = sorted({it for hand in plan.hands.values() for it in hand if bool(it.gold) is gold})
+        for page in _pages(project, cards):
+            on_progress(0, "comparing gold with the other traces")
+            yield from page.values()
+
+    disguise = Disguise(plan.meta_keys)
+    disguise.study(read(True), read(False))
+    plan.notices += [notice for notice in disguise.notices if notice not in plan.notices]
+    return disguise
+
+
+def hand_in(project: Project, folder: Path, on_progress: OnProgress = quiet) -> Path:
+    """Write a sealed copy and read it back. A file with work that this lacks is left alone."""
+    owner = packs.owner(project)
+    stem = owner or ("work" if name_fault(project.path.stem) else project.path.stem)
+    names = (folder / f"{stem}{f'-{n}' * (n > 1)}{SUFFIX}" for n in count(1))
+    target = next(it for it in names if not _taken(it) or returns.may_replace(project, it, owner))
+    with copies.copying(project.db, target, lambda done: on_progress(done, target.name)) as draft:
+        last = union.marks(draft.connection).events
+        properties.put(draft.connection, "seal", [last, history.seal(draft.connection, last)])
+    with returns.opened(project, target):
+        return target
+
+
+def _taken(path: Path) -> bool:
+    return path.exists() or path.is_symlink()
+
+
+def _pages(project: Project, cards: Sequence[Card]) -> Iterator[dict[int, Dossier]]:
+    """In the order of the cards, and with nobody's work."""
+    for at in range(0, len(cards), _PAGE):
+        numbers = [card.number for card in cards[at : at + _PAGE]]
+        with project.db.read() as connection:
+            found = dossiers.load(connection, numbers, "")
+        yield {number: found[number] for number in numbers}
+
+
+def _build(
+    project: Project, plan: Plan, name: str, disguise: Disguise, path: Path
+) -> Iterator[float]:
+    """Yields the share done."""
+    hand = plan.hands[name]
+    numbers = {card.number: number for number, card in enumerate(hand, 1)}
+    settings = replace(project.settings, excluded_annotators=(), pack_meta_keys=())
+    with project.db.read() as lead:
+        dealt, last = deals.every(lead, name), union.marks(lead).events
+    with Project(path, create=True) as pack, pack.db.write() as connection:
+        properties.put(connection, "project_id", project.id)
+        properties.put(connection, "pack", packs.Stamp(name, plan.round))
+        pack.configure(settings.as_json())
+        deals.save(connection, [*dealt, *(it for it in plan.changes if it.annotator == name)])
+        for page in _pages(project, hand):
+            shown = {numbers[number]: disguise.trace(it.trace) for number, it in page.items()}
+            traces.add(connection, shown)
+            absorbing.note_meta_keys(connection, shown.values())
+            suggestions.save(
+                connection,
+                (
+                    (numbers[number], span, suggestion)
+                    for number, dossier in page.items()
+                    for span, suggestion in disguise.suggestions(dossier)
+                ),
+            )
+            yield max(shown) / len(hand)
+        for rows in union.events_of(project.db, name, last):
+            union.add_events(connection, rows, numbers)
+        absorbing.refresh_progress(connection, (), settings)
+    with returns.opened(project, path):
+        yield 1
+
+
+def _publish(project: Project, plan: Plan, drafts: list[Path], targets: list[Path]) -> None:
+    with ExitStack() as undo:
+        with project.db.write() as connection:
+            deals.save(connection, plan.changes)
+            properties.put(connection, "rounds", plan.round)
+            if any(it.state == deals.State.DEALT for it in plan.changes):
+                properties.put(connection, "last deal", plan.recipe)
+            if tuple(plan.meta_keys) != project.settings.pack_meta_keys:
+                project.configure({"pack_meta_keys": list(plan.meta_keys)})
+            for draft, target in zip(drafts, targets, strict=True):
+                if target.exists():
+                    undo.callback(target.replace(draft.with_suffix(".old")).replace, target)
+                undo.callback(draft.replace(target).unlink)
+        undo.pop_all()

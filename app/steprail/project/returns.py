@@ -1,0 +1,99 @@
+"""Opening a file that came from someone else, and refusing it unless all of it can be trusted."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from steprail.domain.errors import InputError, SteprailError
+from steprail.domain.settings import SPECS, Settings
+from steprail.project import packs
+from steprail.project.project import Project
+from steprail.store import properties, union, vetting
+from steprail.store.database import Damaged, Database
+from steprail.system.lock import lock_path
+
+
+@dataclass
+class Returned:
+    """A pack or a copy of this project, open for reading."""
+
+    db: Database
+    stamp: packs.Stamp | None
+    last: union.Marks
+    """Rows past these were not checked: the file may be open in a window."""
+
+    @property
+    def path(self) -> Path:
+        return self.db.path
+
+    def settings(self) -> Settings:
+        with self.db.read() as connection:
+            stored = properties.get(connection, "settings", {})
+        try:
+            return Settings().updated({key: it for key, it in stored.items() if key in SPECS})
+        except SteprailError as error:
+            raise InputError(self.path, "settings", str(error)) from error
+
+
+@contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (vetting.Unsound, Damaged) as error:
+        if isinstance(error, Damaged) and error.path != path:
+            raise
+        finding = error.finding if isinstance(error, Damaged) else error
+        raise InputError(
+            path,
+            None,
+            f"the file is damaged, or another program changed it ({finding}). Ask for a new copy, "
+            "or save what can be read with `steprail restore --salvage`.",
+        ) from None
+    except union.Altered:
+        cause = "one of its labels differs from the same label in another file, so one is damaged."
+        raise InputError(path, None, cause) from None
+
+
+@contextmanager
+def opened(project: Project, path: Path) -> Iterator[Returned]:
+    """The file itself is never written to, even to upgrade it."""
+    with blamed_on(path):
+        db = Database(path, write=False, untouched=True)
+    with closing(db):
+        with blamed_on(path), db.read() as connection:
+            if properties.get(connection, "project_id") != project.id:
+                raise InputError(path, None, "this file belongs to another project.")
+            last = union.marks(connection)
+            vetting.vet(connection, last)
+            stamp = packs.stamp(connection)
+            if properties.get(connection, "pack") is not None and not stamp:
+                raise vetting.Unsound("it does not say whose pack it is")
+        yield Returned(db, stamp, last)
+
+
+def may_replace(project: Project, path: Path, annotator: str | None) -> bool:
+    """Whether the file is that person's, and holds no event, trace or round that we lack."""
+    if path.is_symlink() or path.samefile(project.path) or lock_path(path).exists():
+        return False
+    try:
+        with opened(project, path) as other:
+            theirs = other.stamp.annotator if other.stamp else None
+            return theirs == annotator and _holds_all_of(project, other)
+    except SteprailError:
+        return False
+
+
+def _holds_all_of(project: Project, other: Returned) -> bool:
+    with other.db.read() as theirs:
+        keys = union.keys(theirs).keys()
+    with project.db.read() as ours:
+        if not keys <= union.keys(ours).keys():
+            return False
+        if other.stamp and other.stamp.round > packs.last_round(ours):
+            return False
+    for rows in union.pages(other.db, "events", other.last.events):
+        with project.db.read() as ours:
+            if not union.holds_events(ours, rows):
+                return False
+    return True

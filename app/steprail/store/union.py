@@ -1,0 +1,155 @@
+"""Moving rows from one project file into another, which numbers its traces differently."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import IntegrityError
+
+from steprail.domain.trace import Trace
+from steprail.store import search, traces
+from steprail.store.bulk import fetch, insert_rows
+from steprail.store.codec import dumps
+from steprail.store.database import Database
+from steprail.store.tables import SUGGESTION_KEY, events, suggestions
+
+Rows = Sequence[tuple[Any, ...]]
+"""As a table holds them, each starting with its number."""
+
+_PAGE = 5000
+_CONTENT = ("trace", "annotator", "topic", "start", '"end"', "reward", "how", "detail")
+# An update is always refused, so an event that is known by its uid but differs raises an error.
+_UNLESS_KNOWN = f"""ON CONFLICT (counter, uid) DO UPDATE SET counter = counter
+    WHERE ({", ".join(_CONTENT)}) IS NOT ({", ".join(f"excluded.{it}" for it in _CONTENT)})"""
+_GAIN_REASONING = f"""ON CONFLICT ({", ".join(f'"{name}"' for name in SUGGESTION_KEY)})
+    DO UPDATE SET reasoning = excluded.reasoning
+    WHERE reasoning IS NULL AND excluded.reasoning IS NOT NULL AND reward = excluded.reward"""
+
+
+class Altered(Exception):
+    """Two files hold the same event with different content."""
+
+
+class Marks(NamedTuple):
+    """The last row of each table that only grows."""
+
+    traces: int
+    events: int
+    suggestions: int
+
+
+class Replaced(NamedTuple):
+    changed: Counter[str]
+    cleared: Counter[str]
+
+
+def marks(connection: Connection) -> Marks:
+    queries = (f"SELECT coalesce(max(number), 0) FROM {table}" for table in Marks._fields)
+    return Marks(*(fetch(connection, query)[0][0] for query in queries))
+
+
+def pages(db: Database, table: str, last: int, where: str = "1", *values: Any) -> Iterator[Rows]:
+    """In the order of arrival, in which an event comes after those that it replaces."""
+    query = f"""SELECT * FROM {table} WHERE number > ? AND number <= ? AND {where}
+        ORDER BY number LIMIT {_PAGE}"""
+    after = 0
+    while True:
+        with db.read() as connection:
+            rows = fetch(connection, query, after, last, *values)
+        if not rows:
+            return
+        yield rows
+        after = rows[-1][0]
+
+
+def events_of(db: Database, annotator: str, last: int) -> Iterator[Rows]:
+    return pages(db, "events", last, "annotator = ?", annotator)
+
+
+def suggestions_but(db: Database, judges: Collection[str], last: int) -> Iterator[Rows]:
+    wanted = "judge NOT IN (SELECT value FROM json_each(?))"
+    return pages(db, "suggestions", last, wanted, json.dumps(list(judges)))
+
+
+def add_events(connection: Connection, rows: Rows, numbers: Mapping[int, int]) -> None:
+    """`numbers` gives each trace's number here. Events on other traces are left behind."""
+    moved = [(None, r[1], r[2], numbers[r[3]], *r[4:]) for r in rows if r[3] in numbers]
+    try:
+        insert_rows(connection, events, moved, _UNLESS_KNOWN)
+    except IntegrityError as error:
+        raise Altered from error
+
+
+def add_suggestions(connection: Connection, rows: Rows, numbers: Mapping[int, int]) -> None:
+    moved = [(None, numbers[r[1]], *r[2:]) for r in rows if r[1] in numbers]
+    insert_rows(connection, suggestions, moved, _GAIN_REASONING)
+
+
+def holds_events(connection: Connection, rows: Rows) -> bool:
+    query = """SELECT count(*) FROM events WHERE counter = ? AND uid = ?"""
+    driver = connection.connection.cursor()
+    return all(driver.execute(query, row[1:3]).fetchone()[0] for row in rows)
+
+
+def keys(connection: Connection) -> dict[str, int]:
+    return dict(fetch(connection, "SELECT key, number FROM traces"))
+
+
+def stored_forms(connection: Connection, numbers: Collection[int]) -> dict[int, tuple[Any, ...]]:
+    """What two files may hold differently of the same trace: its steps, and then the rest."""
+    query = """SELECT number, steps, gold, reference_answer, final_answer, meta, extras
+        FROM traces WHERE number IN (SELECT value FROM json_each(?))"""
+    return {row[0]: row[1:] for row in fetch(connection, query, json.dumps(list(numbers)))}
+
+
+def revise(connection: Connection, number: int, old: Trace, new: Trace) -> None:
+    """Change all that a trace holds besides its text."""
+    steps = dumps(new.steps), sum(step.graded for step in new.steps)
+    connection.exec_driver_sql(
+        """UPDATE traces SET steps = ?, graded_steps = ?, gold = ?, reference_answer = ?,
+        final_answer = ?, meta = ?, extras = NULL WHERE number = ?""",
+        (*steps, new.gold, new.reference_answer, new.final_answer, dumps(new.meta), number),
+    )
+    traces.set_extras(connection, number, new.extras, new.step_extras)
+    if new.meta != old.meta:
+        search.replace(connection, number, old, new)
+
+
+def touched_since(connection: Connection, since: Marks, with_suggestions: bool) -> list[int]:
+    query = "SELECT DISTINCT trace FROM {} WHERE number > ?"
+    rows = fetch(connection, query.format("events"), since.events)
+    if with_suggestions:
+        rows += fetch(connection, query.format("suggestions"), since.suggestions)
+    return sorted({number for (number,) in rows})
+
+
+def events_since(connection: Connection, last: int) -> Counter[str]:
+    query = "SELECT annotator, count(*) FROM events WHERE number > ? GROUP BY annotator"
+    return Counter(dict(fetch(connection, query, last)))
+
+
+@contextmanager
+def counting_replaced(connection: Connection, last: int) -> Iterator[Replaced]:
+    """Counts by annotator, on leaving, the labels up to event `last` that gave way.
+
+    For use in a transaction, whose rollback cleans up after an error.
+    """
+    found = Replaced(Counter(), Counter())
+    connection.exec_driver_sql("CREATE TEMP TABLE replaced (event)")
+    connection.exec_driver_sql(
+        f"""CREATE TEMP TRIGGER count_replaced AFTER UPDATE ON main.latest
+        WHEN old.event <= {int(last)} BEGIN INSERT INTO replaced VALUES (old.event); END"""
+    )
+    yield found
+    query = """SELECT was.annotator, now.reward IS NULL, count(*)
+        FROM replaced CROSS JOIN events AS was ON was.number = replaced.event
+        CROSS JOIN latest USING (trace, annotator, topic, start, "end")
+        CROSS JOIN events AS now ON now.number = latest.event
+        WHERE was.reward IS NOT NULL AND was.reward IS NOT now.reward GROUP BY 1, 2"""
+    for name, cleared, count in fetch(connection, query):
+        found[cleared][name] = count
+    connection.exec_driver_sql("DROP TRIGGER count_replaced")
+    connection.exec_driver_sql("DROP TABLE temp.replaced")
