@@ -1,0 +1,64 @@
+"""The arithmetic checker: finds claims about numbers alone and recomputes them exactly."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from steprail.assist.arithmetic.chains import find_chains
+from steprail.assist.arithmetic.claims import Check, check_chain
+from steprail.assist.arithmetic.phrases import read_words
+from steprail.assist.arithmetic.tokens import plain, scan
+from steprail.assist.arithmetic.wording import Wording
+
+__all__ = ["VERSION", "Check", "check"]
+
+VERSION = "1"
+"""Raise it when the checker's findings change, so that projects are checked again."""
+
+MAX_READ = 20_000
+"""Characters of a step that are read. Sentences that hold no claim do not count."""
+MAX_CHECKS = 200
+_MAX_CONTEXT = 20_000
+
+_CLAIM = re.compile(
+    r"(?:[=<>≤≥≠≈≡]|\\(?:[lg]eq?(?:slant)?|[lg]t|neq?|approx|simeq|equiv)(?![a-z]))"
+    r"(?:[-\s$&*(\[{|.€£¥₹]|\\(?:left|boxed|mathbf|text|[$(,; ])|about|approximately|roughly){0,24}+"
+    r"(?:[0-9√∛π⌊⌈½-¾¼⅐-⅞]|<<|\\[dtc]?(?:frac|binom)|\\(?:sqrt|pi|gcd|lfloor|lceil|operatorname)|sqrt|gcd|lcm|C\()"
+)
+_SENTENCE = re.compile(r"[.:!?]\s+(?=[A-Z][a-z])|。|\n(?=[A-Z][a-z]+ )")
+_CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)|`[^`\n]+`|https?://\S+", re.DOTALL)
+_NOTE = re.compile(r"<<([^<>\n]{1,300})>>")
+
+
+def check(text: str, problem: str = "", following: str = "") -> list[Check]:
+    """The claims in a step that could be recomputed, in order.
+
+    The problem and the next step, where given, can only make the checker more careful: they may
+    set another base or a modulus, or call the step's result a contradiction.
+    """
+    text = plain(text)
+    if not _CLAIM.search(text):
+        return []
+    wording = Wording(text, problem[:_MAX_CONTEXT], following)
+    return sorted(
+        islice(_checks(_CODE.sub(lambda it: "@" * len(it[0]), text), wording), MAX_CHECKS)
+    )
+
+
+def _checks(text: str, wording: Wording) -> Iterator[Check]:
+    left = MAX_READ
+    for start, end in _passages(text):
+        if end - start <= left:
+            left -= end - start
+            for chain in find_chains(read_words(scan(text, start, end))):
+                yield from check_chain(chain, wording)
+
+
+def _passages(text: str) -> Iterator[tuple[int, int]]:
+    """The sentences that may hold a claim, and the calculator notes."""
+    start = 0
+    for end in (*(it.end() for it in _SENTENCE.finditer(text)), len(text)):
+        if _CLAIM.search(text, start, end):
+            yield start, end
+            yield from (it.span(1) for it in _NOTE.finditer(text, start, end))
+        start = end

@@ -1,0 +1,129 @@
+"""What the words round a claim say about it. Any doubt here keeps the checker silent."""
+
+import re
+from functools import cached_property
+
+_NEAR = 240
+_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[。！]|\n\s*\n")
+_CLAUSE_END = re.compile(r"[,;，]\s|，|\bthen\b|\bso\b")
+
+
+def _any(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_ABSURD = (
+    r"contradict|absurd|impossib|not possible|\bfalse|untrue|not (?:true|valid|hold|the case|a sol)"
+    r"|(?:not|n't|never) (?:\w+ )?(?:hold|work|satisf|true|equal|match|valid|possible|check out)"
+    r"|\bcan(?:not|'t) be|no (?:\w+ )?solution|inconsistent|invalid|extraneous|nonsens|\bfail"
+    r"|\breject|discard|violat|rule[ds]? out|[✗✘❌↯]|矛盾|不成立|不可能|舍|不符|不满足|无解"
+)
+_MISTAKEN = (
+    r"\bwrong|incorrect|mistak|\berror|erroneous|\btypo|miscalc|(?:not|n't) (?:\w+ )?(?:right|correct)"
+    r"|\boops|\bwait\b|\bnope\b|\bno[,.!)]|\bactually\b|should (?:be|have|read)|\bcorrection"
+    r"|is(?: not|n't)[.,!]|does(?: not|n't)[.,!]|\bfaux|\bfalsch|\bfals[oa]|невер|错|不对|不正确|有误"
+)
+_IS_ABSURD = _any(_ABSURD)
+_REJECTS = _any(f"{_ABSURD}|{_MISTAKEN}")
+_REPORTS = _any(
+    r"\b(?:suppos|assum|pretend|imagin|claim|hypothe|alleg)|\b(?:whether|would|were|wrote|writes"
+    r"|written|says?|said|state[sd]|thinks?|thought|believe[sd]?|disprove|instead of|rather than"
+    r"|puzzle|riddle|pattern)\b|假设|假如|是否|声称"
+)
+_SUPPOSES = _any(r"\b(?:if|unless|not|never|nor|neither|let|define|requires?|must)\b|n't\b|如果|若")
+_TESTS = _any(
+    r"\b(?:not|no|but|however|if|check\w*|test\w*|need\w*|must|require\w*|want|try\w*|becomes?"
+    r"|substitut\w*|plug\w*|condition|constraint|inequality)\b|n't\b|不|若"
+)
+_ASKS = re.compile(r"[^.!\n。]{0,80}?(?:\?|吗)")
+_ROUNDS = _any(
+    r"\b(?:about|approx\w*|rough\w*|around|nearly|nearest|round\w*|estimat\w*|almost|significant"
+    r"|or so|floor|ceiling|integer division|truncat\w*)\b|约|近似|四舍五入|估"
+)
+_OTHER_RULES = _any(
+    r"\bxor\b|bitwise|boolean|\bnim\b|legendre|jacobi|concatenat|\bGF\(|characteristic \d|finite field"
+    r"|\b(?:operation|operator)\b.{0,60}\bdefin|\bdefin.{0,60}\b(?:operation|operator)\b|新运算"
+    r"|\b[a-z] ?(?:\*|\\ast) ?[a-z]\$? ?(?:=|denotes?|means?|represents?|as\b) ?"
+    r"|cryptarithm|matchstick|\bcarry(?:ing)? the\b"
+)
+_BASE = _any(
+    r"\bbases?[\s$\\({-]{0,4}(?:(\d{1,2})\b(?![.,]\d| ?(?:cm|m|in|units?|and height)\b)|[bnkr]\b"
+    r"|(?:two|three|four|five|six|seven|eight|nine|eleven|twelve|sixteen)\b)"
+    r"|\b(binary|ternary|octal|hex(?:adecimal)?)\b|进制|\b(?:what|which|some|another|number) base\b|radix"
+)
+_BASE_NAMES = {"binary": 2, "ternary": 3, "octal": 8}
+_MODULUS = _any(
+    r"(?:\b|\\[pb])mod(?:ulo|ular|ulus)?(?![a-z])[\s$\\({]{0,5}(\d{1,9}(?![\d^]))?"
+    r"|\\mathbb\{?[ZF]\}?(?:_|/)\{?(\d{1,9})?|\b[ZF]_\{?(\d{1,9})"
+)
+_CYCLES = {
+    _any(r"\b(?:units?|last|ones|final)'? (?:\w+ )?(?:digit|place|column)|carry|个位"): 10,
+    _any(r"clock|\b[ap]\.?m\b|\bnoon|midnight|点钟"): 12,
+    _any(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b.{0,80}\bday of|day of the week|星期"): 7,
+    _any(r"coterminal|\brotat|bearing|\bangle|degrees|°|\\circ"): 360,
+}
+_REMAINDER = _any(
+    r"[\s$}]*(?:\\text\{|\\[, ]|\\quad|[\s,(])*(?:(?:with|and) )?(?:an? )?"
+    r"(?:remainder|rem\.?|r\.?|余数?|…+|\.{3,6}|(?:\\[cl]?dots ?)+)(?: of| is|[:=])?[\s$}\\(]*(\d{1,30})(?![.,]?\d)"
+)
+
+
+class Wording:
+    """A step's text, with the problem that it works on and the step that follows it."""
+
+    def __init__(self, text: str, problem: str, following: str) -> None:
+        self.text = text
+        self._setting = f"{problem}\n{text}"
+        self._following = following
+
+    def _lead(self, start: int) -> str:
+        """The sentence up to a claim."""
+        return _SENTENCE_END.split(self.text[max(0, start - _NEAR) : start])[-1]
+
+    def _tail(self, end: int) -> str:
+        return _SENTENCE_END.split(self.text[end : end + _NEAR], maxsplit=1)[0]
+
+    def disowns(self, start: int, end: int) -> bool:
+        """Whether the step rejects, quotes, supposes or asks the claim, and does not assert it."""
+        text, lead = self.text, self._lead(start)
+        quoted = text[start - 1 : start] in tuple("\"“'「") and text[end:].lstrip(".,")[
+            :1
+        ] in tuple("\"”'」")
+        next_sentence = _SENTENCE_END.split(self._following[:_NEAR], maxsplit=1)[0]
+        return bool(
+            quoted
+            or _ASKS.match(text, end)
+            or _REJECTS.search(text[max(0, start - _NEAR // 2) : end + _NEAR])
+            or _REPORTS.search(lead)
+            or _SUPPOSES.search(_CLAUSE_END.split(lead)[-1])
+            or (len(text) - end < _NEAR and _IS_ABSURD.search(next_sentence))
+        )
+
+    def tests(self, start: int, end: int) -> bool:
+        """Whether the claim may be a condition that is being tried."""
+        return bool(_TESTS.search(self._lead(start) + self.text[end : end + _NEAR // 2]))
+
+    def rounds(self, start: int, end: int) -> bool:
+        return bool(_ROUNDS.search(f"{self._lead(start)} {self._tail(end)}"))
+
+    def remainder(self, end: int) -> tuple[int, int] | None:
+        """The remainder that is stated after a quotient, and where it ends."""
+        match = _REMAINDER.match(self.text[end : end + 80])
+        return (int(match[1]), end + match.end()) if match else None
+
+    @cached_property
+    def redefines(self) -> bool:
+        """Whether the operators may not have their usual meaning here."""
+        return bool(_OTHER_RULES.search(self._setting))
+
+    @cached_property
+    def bases(self) -> set[int]:
+        """The bases other than ten that are spoken of; 0 for one that is not given in digits."""
+        found = _BASE.findall(self._setting)
+        return {int(digits or _BASE_NAMES.get(name.lower(), 0)) for digits, name in found} - {10}
+
+    @cached_property
+    def moduli(self) -> set[int]:
+        """What the arithmetic may be modulo; 1 for an unknown modulus, as it excuses anything."""
+        named = {int("".join(it) or 1) or 1 for it in _MODULUS.findall(self._setting)}
+        return named | {size for words, size in _CYCLES.items() if words.search(self._setting)}

@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar
+from steprail.project import Project
+
+
+def command(
+    path: ProjectPath,
+    rules: Annotated[
+        Path | None, Option(help="A YAML file of sequence rules, which the project then keeps.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Recompute the arithmetic in every step, and apply the sequence rules. No model is needed."""
+    from steprail.project.proofs import adopt_rules, check_project
+
+    with Project(path, write=True) as project, progress_bar("Checking") as on_progress:
+        if rules:
+            adopt_rules(project, rules)
+        report = check_project(project, on_progress)
+    if as_json:
+        print_json(report.as_json())
+    else:
+        print(report.summary)
