@@ -13,6 +13,7 @@ _LINE_BREAKS = re.compile(r"[ \t\r]*\n+")
 _WRITER_FIELDS = ("model", "generator", "model_name", "model_id", "policy", "policy_model")
 _FILE_DETAILS = re.compile(r"(?:[-_.](?:i?q\d\w*|b?fp?(?:16|32)|gguf|\d+-of-\d+))+$")
 _CHARACTERS_A_TOKEN = 3.0
+_LEAST_LIMIT = 256
 
 
 class Prefix(NamedTuple):
@@ -30,9 +31,14 @@ class Prefix(NamedTuple):
 
 class Sampling(NamedTuple):
     samples: int = 50
-    """For each prefix, counting those that it already has."""
-    max_tokens: int = 2048
+    max_tokens: int = 0
+    """In one rollout. With 0 it follows the trace's length."""
     temperature: float = 0.7
+
+    def fitted(self, trace: Trace) -> "Sampling":
+        """A token for each character is about three times the trace's own length."""
+        own = sum(step.end - step.start for step in trace.steps if step.graded)
+        return self._replace(max_tokens=self.max_tokens or max(_LEAST_LIMIT, own))
 
 
 class Completion(NamedTuple):
@@ -57,9 +63,7 @@ class Policy(Protocol):
 
     def load(self) -> None: ...
 
-    def sample(
-        self, prefix: Prefix, count: int, how: Sampling, seed: int
-    ) -> list[Completion] | None:
+    def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Completion] | None:
         """None for a prefix that does not fit in the context."""
 
     def speed(self, prefix: Prefix, count: int) -> Speed: ...
@@ -85,10 +89,8 @@ class LocalPolicy:
         self._worker.call("forget")
         self.hash = _file_hash(self._model)[:16]
 
-    def sample(
-        self, prefix: Prefix, count: int, how: Sampling, seed: int
-    ) -> list[Completion] | None:
-        found: list[Completion] | None = self._worker.call("sample", prefix, count, how, seed)
+    def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Completion] | None:
+        found: list[Completion] | None = self._worker.call("sample", prefix, how, seed)
         return found
 
     def speed(self, prefix: Prefix, count: int) -> Speed:

@@ -9,7 +9,7 @@ from typer import Option
 from steprail.assist.judge import DEFAULT_CONTEXT
 from steprail.assist.rollouts import MOST_SAMPLES, LocalPolicy, Policy, Sampling
 from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar, warn
-from steprail.domain.errors import SteprailError
+from steprail.domain.errors import InputError, SteprailError
 from steprail.project import Project
 
 _DEFAULT = Sampling()
@@ -32,15 +32,20 @@ def command(
     path: ProjectPath,
     model: Annotated[
         str | None,
-        Option(metavar="FILE.gguf", help="Sample with this model. With --endpoint: its name there."),
+        Option(
+            metavar="FILE.gguf", help="Sample with this model. With --endpoint: its name there."
+        ),
     ] = None,
     endpoint: Annotated[
         str | None, Option(metavar="URL", help="Sample with an OpenAI-compatible server.")
     ] = None,
     samples: Annotated[
-        int, Option(min=1, max=MOST_SAMPLES, help="Rollouts from each prefix.")
-    ] = _DEFAULT.samples,
-    max_tokens: Annotated[int, Option(min=1, help="In one rollout.")] = _DEFAULT.max_tokens,
+        int | None,
+        Option(min=1, max=MOST_SAMPLES, help=f"From each prefix.  [default: {_DEFAULT.samples}]"),
+    ] = None,
+    max_tokens: Annotated[
+        int | None, Option(min=1, help="In one rollout; else about three times the trace.")
+    ] = None,
     temperature: Annotated[float, Option(min=0.01, max=2)] = _DEFAULT.temperature,
     context: Annotated[int, Option(min=512, help="Tokens held at once.")] = DEFAULT_CONTEXT,
     limit: Annotated[int | None, Option(min=0, help="Stop after this many traces.")] = None,
@@ -55,9 +60,12 @@ def command(
         Alignment, Option(help="A chunk's accuracy is that of the prefix before it, or after.")
     ] = Alignment.BEFORE,
     mark_with: Annotated[
-        Path | None, Option(metavar="FILE.gguf", help="Have this judge rate each step's importance.")
+        Path | None,
+        Option(metavar="FILE.gguf", help="Have this judge rate each step's importance."),
     ] = None,
-    by: Annotated[str | None, Option(metavar="FIELD", help="Compare by this field of meta.")] = None,
+    by: Annotated[
+        str | None, Option(metavar="FIELD", help="Compare by this field of meta.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the steps that a trace's answer hangs on. Stop it at any time; it resumes.
@@ -74,14 +82,14 @@ def command(
 
     if estimate and (values or mark_with or not (model or endpoint)):
         raise SteprailError("--estimate times sampling alone, and needs --model or --endpoint.")
-    sampling = Sampling(samples, max_tokens, temperature)
+    sampling = Sampling(samples or _DEFAULT.samples, max_tokens or 0, temperature)
     with Project(path, write=not estimate) as project:
         numbers = range(1, project.trace_count() + 1)
         if values:
             with progress_bar("Attaching") as tell:
                 attached = rollout_files.attach(project, values, samples, alignment, replace, tell)
             say(attached)
-        if policy := _policy(model, endpoint, samples, context):
+        if policy := _policy(model, endpoint, sampling.samples, context):
             with closing(policy):
                 policy.load()
                 roller = Roller(project, policy, sampling, replace)
@@ -89,7 +97,9 @@ def command(
                     plan = roller.plan(numbers, limit, tell)
                 say(plan)
                 if estimate:
-                    return print_json(plan.data) if as_json else None
+                    if as_json:
+                        print_json(plan.data)
+                    return
                 if plan.numbers:
                     with progress_bar("Sampling") as tell:
                         sampled = roller.run(plan, tell)
@@ -100,9 +110,14 @@ def command(
                 marked = judged_importance.mark(project, judge, numbers, limit, tell)
             say(marked)
         with progress_bar("Analysing") as tell:
-            curves.analyse_project(project, tell)
+            bad = curves.analyse_project(project, tell).bad
             page = importance.page(project, by, tell)
-    return print_json(page.data) if as_json else print(page_as_text(page))
+    if as_json:
+        print_json(page.data)
+    else:
+        print(page_as_text(page))
+    if bad:
+        raise InputError(path, None, f"in {bad[0]} Traces with such counts were left out.")
 
 
 def _policy(model: str | None, endpoint: str | None, samples: int, context: int) -> Policy | None:

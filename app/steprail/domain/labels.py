@@ -69,6 +69,8 @@ class Note:
     rewrite: str = ""
     important: bool = False
     """The person thinks that the final answer hangs on this step."""
+    saw_values: bool = False
+    """They set or cleared `important` after being shown what machines found about the trace."""
 
 
 VERDICTS = ("pass", "fail", "unsure")

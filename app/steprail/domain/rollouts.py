@@ -66,6 +66,13 @@ def has_rollouts(trace: Trace) -> bool:
     return any(extras.get("rollouts") is not None for extras in every)
 
 
+def has_findings(trace: Trace) -> bool:
+    """Whether a machine has said anything about its steps' importance."""
+    return has_rollouts(trace) or any(
+        "judged_importance" in it for it in trace.step_extras.values()
+    )
+
+
 def records_of(trace: Trace) -> list[Any]:
     """Each prefix's `rollouts` as stored, or None."""
     found = {

@@ -156,7 +156,8 @@ def note(fields: Fields) -> Note | None:
     tags = [tags] if not isinstance(tags, list | tuple) else tags
     severity, comment, rewrite = (text(fields, it) for it in ("severity", "comment", "rewrite"))
     names = tuple(as_text(tag, "tags") or "" for tag in tags)
-    found = Note(names, severity, comment, rewrite, fields.get("important") is True)
+    important, saw_values = (fields.get(it) is True for it in ("important", "saw_values"))
+    found = Note(names, severity, comment, rewrite, important, saw_values)
     return found if found != Note() else None
 
 

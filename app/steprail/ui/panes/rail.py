@@ -10,7 +10,7 @@ from steprail.ui.desk import Desk
 from steprail.ui.glyphs import draw_glyph, draw_shell
 from steprail.ui.look import Look
 
-_WIDTH, _EDGE = 34, 12
+_WIDTH, EDGE = 38, 12
 _LARGEST_PITCH, _SMALLEST_DOT, _THINNEST_BAR = 24, 11, 3
 _State = tuple[Reward, bool] | None
 """A step's reward and whether a person gave it."""
@@ -26,15 +26,25 @@ _URGENCY: dict[_State, int] = {
     (Reward.INCORRECT, True): 6,
 }
 _BAR_WIDTHS = {Reward.CORRECT: 12, Reward.NEUTRAL: 6, Reward.INCORRECT: 22}
+_DIAMOND = QPointF(0, -5), QPointF(3.5, 0), QPointF(0, 5), QPointF(-3.5, 0)
+
+
+def pitch(height: int, steps: int) -> float:
+    """The height of a step, for the rail and whatever lines up with it."""
+    return min(_LARGEST_PITCH, max(1, height - 2 * EDGE) / max(1, steps))
 
 
 class Rail(QWidget):
-    """A dot a step while they fit. Past that, bars whose length carries the reward."""
+    """A dot a step while they fit. Past that, bars whose length carries the reward.
+
+    A diamond stands beside each step that the person has marked as important.
+    """
 
     def __init__(self, desk: Desk, look: Look) -> None:
         super().__init__()
         self._desk, self._look = desk, look
         self._rows: dict[int, _State] = {}
+        self._important: set[int] = set()
         self._marked = 0.0
         self.setFixedWidth(_WIDTH)
         self.setAccessibleName("Step rail")
@@ -45,8 +55,7 @@ class Rail(QWidget):
 
     @property
     def _pitch(self) -> float:
-        room = max(1, self.height() - 2 * _EDGE)
-        return min(_LARGEST_PITCH, room / max(1, len(self._desk.sheet.steps)))
+        return pitch(self.height(), len(self._desk.sheet.steps))
 
     @property
     def _row_height(self) -> float:
@@ -56,18 +65,26 @@ class Rail(QWidget):
         """Repaint only the rows that changed, and the marker."""
         old, self._rows, height = self._rows, self._read_rows(), self._row_height
         rows = [row for row, _ in old.items() ^ self._rows.items()]
-        was, self._marked = self._marked, _EDGE + (self._desk.index + 0.5) * self._pitch
-        for y in (was, self._marked, *(_EDGE + (row + 0.5) * height for row in rows)):
-            self.update(0, int(y) - _EDGE, _WIDTH, 2 * _EDGE)
+        if (important := self._read_important()) != self._important:
+            self._important = important
+            self.update()
+        was, self._marked = self._marked, EDGE + (self._desk.index + 0.5) * self._pitch
+        for y in (was, self._marked, *(EDGE + (row + 0.5) * height for row in rows)):
+            self.update(0, int(y) - EDGE, _WIDTH, 2 * EDGE)
 
     def _repaint_dots(self) -> None:
         """A dot also shows whether its label was given in bulk, which the rows leave out."""
         if self._pitch >= _SMALLEST_DOT:
             self.update()
 
+    def _read_important(self) -> set[int]:
+        sheet = self._desk.sheet
+        spans = {span for span, note in sheet.work.notes.items() if note.important}
+        return {i for i, step in enumerate(sheet.steps) if step[:2] in spans} if spans else set()
+
     def _read_rows(self) -> dict[int, _State]:
         sheet, share = self._desk.sheet, self._pitch / self._row_height
-        labels, suggestions = sheet.work.labels, sheet.suggestions
+        labels, suggestions = sheet.work.labels, {} if sheet.blind else sheet.suggestions
         rows: dict[int, _State] = {}
         for index, step in enumerate(sheet.steps):
             state: _State = None
@@ -90,16 +107,20 @@ class Rail(QWidget):
         steps, height, area = self._desk.sheet.steps, self._row_height, event.rect()
         if not steps:
             return
-        first, last = (int((y - _EDGE) // height) for y in (area.top(), area.bottom()))
+        first, last = (int((y - EDGE) // height) for y in (area.top(), area.bottom()))
         paint_row = self._paint_dot if self._pitch >= _SMALLEST_DOT else self._paint_bar
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for row in range(max(0, first - 1), min(len(steps), last + 2)):
-                paint_row(painter, row, _EDGE + row * height, height)
+                paint_row(painter, row, EDGE + row * height, height)
             y = self._marked
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(self._look["accent"])
             painter.drawPolygon([QPointF(3, y - 5), QPointF(10, y), QPointF(3, y + 5)])
+            painter.setBrush(self._look["text"])
+            for index in self._important:
+                at = QPointF(_WIDTH - 3.5, EDGE + (index + 0.5) * self._pitch)
+                painter.drawPolygon([at + corner for corner in _DIAMOND])
 
     def _paint_dot(self, painter: QPainter, index: int, top: float, height: float) -> None:
         desk, look = self._desk, self._look
@@ -128,7 +149,7 @@ class Rail(QWidget):
                 painter.fillRect(left, y, 2, thickness, self._look.of(state[0]))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._desk.focus(int((event.position().y() - _EDGE) / self._pitch))
+        self._desk.focus(int((event.position().y() - EDGE) / self._pitch))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)

@@ -1,0 +1,109 @@
+"""Choosing how many rollouts to run, and seeing how long they will take before they start."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
+
+from steprail.assist.rollouts import MOST_SAMPLES, Sampling
+from steprail.domain.errors import SteprailError
+from steprail.domain.rollouts import TARGETS
+from steprail.domain.words import counted
+from steprail.project import Project
+from steprail.project.importance_run import open_policy
+from steprail.project.project import OnProgress
+from steprail.project.rollouts import Plan, Roller
+from steprail.ui.dialogs.base import Dialog
+from steprail.ui.dialogs.progress import with_progress
+from steprail.ui.text import label
+
+
+class RolloutsDialog(Dialog):
+    """Its button first estimates, and then starts."""
+
+    def __init__(
+        self, parent: QWidget, project: Project, model: Path, numbers: Sequence[int]
+    ) -> None:
+        super().__init__(parent, f"Rollouts for {counted(len(numbers), 'trace')}")
+        self._project, self._model, self._numbers = project, model, numbers
+        self.plan: Plan | None = None
+        self.samples = QSpinBox(minimum=1, maximum=MOST_SAMPLES, value=Sampling().samples)
+        self.max_tokens = QSpinBox(minimum=0, maximum=100_000, singleStep=256)
+        self.max_tokens.setSpecialValueText("Three times the trace")
+        self.replace = QCheckBox("Replace counts from a file or another model")
+        self.estimate, self.warnings = label(wrap=True), label(name="muted", wrap=True)
+        form = QFormLayout()
+        form.addRow("Rollouts from each prefix", self.samples)
+        form.addRow("Most tokens in a rollout", self.max_tokens)
+        words = (
+            f"{model.name} continues the trace from each step, to see how often it reaches "
+            f"{TARGETS[project.settings.rollout_target]}. You can go on labelling meanwhile."
+        )
+        self.body.addWidget(label(words, "muted", wrap=True))
+        self.body.addLayout(form)
+        for widget in (self.replace, self.estimate, self.warnings):
+            self.body.addWidget(widget)
+        self.body.addStretch()
+        self.add_buttons("Estimate the time")
+        self.setFixedWidth(480)
+        self.replace.hide()
+        for signal in (
+            self.samples.valueChanged,
+            self.max_tokens.valueChanged,
+            self.replace.toggled,
+        ):
+            signal.connect(lambda: self._show(None))
+        self._show(None)
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling(self.samples.value(), self.max_tokens.value())
+
+    def accept(self) -> None:
+        if self.plan and self.plan.numbers:
+            super().accept()
+            return
+        plan = partial(self._plan, self.sampling, self.replace.isChecked())
+        try:
+            self._show(with_progress(self, "Estimating", plan))
+        except SteprailError as error:
+            self.show_error(str(error))
+
+    def _show(self, plan: Plan | None) -> None:
+        self.plan = plan
+        self.show_error("")
+        self.confirm.setText("Start" if plan and plan.numbers else "Estimate the time")
+        self.estimate.setText(plan.summary if plan else "")
+        self.warnings.setText("\n\n".join(plan.warnings) if plan else "")
+        for field in (self.estimate, self.warnings):
+            field.setVisible(bool(field.text()))
+        if plan and plan.can_replace:
+            self.replace.show()
+        self.resize(self.width(), self.body.totalHeightForWidth(self.width()))
+
+    def _plan(self, sampling: Sampling, replace: bool, tell: OnProgress) -> Plan:
+        """Loading and timing a model report no progress, so Cancel is heard on another thread."""
+        told = [(0.0, "loading the model")]
+
+        def plan() -> Plan:
+            def on_progress(fraction: float, words: str) -> None:
+                told[0] = fraction, words
+                tell(fraction, words)
+
+            policy.load()
+            return Roller(self._project, policy, sampling, replace).plan(
+                self._numbers, None, on_progress
+            )
+
+        policy = open_policy(self._model, sampling)
+        with closing(policy), ThreadPoolExecutor(1) as pool:
+            future = pool.submit(plan)
+            try:
+                while not wait([future], 0.1).done:
+                    tell(*told[0])
+            finally:
+                policy.interrupt()
+            return future.result()
