@@ -86,14 +86,12 @@ class Labeller:
         """Returns the action that undoes it. Undoing appends events like any other action."""
         sheet = self.sheet(action.trace)
         inverse = [sheet.work.apply(event) for event in action.events]
-        progress = sheet.progress(self.project.settings)
-        edit = Edit(action.trace, self.annotator, action.events, progress)
-        if self.saver:
-            self.saver.submit(edit)
-        else:
-            try:
-                commit(self.project, [edit])
-            except BaseException:
-                del self._sheets[action.trace]
-                raise
+        try:
+            progress = sheet.progress(self.project.settings)
+            edit = Edit(action.trace, self.annotator, action.events, progress, sheet.trace.key)
+            self.saver.submit(edit) if self.saver else commit(self.project, [edit])
+        except BaseException:  # The screen must not show what will never be saved.
+            for event in reversed(inverse):
+                sheet.work.apply(event)
+            raise
         return action._replace(events=inverse[::-1]), progress

@@ -144,16 +144,17 @@ def save_elsewhere(
 
 def take_up_unsaved(project: Project) -> int:
     """Save the actions that an earlier window could not. Returns how many there were."""
-    done = 0
-    for file in logbook.unsaved_files(snapshots.folder_of(project.path, project.id)):
-        after, actions = logbook.read_unsaved(file)
-        with project.db.write() as connection:
-            placed = logbook.add_unsaved(connection, actions, after)
-            _update_progress(connection, placed)
-        done += len(placed)
-        if len(placed) == len(actions):
-            file.unlink(missing_ok=True)
-    return done
+    files = logbook.unsaved_files(snapshots.folder_of(project.path, project.id))
+    if not files:
+        return 0
+    # Together, or one window's actions would look newer than those of the window after it.
+    after, actions = min(logbook.read_unsaved(it)[0] for it in files), _actions_in(files)
+    with project.db.write() as connection:
+        placed = logbook.add_unsaved(connection, actions, after)
+        _update_progress(connection, placed)
+    for file in files if len(placed) == len(actions) else ():
+        file.unlink(missing_ok=True)
+    return len(placed)
 
 
 def _new_file(path: Path, out: Path | None, word: str) -> Path:
@@ -195,12 +196,12 @@ def _from_snapshot(
                 raise
             report.notices.append(f"Snapshot {snapshot.number} is damaged, and was passed over.")
         else:
-            since = counted(report.changes_filled_in, "change")
-            report.snapshot = snapshot.number
-            report.notices.append(
-                f"It is snapshot {snapshot.number}, of {snapshot.when}, and the {since} made "
-                "in the window on this computer since."
+            since = counted(report.changes_filled_in, "later change")
+            more = f", with the {since} made in this computer's window" * bool(
+                report.changes_filled_in
             )
+            report.snapshot = snapshot.number
+            report.notices.append(f"It is snapshot {snapshot.number}, of {snapshot.when}{more}.")
             return
 
 

@@ -22,6 +22,8 @@ class Edit(NamedTuple):
     annotator: str
     events: Sequence[Event]
     progress: Progress
+    key: str
+    """The trace's, since a file that is gone cannot be asked for it."""
 
 
 def commit(project: Project, edits: Sequence[Edit]) -> list[logbook.Keyed]:
@@ -43,8 +45,6 @@ class Saver:
 
     def __init__(self, project: Project, on_change: Callable[[], None]) -> None:
         self.error = ""
-        self.keys: dict[int, str] = {}
-        """Of traces that were on screen, since a file that is gone cannot be asked."""
         self._project, self._on_change = project, on_change
         self._folder = snapshots.folder_of(project.path, project.id)
         self._aside = self._folder / snapshots.UNSAVED.replace("*", str(time.time_ns()))
@@ -90,7 +90,7 @@ class Saver:
         self._thread.join()
 
     def unsaved(self) -> list[logbook.Unsaved]:
-        return self._keyed(self.pending)
+        return _unsaved(self.pending)
 
     def hand_over(self) -> None:
         """What is pending is now in another file, or was given up. Nothing more is saved."""
@@ -160,16 +160,11 @@ class Saver:
             return
         with suppress(SteprailError, OSError):
             if edits:
-                actions = self._keyed(edits)
-                logbook.keep_unsaved(self._aside, self._project.db.last_event, actions)
+                logbook.keep_unsaved(self._aside, self._project.db.last_event, _unsaved(edits))
             else:
                 self._aside.unlink(missing_ok=True)
             self._put_aside = edits
 
-    def _keyed(self, edits: Sequence[Edit]) -> list[logbook.Unsaved]:
-        db = self._project.db
-        unknown = {edit.trace for edit in edits if edit.trace not in self.keys}
-        if unknown and db.holds_our_work():
-            with suppress(SteprailError), db.read() as connection:
-                self.keys.update({it: logbook.key_of(connection, it) for it in unknown})
-        return [logbook.Unsaved(self.keys.get(e.trace, ""), e.annotator, e.events) for e in edits]
+
+def _unsaved(edits: Sequence[Edit]) -> list[logbook.Unsaved]:
+    return [logbook.Unsaved(edit.key, edit.annotator, edit.events) for edit in edits]

@@ -1,12 +1,11 @@
-"""Verified copies of a project, and reading someone else's file without changing it."""
+"""Verified copies of a project."""
 
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from steprail.domain.errors import InputError, SteprailError
+from steprail.domain.errors import SteprailError
 from steprail.store import integrity
 from steprail.store.database import Database
 from steprail.store.drafts import Draft, drafting
@@ -37,30 +36,6 @@ def copying(db: Database, target: Path, on_step: OnStep = lambda _: None) -> Ite
         with _interruptible(draft.raw, lambda: on_step(0.6)):
             integrity.check(draft.raw, db.path, every_row=False)
         yield draft
-
-
-@contextmanager
-def checked(path: Path) -> Iterator[Path]:
-    """The path of a verified version of the file in the current format, good only for reading.
-
-    That is the file itself, unless it is in an older format or a crash interrupted a write to it.
-    Raises InputError.
-    """
-    with ExitStack() as stack:
-        try:
-            with closing(Database(path, write=False, untouched=True)) as db:
-                db.verify(every_row=True)
-                usable = path
-                if db.private:
-                    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="steprail-"))
-                    write_copy(db, usable := Path(folder, path.name))
-        except InputError:
-            raise
-        except SteprailError as error:
-            raise InputError(path, None, str(error).removeprefix(f"{path}: ")) from error
-        except OSError as error:
-            raise InputError(path, None, f"cannot be read: {error.strerror}.") from error
-        yield usable
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Opening a project file, and transactions on it."""
+"""An open project file, and transactions on it."""
 
 import os
 import sqlite3
@@ -7,30 +7,24 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import Connection as Connection
 
-from steprail.domain.errors import InputError, SteprailError
-from steprail.store import connecting, integrity, schema
+from steprail.domain.errors import SteprailError
+from steprail.store import connecting, integrity, opening
 from steprail.store.connecting import APPLICATION_ID as APPLICATION_ID
 from steprail.store.connecting import Damaged as Damaged
 from steprail.store.connecting import StoreError as StoreError
 from steprail.store.connecting import connect, explained
+from steprail.store.mark import Mark
 from steprail.store.rows import MALFORMED
 from steprail.store.tables import REVISION
 from steprail.system.lock import NotWritable, WriterLock, lock_path
 
-SNAPSHOT_SUFFIX = ".snapshot"
 _CHECKED_ON_OPENING = 2 << 20
 """Bytes. A larger project is checked before its first write, so that it still opens at once."""
 _CHECKED_ROW_BY_ROW = 8 << 20
 _PAGES_A_TURN = 64
-_MARK = (
-    "SELECT (SELECT value FROM properties WHERE name = 'project_id'), "
-    "(SELECT max(number) FROM traces), (SELECT max(number) FROM events), "
-    "(SELECT uid FROM events ORDER BY number DESC LIMIT 1)"
-)
 
 
 class Database:
@@ -56,14 +50,7 @@ class Database:
         self._checker: sqlite3.Connection | None = None
         self._lock: WriterLock | None = None
         self._resources = ExitStack()
-        if path.is_dir():
-            raise InputError(path, None, "this is a folder, not a Steprail project.")
-        if not path.exists() and not create:
-            raise InputError(path, None, "no such project. `steprail import` creates one.")
-        if path.exists() and not path.is_file():
-            raise connecting.NotAProject(path)
-        if write and path.suffix == SNAPSHOT_SUFFIX:
-            raise InputError(path, None, "a snapshot is only read. `steprail restore` copies it.")
+        opening.refuse_unfit(path, write, create)
         try:
             with explained(path):
                 self._open_to_write(create) if write else self._open_to_read(untouched)
@@ -107,7 +94,7 @@ class Database:
         with self._my_turn(), self._transaction() as connection:
             self._require_our_work(self._raw)
             yield connection
-            mark = self._raw.execute(_MARK).fetchone()
+            mark = Mark.of(self._raw)
             connection.commit()
             if self._lock and not self._in_place():
                 raise self._gone()
@@ -138,7 +125,7 @@ class Database:
     @property
     def last_event(self) -> int:
         """Its number, as of opening or of our last write."""
-        return self._mark[2] or 0
+        return self._mark.event
 
     def stop_checking(self) -> None:
         """For closing: a write that still waits for `verify` fails now."""
@@ -233,10 +220,8 @@ class Database:
 
             create_project(self.path)
             self.created = True
-        connecting.refuse_odd_side_files(self.path)
         self._identity = self._real.stat()
-        self._attach(connect(self._real))
-        found = schema.revision(self._raw, self.path)
+        found = self._attach(opening.in_place(self.path))
         if not os.access(self._real, os.W_OK):
             raise NotWritable(f"{self.path}: the file is readonly.")
         if found != REVISION:
@@ -255,23 +240,8 @@ class Database:
             self._raw.execute("PRAGMA journal_mode=DELETE")
 
     def _open_to_read(self, untouched: bool) -> None:
-        connecting.refuse_odd_side_files(self.path)
         self._identity = self._real.stat()
-        try:
-            if untouched and self._is_in_wal_mode():
-                raise StoreError("Reading it in place would leave files beside it.", "READONLY")
-            with explained(self.path):
-                self._attach(connect(self._real, "mode=ro" if untouched else "mode=rw"))
-                found = schema.revision(self._raw, self.path)
-        except StoreError as error:
-            if not any(name in error.code for name in ("READONLY", "CANTOPEN", "IOERR_DELETE")):
-                raise
-            with connecting.recovered(self._real) as copy, closing(connect(copy)) as raw:
-                found = schema.revision(raw, self.path)
-                self._attach(connecting.private_copy(raw), private=True)
-        if found != REVISION:
-            if not self.private:
-                self._attach(connecting.private_copy(self._raw), private=True)
+        if self._attach(opening.to_read(self.path, untouched)) != REVISION:
             self._upgrade()
         self._accept()
         self._raw.execute("PRAGMA query_only=ON")
@@ -279,22 +249,18 @@ class Database:
         if self._identity.st_size <= _CHECKED_ON_OPENING and not lock_path(self.path).exists():
             self.verify()
 
-    def _is_in_wal_mode(self) -> bool:
-        if lock_path(self.path).exists():  # Closing a second handle would drop a writer's locks.
-            return False
-        with self._real.open("rb") as file:
-            return file.read(20)[18:] == b"\2\2"
-
-    def _attach(self, raw: sqlite3.Connection, private: bool = False) -> None:
+    def _attach(self, opened: opening.Opened) -> str:
+        """Returns the format."""
         with suppress(SteprailError), explained(self.path):
             self._resources.close()
-        self._resources.callback(raw.close)
-        self._raw, self.private = raw, private
-        self._connection = self._resources.enter_context(connecting.bound(raw))
+        self._resources.callback(opened.raw.close)
+        self._raw, self.private = opened.raw, opened.private
+        self._connection = self._resources.enter_context(connecting.bound(opened.raw))
+        return opened.revision
 
     def _accept(self) -> None:
         integrity.check_properties(self._raw, self.path)
-        self._mark: tuple[Any, ...] = self._raw.execute(_MARK).fetchone()
+        self._mark = Mark.of(self._raw)
 
     def _upgrade(self) -> None:
         from steprail.store.upgrade import upgrade
@@ -327,17 +293,9 @@ class Database:
     def _gone(self) -> StoreError:
         return StoreError(f"{self.path}: the file is gone: moved, deleted or on a pulled drive.")
 
-    def _replaced(self) -> StoreError:
-        return StoreError(f"{self.path}: the file was replaced by another one.")
-
-    def _require_our_work(self, raw: sqlite3.Connection) -> None:
-        """The file holds all that we last saw in it, so it is no other project or older copy."""
-        project, traces, event, uid = self._mark
-        now = raw.execute(_MARK).fetchone()
-        if now != self._mark:
-            last = raw.execute("SELECT uid FROM events WHERE number = ?", [event]).fetchone()
-            if now[0] != project or (now[1] or 0) < (traces or 0) or (event and last != (uid,)):
-                raise self._replaced()
+    def _require_our_work(self, raw: sqlite3.Connection, revision: str = REVISION) -> None:
+        if revision != REVISION or not self._mark.reached_by(raw):
+            raise StoreError(f"{self.path}: the file was replaced by another one.")
 
     def _relock(self) -> None:
         with self._turn:
@@ -354,11 +312,9 @@ class Database:
             if self._in_place():
                 return
             self._relock()
-            connecting.refuse_odd_side_files(self._real)
-            raw = stack.enter_context(closing(connect(self._real)))
-            if schema.revision(raw, self.path) != REVISION:
-                raise self._replaced()
-            self._require_our_work(raw)
+            opened = opening.in_place(self._real)
+            stack.callback(opened.raw.close)
+            self._require_our_work(opened.raw, opened.revision)
             stack.pop_all()
-            self._attach(raw)
+            self._attach(opened)
             self._identity, self._verified = identity, False

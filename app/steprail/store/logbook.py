@@ -48,11 +48,6 @@ def events_after(connection: Connection, number: int) -> list[Keyed]:
     return [(key, row) for key, *row in rows]
 
 
-def key_of(connection: Connection, trace: int) -> str:
-    found = connection.exec_driver_sql("SELECT key FROM traces WHERE number = ?", (trace,))
-    return str(found.scalar_one())
-
-
 def note_saved(folder: Path, saved: Iterable[Keyed]) -> None:
     """Each line begins with its line end, so one that a power cut tore spoils no other."""
     lines = "".join("\n" + json.dumps(it, default=bytes.hex) for it in saved)

@@ -1,5 +1,6 @@
 """Gathering the sound rows of a damaged file and of a snapshot, and making a project of them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,6 +25,7 @@ _DERIVED = ("latest", "rivals", "progress")
 _TABLES = [name for name in metadata.tables if name not in _DERIVED]
 _NUMBERED = [name for name in _TABLES if "number" in metadata.tables[name].columns]
 _BATCH = 500
+_KEY = re.compile("[0-9a-f]{32}")
 
 
 class Counts(NamedTuple):
@@ -86,13 +88,17 @@ class Heap:
     def _note_index_entry(self, values: Row, plausible: int) -> bool:
         """An index tells of rows that are lost. True if the entry may be a row in itself."""
         match values:
-            case [str(), int(number)] if number < plausible:
-                self._highest["traces"] = max(self._highest["traces"], number)
-            case [int(), bytes(), int(number)] | [int(), str(), str(), int(), int(), int(number)]:
-                if number < plausible:
-                    self._highest["events"] = max(self._highest["events"], number)
+            case [str(key), int(number)] if _KEY.fullmatch(key):
+                table = "traces"
+            # The search index has entries of this shape too, whose terms all begin with a 0.
+            case [int(), bytes(uid), int(number)] if not uid.startswith(b"0") and len(uid) >= 16:
+                table = "events"
+            case [int(), str(), str(), int(), int(), int(number)]:
+                table = "events"
             case _:
                 return True
+        if number < plausible:
+            self._highest[table] = max(self._highest[table], number)
         return False
 
     def agrees_with(self, snapshot: Database) -> bool:

@@ -18,7 +18,8 @@ from typing import NamedTuple
 from steprail.domain.errors import SteprailError
 from steprail.store import properties
 from steprail.store.copies import OnStep, write_copy
-from steprail.store.database import SNAPSHOT_SUFFIX, Damaged, Database
+from steprail.store.database import Damaged, Database
+from steprail.store.opening import SNAPSHOT_SUFFIX
 from steprail.system.atomic import WriteError, sweep, write_text
 from steprail.system.paths import home
 
