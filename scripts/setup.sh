@@ -111,6 +111,7 @@ install_system_packages
 create_environment
 install_llama
 install_steprail
+[[ $mode != --dev ]] || scripts/llama_server.sh >/dev/null || say "Going on without llama-server."
 # As an install from a wheel would, even where Python is told to keep no bytecode.
 .venv/bin/python -m compileall -q app
 .venv/bin/steprail model get starter >/dev/null ||

@@ -40,9 +40,30 @@ def starter_model() -> Path:
 
 
 @pytest.fixture(scope="session")
+def llama_server(starter_model: Path, tmp_path_factory: pytest.TempPathFactory):
+    """The URL of a real llama-server with the starter model, on loopback."""
+    from serving import real_server
+
+    with real_server(starter_model, tmp_path_factory.mktemp("server")) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
 def shared() -> Path:
     """The folder of public data sets beside the checkout."""
     folder = Path(__file__).resolve().parents[2] / "shared"
     if not folder.is_dir():
         pytest.skip("there is no shared folder beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def read_sums(tmp_path_factory: pytest.TempPathFactory, starter_model: Path) -> Path:
+    """A project of `making.sums` that the quick judge has read. Copy it."""
+    from making import make_project, steprail, sums
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STEPRAIL_HOME", str(tmp_path_factory.mktemp("home")))
+        path = make_project(tmp_path_factory.mktemp("sums"), sums())
+        steprail("prelabel", path, "--model", starter_model, "--no-reasons")
+    return path

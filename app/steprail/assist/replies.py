@@ -1,0 +1,29 @@
+"""What a chat model is asked and what it replies, whether it runs here or at an endpoint."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from steprail.domain.errors import SteprailError
+
+Message = Mapping[str, str]
+"""A `role` and its `content`."""
+
+
+class Token(NamedTuple):
+    text: str
+    rivals: Sequence[tuple[str, float]]
+    """The likeliest tokens at this place, with their log-probabilities."""
+
+
+class Reply(NamedTuple):
+    text: str
+    cut_off: bool
+    """It did not end of its own accord."""
+    tokens: Sequence[Token] = ()
+    """Where log-probabilities were asked for and are offered."""
+    thinking: str = ""
+    """Where a server keeps it apart from the text."""
+
+
+class TooLong(SteprailError):
+    """The prompt does not fit in the model's context."""
