@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from random import Random
 
 from steprail.domain.labels import Reward, Suggestion
 from steprail.project import Project
@@ -63,3 +64,16 @@ def steprail(*arguments, ok=True, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stderr
     return done
+
+
+def sums(how="typed"):
+    """46 traces of two sums. Of the first 40, a label says which are wrong."""
+    dice, records = Random(0), []
+    for number in range(46):
+        rewards, steps = dice.choice([[1, 1], [1, -1], [-1, 1]]), []
+        for reward in rewards:
+            a, b = dice.randint(10, 40), dice.randint(10, 40)
+            labels = [{"annotator": "teacher", "reward": reward, "how": how}] * (number < 40)
+            steps.append({"text": f"{a} + {b} = {a + b + 3 * (reward < 0)}", "labels": labels})
+        records.append({"problem": f"Sums {number}", "meta": {"rewards": rewards}, "steps": steps})
+    return records

@@ -89,10 +89,10 @@ def read_among(connection: Connection, source: str, numbers: Collection[int]) ->
     return set(connection.scalars(query.distinct()))
 
 
-def judges(connection: Connection, first: int, last: int) -> Sequence[tuple[str, str, str, str]]:
+def judges(connection: Connection, first: int, last: int) -> Sequence[Row[Any]]:
     """Each judge, model hash, prompt version and model that suggests something in these traces."""
     query = select(*suggestions.c["judge", "model_hash", "prompt_version", "model"]).distinct()
-    return connection.execute(query.where(suggestions.c.trace.between(first, last))).tuples().all()
+    return connection.execute(query.where(suggestions.c.trace.between(first, last))).all()
 
 
 def uncriticised(
