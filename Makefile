@@ -1,8 +1,11 @@
 # Every target does its own set-up, which takes a moment once it has been done.
 BIN := .venv/bin
-ONLY ?= judge formulas files window
+PYTHON ?= python3
+ONLY ?= judge formulas files window checker merge agreement rollouts bundle
+SOURCES := pyproject.toml constraints.txt \
+	$(shell find app migrations packaging resources -name __pycache__ -prune -o -type f -print)
 
-.PHONY: setup setup-dev run test bench
+.PHONY: setup setup-dev run test kills bench bundle dist job clean-root
 
 setup:
 	@scripts/setup.sh
@@ -18,10 +21,35 @@ test: setup-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(MAKE) job
 	$(BIN)/pytest
 
+kills: setup-dev
+	$(BIN)/python tests/durability/kills.py 1000
+
 # One benchmark that misses its target does not hide the figures of the others.
-bench: setup-dev
+bench: setup-dev $(if $(filter bundle,$(ONLY)),dist)
 	@status=0; for name in $(ONLY); do \
 		echo "== $$name"; $(BIN)/python tests/bench/$$name.py || status=1; \
 	done; exit $$status
+
+# The app as a folder, dist/steprail. Its licences are the last thing to be written.
+bundle: dist/steprail/Licences/README.txt
+
+dist/steprail/Licences/README.txt: $(SOURCES)
+	@scripts/setup.sh --dist
+	$(PYTHON) packaging/freeze.py
+	@touch $@
+
+dist: dist/SHA256SUMS
+
+dist/SHA256SUMS: dist/steprail/Licences/README.txt
+	$(PYTHON) packaging/installers.py
+
+# A whole job with the bundle, under strace.
+job: bundle
+	packaging/job.sh dist/steprail/steprail "$$(dist/steprail/steprail model get starter)"
+
+# The same job with the .deb and with the archive, in a bare Debian. It needs root.
+clean-root: dist
+	packaging/clean_root.sh "$$(dist/steprail/steprail model get starter)"

@@ -11,6 +11,7 @@ import llama_cpp as llama
 import numpy as np
 from numpy.typing import NDArray
 
+from steprail.assist import backends
 from steprail.assist.tap import States, Tap
 from steprail.domain.errors import InputError
 
@@ -51,7 +52,7 @@ class Engine:
         self._path, self._branches, self._depths = path, branches, depths
         self._tap: Tap | None = None
         llama.llama_log_set(_log, ctypes.c_void_p())
-        llama.llama_backend_init()
+        backends.start()
         # All layers on the GPU where the build has one; if they do not fit there, none.
         for gpu_layers in (999, 0) if llama.llama_supports_gpu_offload() else (0,):
             if self._load(gpu_layers, threads, context):

@@ -8,7 +8,7 @@ from pathlib import Path
 from steprail.domain.errors import SteprailError
 
 BUNDLE_NEEDS = ("sse4_2", "avx", "avx2", "fma", "f16c", "bmi2")
-"""What the x86 bundles' llama.cpp is compiled to use."""
+"""What the plainest of the x86 bundles' llama.cpp libraries is compiled to use."""
 
 # For each feature: glibc's index of the CPUID leaf, the register (EAX is 0) and the bit.
 _CPUID = {

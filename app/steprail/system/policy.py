@@ -59,6 +59,13 @@ def read(path: Path) -> set[Feature]:
     return {feature for feature in FEATURES if rules.get(feature) is False}
 
 
+def feature_named(name: str) -> Feature:
+    for feature in FEATURES:
+        if feature == name:
+            return feature
+    raise SteprailError(f"A policy can forbid {' and '.join(FEATURES)}, but not '{name}'.")
+
+
 def text(forbidden: Collection[Feature]) -> str:
     rules = (f"{feature} = {str(feature not in forbidden).lower()}\n" for feature in FEATURES)
     return "# What Steprail may do on this machine.\n" + "".join(rules)

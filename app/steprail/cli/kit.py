@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from steprail.cli.common import progress_bar, warn
+from steprail.system import policy, presets
+from steprail.system.preferences import Preferences
+
+
+def command(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="A new folder for the kit.")],
+    installer: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Repeat for each system. Default: those of this app."),
+    ] = None,
+    model: Annotated[Path | None, Option(metavar="FILE.gguf|starter")] = None,
+    model_licence: Annotated[Path | None, Option(metavar="FILE", help="Its text.")] = None,
+    pack: Annotated[
+        list[Path] | None, Option(metavar="FILE|FOLDER", help="Projects to hand out. Repeatable.")
+    ] = None,
+    preset: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="theme=dark or zoom=120. Repeatable.")
+    ] = None,
+    my_keys: Annotated[
+        bool, Option("--my-keys", help="Preset the keys as you have changed them.")
+    ] = False,
+    forbid: Annotated[
+        list[str] | None, Option(metavar="endpoints|downloads", help="For the policy. Repeatable.")
+    ] = None,
+) -> None:
+    """Make a folder with all that a laptop with no network needs."""
+    from steprail.project import models
+    from steprail.project.kit import Kit, make_kit
+
+    chosen: dict[str, object] = dict(map(presets.parse, preset or []))
+    forbidden = [policy.feature_named(name) for names in forbid or [] for name in names.split(",")]
+    if my_keys:
+        chosen["keys"] = Preferences().get("keys", dict[str, object]())
+    if model == Path("starter"):
+        model = models.installed_starter() or models.get_starter()
+    kit = Kit(installer or [], model, model_licence, pack or [], chosen, forbidden)
+    with progress_bar("Copying") as on_progress:
+        notes = make_kit(folder, kit, on_progress)
+    warn(notes, "note")
+    print(f"The kit is in {folder}. Its README.txt says how to install it.")

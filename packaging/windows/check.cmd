@@ -1,0 +1,31 @@
+@echo off
+rem Installs, upgrades and removes Steprail silently, on Windows or in Wine: check.cmd SETUP.exe
+set APP=%LOCALAPPDATA%\Programs\Steprail
+set COMMAND=HKCU\Software\Classes\Steprail.Project\shell\open\command
+
+start "" /wait %1 /S
+if errorlevel 1 goto failed
+if not exist "%APP%\steprail.exe" goto failed
+if not exist "%APP%\steprail-window.exe" goto failed
+if not exist "%APPDATA%\Microsoft\Windows\Start Menu\Programs\Steprail.lnk" goto failed
+reg query HKCU\Software\Classes\.steprail /ve || goto failed
+reg query %COMMAND% /ve || goto failed
+
+echo labels> "%APP%\kept.steprail"
+echo labels> "%APP%\_internal\kept.steprail"
+start "" /wait %1 /S
+if errorlevel 1 goto failed
+
+start "" /wait "%APP%\uninstall.exe" /S _?=%APP%
+if errorlevel 1 goto failed
+if exist "%APP%\steprail.exe" goto failed
+if exist "%APP%\Licences" goto failed
+reg query %COMMAND% /ve 2>nul && goto failed
+if not exist "%APP%\kept.steprail" goto failed
+if not exist "%APP%\_internal\kept.steprail" goto failed
+echo The installer passed.
+exit /b 0
+
+:failed
+echo The installer failed its check.
+exit /b 1
