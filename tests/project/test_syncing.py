@@ -1,5 +1,7 @@
+import csv
 import errno
 import hashlib
+import os
 import shutil
 from pathlib import Path
 
@@ -11,11 +13,12 @@ from steprail.cli.main import run
 from steprail.domain import rules
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
-from steprail.project import Project
+from steprail.project import Project, syncing
 from steprail.project.labelling import Action, Labeller
 from steprail.project.syncing import Syncer, sync
 
-NAMES = ["prm_training_data.jsonl", "agreement.json", "manifest.json"]
+NAMES = ["prm_training_data.jsonl", "agreement.json", "agreement.csv"]
+NAMES += ["annotators.json", "annotators.csv", "manifest.json"]
 
 
 @pytest.fixture
@@ -43,12 +46,12 @@ def test_the_folder_holds_verified_labels_agreement_and_their_hashes(path, tmp_p
         **{"labels_by_annotator": {"ann": 2, "bo": 3}, "labels_by_how": {"typed": 5}},
         "files": {
             name: {"bytes": len(held[name]), "sha256": hashlib.sha256(held[name]).hexdigest()}
-            for name in NAMES[:2]
+            for name in NAMES[:-1]
         },
     }
 
 
-@pytest.mark.parametrize("failing", range(3))
+@pytest.mark.parametrize("failing", range(len(NAMES)))
 def test_files_are_replaced_whole_and_the_manifest_last(path, tmp_path, monkeypatch, failing):
     folder, replace = tmp_path / "out", Path.replace
     folder.mkdir()
@@ -75,6 +78,7 @@ def test_a_project_in_the_way_is_not_overwritten(path, tmp_path):
 
 def test_a_syncer_sees_what_the_writer_has_done_since(path, tmp_path):
     syncer, folder = Syncer(str(path)), tmp_path / "out"
+    folder.mkdir()
     with Project(path, write=True) as project:
         syncer.run(str(folder))
         labeller = Labeller(project, "ann")
@@ -100,8 +104,68 @@ def test_the_command_remembers_the_folder(path, tmp_path, monkeypatch):
         assert project.local.get("sync_folder", "") == str(tmp_path.resolve() / "out")
     shutil.rmtree(tmp_path / "out")
     monkeypatch.chdir(tmp_path.parent)
+    assert "the folder is not there" in code()
+    assert not (tmp_path / "out").exists()
+    (tmp_path / "out").mkdir()
     assert code() == 0
     assert load(tmp_path / "out" / "manifest.json")["labels"] == 5
+
+
+def test_the_tables_hold_the_same_statistics_and_no_formula(tmp_path):
+    name = '=1+1;"x"'
+    given = [([1, -1, 1], [1, -1, 0]), ([1, 1, -1], [1, 1, -1])]
+    path = build(
+        tmp_path,
+        *(dossier_of(trace_of(id=str(a)), **{name: a, "bo": b}) for a, b in given),
+    )
+    with Project(path) as project:
+        sync(project, tmp_path / "out")
+    report = load(tmp_path / "out" / "agreement.json")
+    figures, people = (
+        list(csv.DictReader((tmp_path / "out" / file).read_text("utf-8-sig").splitlines()))
+        for file in ("agreement.csv", "annotators.csv")
+    )
+    rows = {(it["part"], it["group"], it["other"], it["statistic"]): it for it in figures}
+    alpha = rows["all", "", "", "alpha_nominal"]
+    assert {end: float(alpha[end]) for end in ("value", "low", "high")} == report["alpha_nominal"]
+    assert float(rows["pair", f"'{name}", "bo", "cohen_kappa"]["value"]) == pytest.approx(0.7)
+    assert "two annotators" in rows["same_suggestion", "", "", "gwet_ac1"]["reason"]
+    assert [(it["name"], it["labels"]) for it in people] == [(f"'{name}", "6"), ("bo", "6")]
+
+
+def test_a_folder_that_goes_just_before_the_write_is_not_made_again(path, tmp_path, monkeypatch):
+    folder = tmp_path / "stick" / "out"
+    folder.mkdir(parents=True)
+    monkeypatch.setattr(syncing, "refuse_projects", lambda *_: shutil.rmtree(folder.parent))
+    with pytest.raises(SteprailError, match="cannot be written"):
+        Syncer(str(path)).run(str(folder))
+    assert not folder.parent.exists()
+
+
+def test_the_empty_mount_point_of_a_pulled_drive_is_left_empty(path, tmp_path, monkeypatch):
+    folder, syncer = tmp_path.resolve() / "stick", Syncer(str(path))
+    mounted = {folder}
+    monkeypatch.setattr(os.path, "ismount", mounted.__contains__)
+    folder.mkdir()
+    syncer.run(str(folder))
+    folder.rename(tmp_path / "pulled")
+    folder.mkdir()
+    mounted.clear()
+    with pytest.raises(SteprailError, match="the folder is not there"):
+        syncer.run(str(folder))
+    assert not list(folder.iterdir())
+    mounted.add(folder)
+    syncer.run(str(folder))
+    assert load(folder / "manifest.json")["labels"] == 5
+
+
+def test_drafts_that_a_kill_left_are_removed_and_other_files_are_not(path, tmp_path):
+    folder, others = tmp_path / "out", {"film.part", ".notes.txt.0123abcd.part"}
+    folder.mkdir()
+    for name in (*others, *(f".{name}.0123abcd.part" for name in NAMES)):
+        (folder / name).write_text("half")
+    Syncer(str(path)).run(str(folder))
+    assert {it.name for it in folder.iterdir()} == {*NAMES, *others}
 
 
 def test_another_projects_folder_is_refused(tmp_path):

@@ -1,50 +1,55 @@
 import json
 from pathlib import Path
 
+import krippendorff
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score
+from statsmodels.stats import inter_rater
+from statsmodels.stats.proportion import proportion_confint
 
-from steprail.domain.labels import How, Label, Review, Reward
-from steprail.domain.trace import Kind, Trace, join_steps
-from steprail.domain.work import Dossier, Work
-from steprail.quality import coefficients
-from steprail.quality.agreement import Agreement
+from quality.simulation import coverage, ratings_of
+from steprail.quality import agreement
+from steprail.quality.block_bootstrap import proportion
+from steprail.quality.panel import Ratings
 
 CASES = json.loads(Path(__file__).with_name("cases.json").read_bytes())
 STATISTICS = ("alpha_nominal", "alpha_ordinal", "fleiss_kappa", "gwet_ac1")
-TRACE = Trace("t", "Add.", *join_steps((text, Kind.REASONING) for text in "abcd"))
 
 units = st.dictionaries(st.sampled_from("abc"), st.integers(0, 2))
 traces = st.lists(st.lists(units, max_size=5), max_size=6)
 
 
 def report(by_trace, categories=3):
-    agreement = Agreement(categories)
-    for trace in by_trace:
-        agreement.add_units(trace)
-    return agreement.report()
+    """For each trace its units, and for each of those the category that each rater chose."""
+    rated = [(number, unit) for number, trace in enumerate(by_trace) for unit in trace]
+    names = sorted({name for _, unit in rated for name in unit})
+    rows = [
+        (trace, number, names.index(name), value, 0)
+        for number, (trace, unit) in enumerate(rated)
+        for name, value in unit.items()
+    ]
+    ratings = Ratings(*np.array(rows, np.int32).reshape(-1, 5).T)
+    return {
+        **agreement.summary(ratings, categories),
+        "pairs": agreement.pairs(ratings, names, categories),
+        "with_single_labels": agreement.with_single_labels(ratings, categories),
+    }
 
 
 def values(result):
     return [result[name]["value"] for name in STATISTICS]
 
 
-def work(*labels, **more):
-    return Work(
-        {
-            step.span: Label(Reward(reward), how)
-            for step, (reward, how) in zip(TRACE.steps, labels, strict=False)
-        },
-        **more,
-    )
-
-
-def report_on(**works):
-    agreement = Agreement()
-    agreement.add(Dossier(TRACE, works))
-    return agreement.report()
+def random_table(seed, gaps):
+    """Raters by units, NaN for a gap."""
+    chance = np.random.default_rng(seed)
+    shape = chance.integers(2, 7), chance.integers(30, 700)
+    truth = chance.choice(3, shape[1], p=chance.dirichlet([4, 4, 4]))
+    table = np.where(chance.random(shape) < chance.random(), truth, chance.integers(3, size=shape))
+    return np.where(chance.random(shape) < gaps, np.nan, table)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
@@ -55,22 +60,62 @@ def test_published_examples(case):
         for unit in zip(*case["raters"], strict=True)
     ]
     result = report([[unit] for unit in rated], len(scale))
-    # Gwet counts singly rated units towards prevalence; a report compares shared steps only.
-    counts = np.array([np.bincount(list(u.values()), minlength=len(scale)) for u in rated], float)
-    shares = coefficients.unit_shares(counts).sum(0)
-    found = {
-        "alpha_nominal": result["alpha_nominal"]["value"],
-        "alpha_ordinal": result["alpha_ordinal"]["value"],
-        "cohen_kappa": result["pairs"][0]["cohen_kappa"]["value"],
-        "fleiss_kappa": coefficients.fleiss_kappa(shares),
-        "gwet_ac1": coefficients.gwet_ac1(shares, len(scale)),
-    }
+    # Gwet counts singly rated units towards prevalence; the headline compares shared steps only.
+    found = {**result, **result["with_single_labels"], **result["pairs"][0]}
     for name, expected in case["expected"].items():
         if name != "alpha_interval":  # Rewards are not on an interval scale.
-            assert round(float(found[name]), len(str(expected)) - 2) == expected, name
+            assert round(found[name]["value"], len(str(expected)) - 2) == expected, name
     if all(len(unit) > 1 for unit in rated):
         for name in ("fleiss_kappa", "gwet_ac1"):
-            assert result[name]["value"] == pytest.approx(float(found[name]))
+            assert result[name]["value"] == pytest.approx(found[name]["value"])
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_alpha_and_cohens_kappa_match_other_packages_on_tables_with_gaps(seed):
+    table = random_table(seed, gaps=0.3)
+    ratings = ratings_of(table, np.arange(table.shape[1]) // 3)
+    found = agreement.summary(ratings)
+    for level in ("nominal", "ordinal"):
+        expected = krippendorff.alpha(table, level_of_measurement=level)
+        assert found[f"alpha_{level}"]["value"] == pytest.approx(expected)
+    pairs = agreement.pairs(ratings, range(len(table)))
+    assert len(pairs) == len(table) * (len(table) - 1) / 2
+    for pair in pairs:
+        both = table[[pair["a"], pair["b"]]]
+        both = both[:, ~np.isnan(both).any(0)]
+        assert pair["units"] == both.shape[1]
+        assert pair["cohen_kappa"]["value"] == pytest.approx(cohen_kappa_score(*both))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_fleiss_kappa_matches_statsmodels_where_each_step_lacks_another_rater(seed):
+    table = random_table(seed, gaps=0)
+    expected = inter_rater.fleiss_kappa(inter_rater.aggregate_raters(table.T.astype(int))[0])
+    with_gaps = np.vstack([table, np.full((2, table.shape[1]), np.nan)])
+    with_gaps = np.random.default_rng(seed).permuted(with_gaps, axis=0)
+    found = agreement.summary(ratings_of(with_gaps, np.arange(table.shape[1]) // 3))
+    assert found["fleiss_kappa"]["value"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("hits", "count"), [(0, 1), (0, 30), (7, 9), (400, 1000), (12, 12)])
+def test_a_share_has_wilsons_interval(hits, count):
+    found = proportion(hits, count, "")
+    expected = proportion_confint(hits, count, method="wilson")
+    assert (found["low"], found["high"]) == pytest.approx(expected, abs=1e-9)
+
+
+def test_intervals_cover_the_truth_95_times_in_100():
+    for name, share in coverage(traces=60, people=3, gaps=0.2, runs=600).items():
+        assert 0.92 <= share <= 0.98, name
+
+
+def test_agreement_on_the_first_error_by_hand():
+    # 0 is no error. The pairs: (0, 0), (2, 2), (2, 3), (1, 5), (0, 4).
+    table = np.array([[0, 2, 2, 1, 0], [0, 2, 3, 5, 4]], float)
+    found = agreement.first_error(ratings_of(table, np.arange(5)))
+    expected = {"has_error": 4 / 5, "exact": 2 / 5, "same_step": 1 / 3, "within_one": 2 / 3}
+    expected["alpha_nominal"] = krippendorff.alpha(table, level_of_measurement="nominal")
+    assert {name: found[name]["value"] for name in expected} == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("by_trace", [[], [[{"a": 0}, {"b": 2}]]])
@@ -102,27 +147,6 @@ def test_steps_of_one_trace_are_resampled_together():
     assert narrow["high"] - narrow["low"] == pytest.approx(4 * 1.96 * (0.21 / 200) ** 0.5, rel=0.15)
 
 
-def test_labels_that_show_no_judgement_are_left_out_and_counted():
-    result = report_on(
-        a=work((1, How.IMPLIED), (1, How.ACCEPTED_ALL), (-1, How.CONFIRMED), (-1, How.IMPLIED)),
-        b=work(*[(1, How.TYPED)] * 4),
-    )
-    assert (result["units"], result["left_out"]) == (2, 2)
-
-
-def test_a_skipped_trace_is_left_out():
-    label = (1, How.TYPED)
-    result = report_on(a=work(label), b=work(label, review=Review(flag="skipped")))
-    assert (result["units"], result["left_out"]) == (0, 1)
-
-
-def test_steps_that_people_cut_differently_are_not_compared():
-    first, second, *rest = TRACE.steps
-    own = (first._replace(end=second.end), *rest)
-    merged = Work({step.span: Label(Reward.CORRECT, How.TYPED) for step in own}, cut=own)
-    assert report_on(a=work(*[(1, How.TYPED)] * 4), b=merged)["units"] == 2
-
-
 @given(traces)
 def test_a_report_is_strict_json_with_ordered_intervals(by_trace):
     result = json.loads(json.dumps(report(by_trace), allow_nan=False))
@@ -132,8 +156,9 @@ def test_a_report_is_strict_json_with_ordered_intervals(by_trace):
 
 
 @given(traces)
-def test_order_and_unshared_steps_change_nothing(by_trace):
-    assert report([[{"z": 1}], *reversed(by_trace)]) == report(by_trace)
+def test_unshared_steps_change_nothing(by_trace):
+    with_more, without = report([[{"z": 1}], *by_trace]), report(by_trace)
+    assert all(with_more[name] == without[name] for name in (*STATISTICS, "pairs"))
 
 
 @given(traces)

@@ -11,7 +11,7 @@ from steprail.project import Project
 def command(
     path: ProjectPath,
     to: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Remembered for next time and for the window.")
+        Path | None, Option(metavar="FOLDER", help="Made if missing, and remembered for next time.")
     ] = None,
 ) -> None:
     """Write the verified labels and their statistics to a folder."""
@@ -21,7 +21,7 @@ def command(
         folder = str(to.resolve()) if to else project.local.get("sync_folder", "")
         if not folder:
             raise SteprailError("This project has no sync folder yet. Name one with --to FOLDER.")
-        manifest = sync(project, Path(folder), on_progress)
+        manifest = sync(project, Path(folder), on_progress, create=bool(to))
         if to:
             project.local.set(sync_folder=folder)
     warn(manifest["notices"], "note")

@@ -16,6 +16,11 @@ UNSEEN = 2
 """In `shown`: the label records no suggestion."""
 
 
+def key_start(key: str) -> int:
+    """As much of a trace's key as fits an integer."""
+    return int(key[:15], 16)
+
+
 class Tagging(NamedTuple):
     label: int
     """The row of the label that the same person gave that step."""
@@ -31,7 +36,7 @@ class Columns:
     tags: list[Tagging]
     trace: Integers
     trace_key: Integers
-    """The start of the trace's key: an order that does not depend on the order of import."""
+    """`key_start`: an order that does not depend on the order of import."""
     gold: Mask
     person: Integers
     step: Integers

@@ -1,24 +1,22 @@
 """Measuring agreement in a project, and finding the steps behind it."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from steprail.domain.columns import key_start
 from steprail.domain.errors import SteprailError
-from steprail.domain.figures import Link, Page, interval
+from steprail.domain.figures import Link, Page
 from steprail.domain.trace import Span, Trace
-from steprail.project.agreement_page import STATISTICS as STATISTICS
 from steprail.project.agreement_page import page_of
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.queue import meta_keys
 from steprail.quality import agreement, behind
 from steprail.quality.panel import Panel
 from steprail.store import columns, deals
-
-estimate_in_words = interval
 
 
 def read_panel(project: Project, on_progress: OnProgress = quiet, timed: bool = False) -> Panel:
@@ -47,10 +45,10 @@ def measure_panel(project: Project, panel: Panel, by: str | None = None) -> dict
     return report
 
 
-def measure_traces(project: Project, numbers: Collection[int]) -> dict[str, Any]:
-    """As `measure`, of some traces only."""
+def measure_traces(project: Project, keys: Iterable[str]) -> dict[str, Any]:
+    """As `measure`, of the traces with these keys only."""
     panel = read_panel(project)
-    among = np.isin(panel.labels.trace, list(numbers))
+    among = np.isin(panel.labels.trace_key, [key_start(key) for key in keys])
     return agreement.report(replace(panel, evidence=panel.evidence & among))
 
 

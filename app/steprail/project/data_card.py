@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from steprail import __version__
+from steprail.domain.figures import interval
 from steprail.domain.labels import How, Reward
 from steprail.domain.work import Dossier
 from steprail.formats.writers.selection import Selection
-from steprail.project.agreement import STATISTICS, estimate_in_words
-from steprail.quality.agreement import Agreement
+from steprail.project.agreement import measure_traces
+from steprail.project.agreement_page import STATISTICS
+from steprail.project.project import Project
 
 _HOW = {
     How.TYPED: "Given with no suggestion on screen",
@@ -23,14 +25,14 @@ _HOW = {
 
 
 class DataCard:
-    def __init__(self, name: str, selection: Selection) -> None:
-        self._name, self._selection = name, selection
-        self._agreement = Agreement()
+    def __init__(self, project: Project, selection: Selection) -> None:
+        self._project, self._selection = project, selection
+        self._shared: list[str] = []
 
     def add(self, dossier: Dossier) -> None:
         """Take a trace that is in the export."""
         if len(dossier.works) > 1:
-            self._agreement.add(dossier)
+            self._shared.append(dossier.trace.key)
 
     def markdown(self, files: Mapping[str, str], traces: int, options: Mapping[str, Any]) -> str:
         settings, tally = self._selection.settings, self._selection.tally
@@ -39,7 +41,7 @@ class DataCard:
         ]
         rewards = [(Reward(int(it)).name.lower(), count) for it, count in tally.by(2).items()]
         blocks = [
-            f"# Data card: {_literal(self._name)}",
+            f"# Data card: {_literal(self._project.path.stem)}",
             f"Written by Steprail {__version__}. Traces: {traces:,}. "
             f"People's labels: {tally.labels.total():,}. "
             f"Suggestions, which are not labels: {tally.unverified:,}.",
@@ -72,14 +74,14 @@ class DataCard:
         return "\n\n".join(blocks) + "\n"
 
     def _agreement_blocks(self) -> list[str]:
-        report = self._agreement.report()
+        report = measure_traces(self._project, self._shared)
         if not report["units"]:
             return [report["alpha_nominal"]["reason"]]
-        rows = [(name, estimate_in_words(report[key])) for key, name in STATISTICS.items()]
+        rows = [(name, interval(report[key])) for key, name in STATISTICS.items()]
         rows += [
             (
                 f"Cohen's kappa, {_literal(it['a'])} and {_literal(it['b'])}",
-                estimate_in_words(it["cohen_kappa"]),
+                interval(it["cohen_kappa"]),
             )
             for it in report["pairs"]
         ]

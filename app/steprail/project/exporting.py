@@ -56,7 +56,7 @@ def export(
     if cards:
         from steprail.project.data_card import DataCard  # It brings NumPy along.
 
-        card = DataCard(project.path.stem, selection)
+        card = DataCard(project, selection)
     counts, traces = [0] * len(targets), 0
     worked_on = not (format_.every_trace or options.include_unverified)
     # No file is replaced until all are written.

@@ -149,12 +149,9 @@ class Project:
 
     def agreement(self, on_progress: OnProgress = quiet) -> dict[str, Any]:
         """The JSON of `steprail agreement`."""
-        from steprail.quality.agreement import Agreement
+        from steprail.project.agreement import measure  # It brings NumPy along.
 
-        agreement = Agreement()
-        for dossier in self.dossiers(worked_on=True, on_progress=on_progress):
-            agreement.add(dossier)
-        return agreement.report()
+        return measure(self, None, on_progress)
 
 
 def update_progress(

@@ -13,7 +13,7 @@ from steprail.formats.writers import potato
 from steprail.formats.writers.selection import Selection
 from steprail.project.exporting import refuse_projects
 from steprail.project.project import OnProgress, Project, quiet
-from steprail.system.atomic import replacing
+from steprail.system.atomic import replacing, sweep
 
 LABELS, MANIFEST = "prm_training_data.jsonl", "manifest.json"
 STATISTICS = ("agreement.json", "agreement.csv", "annotators.json", "annotators.csv")
@@ -32,11 +32,13 @@ def sync(
         _refuse_missing(project, folder)
     refuse_projects(project, [folder / name for name in NAMES])
     _refuse_another_projects(project, folder)
+    for name in NAMES:  # First, since what a kill left may be what fills the drive.
+        sweep(folder, name)
     selection = Selection(project.settings)
     records = traces = 0
     with ExitStack() as replacements:
         drafts = {
-            name: replacements.enter_context(replacing(folder / name)) for name in NAMES[::-1]
+            it: replacements.enter_context(replacing(folder / it, create)) for it in NAMES[::-1]
         }
         with potato.FORMAT.open(drafts[LABELS], folder / LABELS) as write:
             for dossier in project.dossiers(True, on_progress):

@@ -8,12 +8,10 @@ import numpy as np
 
 from steprail.domain.columns import UNSEEN, Integers, Mask, firsts, runs
 from steprail.domain.labels import Reward
-from steprail.domain.resolution import holds_rulings, votes
-from steprail.domain.work import Dossier
 from steprail.quality import coefficients
 from steprail.quality.block_bootstrap import Blocks, Estimate, estimate
 from steprail.quality.coefficients import Array
-from steprail.quality.panel import GOLD, Panel, Ratings
+from steprail.quality.panel import Panel, Ratings
 
 REWARDS = len(Reward)
 NO_OVERLAP = "No step has labels from two annotators."
@@ -205,35 +203,3 @@ def _split_by(ratings: Ratings, column: Integers) -> Ratings:
 
 def _in_unit_with(ratings: Ratings, chosen: Mask) -> Mask:
     return np.bincount(ratings.unit, chosen)[ratings.unit] > 0
-
-
-class Agreement:
-    """The coefficients of traces that come one at a time, as they do in an export."""
-
-    def __init__(self, categories: int = REWARDS) -> None:
-        self._categories = categories
-        self._rows: list[tuple[int, int, str, int]] = []
-        self._traces = self._units = 0
-
-    def add(self, dossier: Dossier) -> None:
-        without = [
-            it for it in dossier.works if holds_rulings(it) or (dossier.trace.gold and it == GOLD)
-        ]
-        units = votes(dossier, without).values()
-        self.add_units([{name: it.reward + 1 for name, it in unit.items()} for unit in units])
-
-    def add_units(self, units: Sequence[Mapping[str, int]]) -> None:
-        """One trace's units: for each, the category (from 0, in order) that each rater chose."""
-        for number, unit in enumerate(units, self._units):
-            if len(unit) > 1:
-                self._rows += [(self._traces, number, *rating) for rating in unit.items()]
-        self._traces += 1
-        self._units += len(units)
-
-    def report(self) -> dict[str, Any]:
-        names = sorted({row[2] for row in self._rows})
-        index = {name: number for number, name in enumerate(names)}
-        rows = [(trace, unit, index[name], value, 0) for trace, unit, name, value in self._rows]
-        ratings = Ratings(*np.array(rows, np.int32).reshape(-1, 5).T)
-        found = summary(ratings, self._categories)
-        return {**found, "left_out": 0, "pairs": pairs(ratings, names, self._categories)}

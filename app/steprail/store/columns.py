@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from steprail.domain.columns import HOWS, UNSEEN, Columns, Integers, Tagging
+from steprail.domain.columns import HOWS, UNSEEN, Columns, Integers, Tagging, key_start
 from steprail.domain.trace import GRADED_KINDS, Kind
 from steprail.store import traces
 from steprail.store.database import Database
@@ -114,7 +114,7 @@ class _Builder:
         people = [self._people.setdefault(name, len(self._people)) for name in names]
         page = {
             "trace": np.array(numbers, np.int32)[sheet],
-            "trace_key": np.array([int(key[:15], 16) for key in keys])[trace][sheet],
+            "trace_key": np.array([key_start(key) for key in keys])[trace][sheet],
             "gold": np.array(gold, bool)[trace][sheet],
             "person": np.array(people, np.int32)[sheet],
             "step": (step + self._steps).astype(np.int32),

@@ -22,7 +22,7 @@ class WriteError(SteprailError):
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
+def replacing(target: Path, make_folder: bool = True) -> Iterator[Path]:
     """Yield the path of an empty file to write to; on success it takes the target's place.
 
     Where the system allows, that file is in no folder until it is whole, so a kill leaves nothing.
@@ -32,7 +32,8 @@ def replacing(target: Path) -> Iterator[Path]:
     try:
         if target.exists() and not target.is_file():
             raise WriteError(target, "it is not an ordinary file")
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if make_folder:
+            target.parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
             unnamed = _open_unnamed(target.parent, stack)
             draft = unnamed or stack.enter_context(scratch(target))

@@ -11,6 +11,8 @@ from steprail.system.worker import Worker, WorkerDied
 
 _SYNC_PAUSE_SECONDS = 1.0
 _SYNC_RETRY_SECONDS = 5.0
+_CLOSING_SECONDS, _TRACES_A_SECOND = 60.0, 100
+"""Far more than a sync needs: a network drive that has gone may never answer."""
 
 
 class SyncService(QObject):
@@ -25,7 +27,7 @@ class SyncService(QObject):
         self._project = project
         self._wanted, self._written = 1, 0
         self._state = threading.Condition()
-        self._closing = False
+        self._closing = self._abandoned = False
         self._worker: Worker | None = None
         self._thread = threading.Thread(target=self._run, name="sync", daemon=True)
         self._thread.start()
@@ -49,7 +51,19 @@ class SyncService(QObject):
         with self._state:
             self._closing = True
             self._state.notify()
-        self._thread.join()
+        self._thread.join(_CLOSING_SECONDS + self._traces() / _TRACES_A_SECOND)
+        if self._thread.is_alive():
+            self._abandoned = True
+            if worker := self._worker:
+                worker.kill()
+            self._thread.join(_SYNC_RETRY_SECONDS)
+            self.error = f"{self.folder} does not answer."
+
+    def _traces(self) -> int:
+        try:
+            return self._project.trace_count()
+        except SteprailError:
+            return 0
 
     def _run(self) -> None:
         pause, last = _SYNC_PAUSE_SECONDS, False
@@ -58,7 +72,7 @@ class SyncService(QObject):
                 self._state.wait_for(lambda: self._closing or (self.folder and not self.current))
                 self._state.wait_for(lambda: self._closing, pause)
                 wanted, last = self._wanted, self._closing
-            if self.folder and not self.current:
+            if self.folder and not self.current and not self._abandoned:
                 began = time.monotonic()
                 self._write(wanted)
                 # A large project must not keep a core busy all day.
