@@ -197,9 +197,7 @@ def _from_snapshot(
             report.notices.append(f"Snapshot {snapshot.number} is damaged, and was passed over.")
         else:
             since = counted(report.changes_filled_in, "later change")
-            more = f", with the {since} made in this computer's window" * bool(
-                report.changes_filled_in
-            )
+            more = f", with the {since} made on this computer" if report.changes_filled_in else ""
             report.snapshot = snapshot.number
             report.notices.append(f"It is snapshot {snapshot.number}, of {snapshot.when}{more}.")
             return

@@ -48,12 +48,14 @@ class Damaged(StoreError, InputError):
             f"{verdict} ({finding}). It was left as it is; `steprail restore --salvage` puts "
             "what can be read in a new file.",
         )
-        self.code, self.finding = "SQLITE_CORRUPT", finding
+        self.code, self.finding, self.verdict = "SQLITE_CORRUPT", finding, f"{verdict} ({finding})"
 
 
 class NotAProject(InputError):
+    verdict = "this is not a Steprail project, or its start is damaged"
+
     def __init__(self, path: Path) -> None:
-        super().__init__(path, None, "this is not a Steprail project, or its start is damaged.")
+        super().__init__(path, None, f"{self.verdict}.")
 
 
 @contextmanager

@@ -223,7 +223,7 @@ class Database:
         self._identity = self._real.stat()
         found = self._attach(opening.in_place(self.path))
         if not os.access(self._real, os.W_OK):
-            raise NotWritable(f"{self.path}: the file is readonly.")
+            raise NotWritable(self.path, "the file is readonly")
         if found != REVISION:
             from steprail.store import snapshots
 

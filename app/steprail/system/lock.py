@@ -18,6 +18,10 @@ _NO_LOCKS_HERE = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 class NotWritable(SteprailError):
     """The project can be read where it is, but not changed."""
 
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path}: {cause}.")
+        self.path = path
+
 
 def lock_path(project: Path) -> Path:
     real = project.resolve()
@@ -38,9 +42,8 @@ class WriterLock:
                 refuse_odd_file(self._path)
                 self._descriptor = self._open()
             except OSError as error:
-                raise NotWritable(
-                    f"{project}: cannot write in its folder: {error.strerror}."
-                ) from error
+                cause = f"cannot write in its folder: {error.strerror}"
+                raise NotWritable(project, cause) from error
             if not try_lock(self._descriptor, where_unsupported=True):
                 os.close(self._descriptor)
                 raise SteprailError(

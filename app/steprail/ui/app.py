@@ -21,6 +21,7 @@ except ImportError as error:
     ) from error
 
 from steprail.ui.commands import project as commands
+from steprail.ui.mishaps import Mishaps
 from steprail.ui.window import Window
 
 
@@ -38,6 +39,7 @@ def launch(path: Path | None, annotator: str | None) -> None:
         )
     app = _application()
     window = Window(annotator)
+    Mishaps(window).install()
     if path and annotator:  # As a script starts it: errors go to standard error.
         window.open(path)
     else:

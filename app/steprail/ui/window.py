@@ -7,20 +7,20 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QMainWindow, QMessageBox
+from PySide6.QtWidgets import QApplication, QLineEdit, QMainWindow
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.rules import Refused
 from steprail.project import Project
 from steprail.ui.action import Action, Needs
 from steprail.ui.actions import ACTIONS, MENUS
+from steprail.ui.commands import care
 from steprail.ui.commands import project as commands
 from steprail.ui.desk import Desk
 from steprail.ui.keymap import Keymap
 from steprail.ui.look import Look
 from steprail.ui.panes.prompt import Choice
 from steprail.ui.start import StartScreen, app_icon, remember_project
-from steprail.ui.text import tell
 from steprail.ui.workspace import Workspace
 
 _WHILE_TYPING = ("project.", "help.", "view.zoom", "queue.")
@@ -122,7 +122,7 @@ class Window(QMainWindow):
         except Refused as refusal:
             self.desk.said.emit(str(refusal))
         except SteprailError as error:
-            tell(self, "Steprail", str(error))
+            care.explain(self, error)
 
     def show_palette(self) -> None:
         choices = [
@@ -173,7 +173,7 @@ class Window(QMainWindow):
         if not work:
             return True
         work.prompt.finish()
-        if not work.desk.saver.flush() and not self._confirm_loss(work):
+        if not work.desk.saver.flush() and not care.may_leave_unsaved(self):
             return False
         if hide:
             self.hide()  # The last sync may take a while.
@@ -182,15 +182,6 @@ class Window(QMainWindow):
         if work.sync.error:
             print(f"steprail: the sync folder is behind. {work.sync.error}", file=sys.stderr)
         return True
-
-    def _confirm_loss(self, work: Workspace) -> bool:
-        saver = work.desk.saver
-        words = f"Your last {len(saver.pending)} actions are not saved. {saver.error}"
-        box = tell(self, "Not saved", f"{words}\n\nFix that and they will be saved at once.")
-        buttons = QMessageBox.StandardButton
-        box.setStandardButtons(buttons.Cancel | buttons.Discard)
-        box.setDefaultButton(buttons.Cancel)
-        return box.exec() == buttons.Discard
 
     def _refresh_menus(self) -> None:
         for name, item in self._items.items():

@@ -153,6 +153,7 @@ class Workspace(QWidget):
         self._read_ahead.pause(True)
         self._remembering.stop()
         self.queue.model.frozen = True
+        self.desk.project.db.stop_checking()  # A service may be waiting for it to end.
         self._stop_services()
         self.desk.saver.stop()
         self.tasks.stop()
@@ -180,7 +181,8 @@ class Workspace(QWidget):
     def _show_banners(self) -> None:
         desk, state = self.desk, self.model.state
         unsaved = desk.saver.error and (
-            f"NOT SAVED: {desk.saver.error} This window keeps your labels and keeps trying."
+            f"NOT SAVED: {desk.saver.error} Your labels are kept. "
+            f"{self.key_of('project.elsewhere')} saves them in another place."
         )
         shown = desk.suggestion(desk.index) if desk.sheet.steps else None
         names = (self.model.model.name if self.model.model else "", shown.model if shown else "")
