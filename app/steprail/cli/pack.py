@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar, warn
+from steprail.domain.dealing import listed
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Page
 from steprail.domain.words import counted
@@ -58,15 +59,15 @@ def command(
         raise SteprailError("Give --annotators A,B and --out FOLDER, or --hand-in FOLDER.")
     with Project(path, write=not dry_run) as project, progress_bar("Packing") as on_progress:
         options = dealing.DealOptions(
-            annotators=_listed(annotators),
+            annotators=listed(annotators),
             overlap=overlap,
             copies=copies,
             seed=seed,
             gold_share=gold_share,
             limit=0 if send_back and limit is None else limit,
-            meta_keys=None if meta_keys is None else _listed(meta_keys),
+            meta_keys=None if meta_keys is None else listed(meta_keys),
             top_up=top_up or bool(send_back or again),
-            again=_listed(again),
+            again=listed(again),
             afresh=afresh,
             send_back=packs.numbers_of(project, send_back or []),
             comment=comment,
@@ -85,7 +86,3 @@ def command(
         print(f"\nNot dealt yet: {counted(plan.undealt, 'trace')}.")
     if out and not dry_run:
         print("", *(f"Wrote {out / load.file}" for load in plan.loads), sep="\n")
-
-
-def _listed(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]

@@ -75,6 +75,11 @@ class Table:
                 self._shared[name, other] += card.steps or 1
 
 
+def listed(text: str) -> list[str]:
+    """The names between commas."""
+    return [name.strip() for name in re.split("[,，、]", text) if name.strip()]
+
+
 def name_fault(name: str) -> str:
     """Why the name would not do as a file's on FAT, Windows or macOS; empty if it would."""
     unseen = any(unicodedata.category(it) in ("Cc", "Cs", "Zl", "Zp") for it in name)

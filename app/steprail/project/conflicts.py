@@ -50,14 +50,16 @@ def find(project: Project, since: int | None = None) -> list[Conflict]:
     return sorted(found, key=lambda it: (it.annotator, it.trace))
 
 
-def page(conflicts: list[Conflict]) -> Page:
+def page(conflicts: list[Conflict], most: int | None = None) -> Page:
     rows = [
         [name, trace_id, "" if step is None else str(step + 1), *words]
-        for name, _, trace_id, step, *words, _ in conflicts
+        for name, _, trace_id, step, *words, _ in conflicts[:most]
     ]
     table = Table(["Annotator", "Trace", "Step", "Differs in", "Holds", "Gave way"], rows)
     heading = Text(counted(len(conflicts), "conflict"), "heading")
     blocks: list[Block] = [heading, Text(RULE, "note"), table] if rows else [Text("No conflicts.")]
+    if rest := len(conflicts) - len(rows):
+        blocks.append(Text(f"`steprail merge --conflicts` lists the other {rest:,}.", "note"))
     return Page("Conflicts", blocks, {"conflicts": [it._asdict() for it in conflicts]})
 
 

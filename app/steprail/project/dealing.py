@@ -17,6 +17,7 @@ from steprail.store import deals, properties
 from steprail.store import queue as progress
 
 MOST_GOLD = 0.5
+LARGEST_SEED = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -95,19 +96,22 @@ def plan(project: Project, options: DealOptions) -> Plan:
     return _Round(project, options).plan()
 
 
-def last_team(project: Project) -> tuple[list[str], float]:
-    """Those who hold traces, and the overlap that was last dealt."""
+def last_options(project: Project) -> DealOptions:
+    """Those who hold traces, and how traces were last dealt."""
     with project.db.read() as connection:
+        team = deals.people(connection, holding=True)
         match properties.get(connection, "last deal"):
-            case [float(overlap), *_] if 0 <= overlap <= 1:
-                return deals.people(connection), overlap
-        return deals.people(connection), 0.0
+            case [float(overlap), int(copies), int(seed), float() | None as gold_share]:
+                return DealOptions(team, overlap, copies, seed, gold_share)
+    return DealOptions(team)
 
 
-def send_back(project: Project, annotator: str, numbers: Collection[int], comment: str) -> None:
-    """The traces go out, with the comment, in the person's next pack or top-up."""
-    options = DealOptions([annotator], limit=0, top_up=True, send_back=numbers, comment=comment)
-    changes = plan(project, options).changes
+def send_back(
+    project: Project, names: Sequence[str], numbers: Collection[int], comment: str
+) -> None:
+    """The traces go out, with the comment, in each person's next pack or top-up."""
+    options = DealOptions(names, limit=0, top_up=True, send_back=numbers, comment=comment)
+    changes = [it for it in plan(project, options).changes if it.state == State.SENT_BACK]
     with project.db.write() as connection:
         deals.save(connection, changes)
 
@@ -119,6 +123,8 @@ def _check(options: DealOptions) -> None:
         raise SteprailError(f"The share of gold is from 0 to {MOST_GOLD}, such as 0.05.")
     if options.copies < 2:
         raise SteprailError("A trace in the overlap goes to at least 2 people.")
+    if not 0 <= options.seed <= LARGEST_SEED:
+        raise SteprailError(f"The seed is a whole number from 0 to {LARGEST_SEED:,}.")
     if (options.limit or 0) < 0:
         raise SteprailError("The limit cannot be less than 0.")
     if options.afresh and options.again:
@@ -131,7 +137,9 @@ class _Round:
     def __init__(self, project: Project, options: DealOptions) -> None:
         self._project, self._options, self._names = project, options, list(options.annotators)
         self._cards = {card.number: card for card in project.paged(deals.catalogue)}
-        known, overlap = last_team(project)
+        with project.db.read() as connection:
+            known = deals.people(connection)
+        overlap = last_options(project).overlap or 0.0
         check_names(self._names, known)
         if strangers := sorted(set(options.again) - set(known)):
             raise SteprailError(f"Nothing was dealt to '{strangers[0]}'.")

@@ -1,6 +1,6 @@
 """One person labelling: their sheets, and undo across traces."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from steprail.domain.errors import SteprailError
@@ -29,6 +29,8 @@ class Labeller:
         if not annotator.strip():
             raise SteprailError("Labels need an annotator's name.")
         self.project, self.annotator, self.saver = project, annotator.strip(), saver
+        self.withdrawn: Collection[int] = ()
+        """Traces that the lead took back, which moving on passes over."""
         self._sheets: dict[int, Sheet] = {}
         self._undo: list[Action] = []
         self._redo: list[Action] = []

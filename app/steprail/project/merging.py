@@ -107,11 +107,11 @@ class MergeReport:
 
     def page(self, every_conflict: bool = False) -> Page:
         blocks: list[Block] = [Text(self.summary), *[self.table()] * bool(self.people)]
-        listed = self.conflicts if every_conflict else self.new_conflicts[:_MOST_SHOWN]
+        listed = self.conflicts if every_conflict else self.new_conflicts
         if listed:
-            blocks += conflicts.page(listed).blocks
-        if rest := len(self.conflicts) - len(listed):
-            blocks.append(Text(f"`--conflicts` also lists {counted(rest, 'other conflict')}."))
+            blocks += conflicts.page(listed, None if every_conflict else _MOST_SHOWN).blocks
+        if older := len(self.conflicts) - len(listed):
+            blocks.append(Text(f"From earlier merges: {counted(older, 'conflict')}.", "note"))
         return Page("Merge", blocks, self.as_json())
 
 

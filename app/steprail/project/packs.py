@@ -1,6 +1,8 @@
 """Whose pack a project is, and what was dealt. The window imports this at launch: keep it light."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from steprail.domain.dealing import name_fault
@@ -11,8 +13,10 @@ from steprail.store import deals, properties, traces
 from steprail.store.database import Connection
 from steprail.store.deals import Deal as Deal
 from steprail.store.deals import State as State
+from steprail.system.preferences import Preferences
 
 _ROUNDS = 2**49
+_IN_USE = "packs in use"
 
 
 class Stamp(NamedTuple):
@@ -89,7 +93,42 @@ def remarks(project: Project, annotator: str) -> dict[int, Deal]:
         return deals.of(connection, annotator, State.WITHDRAWN, State.SENT_BACK, State.ANSWERED)
 
 
-def answer(project: Project, deal: Deal) -> None:
-    """The person has looked again at a trace that was sent back."""
+def answer(project: Project, sent_back: Iterable[Deal]) -> None:
+    """The person has looked again at these traces."""
     with project.db.write() as connection:
-        deals.save(connection, [deal._replace(state=State.ANSWERED)])
+        deals.save(connection, (it._replace(state=State.ANSWERED) for it in sent_back))
+
+
+def has_gold(project: Project) -> bool:
+    with project.db.read() as connection:
+        return deals.has_gold(connection)
+
+
+def merges_into(project: Project, path: Path) -> bool:
+    """Whether the file is another one of the same job."""
+    with suppress(SteprailError, OSError), Project(path) as other:
+        return other.id == project.id and not path.samefile(project.path)
+    return False
+
+
+def other_in_use(project: Project) -> Path | None:
+    """Another file in which this pack's annotator does the same job on this computer.
+
+    Without one, this file is noted as the one in use.
+    """
+    last = Preferences(_IN_USE).get(_job(project), "")
+    if last == str(project.path.resolve()):
+        return None
+    with suppress(SteprailError, OSError), Project(last) as other:
+        if _job(other) == _job(project) and other.db.last_event:
+            return other.path
+    note_in_use(project)
+    return None
+
+
+def note_in_use(project: Project) -> None:
+    Preferences(_IN_USE).set(**{_job(project): str(project.path.resolve())})
+
+
+def _job(project: Project) -> str:
+    return f"{project.id} {owner(project)}"

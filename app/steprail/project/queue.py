@@ -97,7 +97,7 @@ def next_unfinished(labeller: Labeller, numbers: Sequence[int], after: int) -> i
     """The first in `numbers` past `after`, going round, that still wants a label."""
     settings = labeller.project.settings
     for number in _not_stored_as_finished(labeller, numbers, row_after(numbers, after)):
-        if not labeller.sheet(number).progress(settings).finished:
+        if not (number in labeller.withdrawn or labeller.sheet(number).progress(settings).finished):
             return number
     return None
 

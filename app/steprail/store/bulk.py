@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection, Table
 
 _CACHE_KIB = 160_000
+_A_STATEMENT = 50
 
 
 def insert_rows(
@@ -17,6 +19,21 @@ def insert_rows(
         marks = ",".join("?" * len(table.columns))
         statement = f"INSERT INTO {table.name} VALUES ({marks}) {on_conflict}"
         connection.exec_driver_sql(statement, list(rows))
+
+
+def insert_together(
+    connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], on_conflict: str
+) -> None:
+    """As `insert_rows`, many to a statement, since a trigger makes each statement dear."""
+    row = f"({','.join('?' * len(table.columns))})"
+    whole = len(rows) - len(rows) % _A_STATEMENT
+    if whole:
+        statement = (
+            f"INSERT INTO {table.name} VALUES {','.join([row] * _A_STATEMENT)} {on_conflict}"
+        )
+        batches = (rows[at : at + _A_STATEMENT] for at in range(0, whole, _A_STATEMENT))
+        connection.exec_driver_sql(statement, [tuple(chain(*batch)) for batch in batches])
+    insert_rows(connection, table, rows[whole:], on_conflict)
 
 
 def fetch(connection: Connection, query: str, *values: Any) -> list[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from steprail.domain.dealing import Card
 from steprail.store.bulk import insert_rows
@@ -37,8 +37,18 @@ def save(connection: Connection, new: Iterable[Deal]) -> None:
     insert_rows(connection, deals, rows, _LATER_HOLDS)
 
 
-def people(connection: Connection) -> list[str]:
-    return sorted(connection.scalars(select(deals.c.annotator).distinct()))
+def people(connection: Connection, holding: bool = False) -> list[str]:
+    """All who were ever dealt a trace, or only those who hold one now."""
+    query = select(deals.c.annotator).where(deals.c.state >= int(holding)).distinct()
+    return sorted(connection.scalars(query))
+
+
+def count(connection: Connection, state: State) -> int:
+    return connection.scalar(select(func.count()).where(deals.c.state == state)) or 0
+
+
+def has_gold(connection: Connection) -> bool:
+    return bool(connection.scalar(select(exists().where(traces.c.gold))))
 
 
 def last_round(connection: Connection) -> int:

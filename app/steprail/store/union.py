@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 
 from steprail.domain.trace import Trace
 from steprail.store import search, traces
-from steprail.store.bulk import fetch, insert_rows
+from steprail.store.bulk import fetch, insert_together
 from steprail.store.codec import dumps
 from steprail.store.database import Database
 from steprail.store.tables import SUGGESTION_KEY, events, suggestions
@@ -78,14 +78,14 @@ def add_events(connection: Connection, rows: Rows, numbers: Mapping[int, int]) -
     """`numbers` gives each trace's number here. Events on other traces are left behind."""
     moved = [(None, r[1], r[2], numbers[r[3]], *r[4:]) for r in rows if r[3] in numbers]
     try:
-        insert_rows(connection, events, moved, _UNLESS_KNOWN)
+        insert_together(connection, events, moved, _UNLESS_KNOWN)
     except IntegrityError as error:
         raise Altered from error
 
 
 def add_suggestions(connection: Connection, rows: Rows, numbers: Mapping[int, int]) -> None:
     moved = [(None, numbers[r[1]], *r[2:]) for r in rows if r[1] in numbers]
-    insert_rows(connection, suggestions, moved, _GAIN_REASONING)
+    insert_together(connection, suggestions, moved, _GAIN_REASONING)
 
 
 def holds_events(connection: Connection, rows: Rows) -> bool:

@@ -41,7 +41,7 @@ def launch(path: Path | None, annotator: str | None) -> None:
     window = Window(annotator)
     Mishaps(window).install()
     if path and annotator:  # As a script starts it: errors go to standard error.
-        window.open(path)
+        window.open(path, name=annotator)
     else:
         window.show_start()
     window.show()

@@ -1,7 +1,124 @@
 """What a pack tells its annotator, such as work that was sent back."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QVBoxLayout
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.rules import Refused
+from steprail.domain.words import counted
+from steprail.project import packs
+from steprail.project.packs import Deal, State
+from steprail.ui.panes.offer import Offer
 from steprail.ui.service import Service
+
+if TYPE_CHECKING:
+    from steprail.ui.workspace import Workspace
+
+_LONGEST_IN_BANNER = 300
 
 
 class PackService(Service):
-    pass
+    joining = Signal(Path)
+    """The person wants this file merged into that pack of theirs, and to go on there."""
+
+    def __init__(self, work: Workspace) -> None:
+        super().__init__(work)
+        self.owner = packs.owner(self.desk.project)
+        self._remarks: dict[int, Deal] = {}
+        self._answered: list[Deal] = []
+        self._looked_elsewhere = False
+        work.details.sections.append(self._section)
+        self.desk.trace_opened.connect(self._show)
+        self.desk.recorded.connect(self._answer)
+
+    def start(self) -> None:
+        project, tasks = self.desk.project, self.work.tasks
+        if self.owner == self.desk.labeller.annotator:
+            tasks.run("remarks", partial(packs.remarks, project, self.owner), self._take)
+            if not self._looked_elsewhere:
+                self._looked_elsewhere = True
+                tasks.run("pack in use", partial(packs.other_in_use, project), self._offer_to_join)
+        elif self.owner:
+            name = self.desk.labeller.annotator
+            self.work.notify("pack", f"This is {self.owner}'s pack. You are labelling as {name}.")
+
+    def stop(self) -> None:
+        with suppress(SteprailError):  # At worst, a trace is shown as sent back once more.
+            self.save()
+
+    def save(self) -> None:
+        if self._answered:
+            packs.answer(self.desk.project, self._answered)
+            self._answered = []
+
+    def next_sent_back(self) -> None:
+        """A trace on screen that was sent back is thereby answered: it stays as it is."""
+        answered = self._answer()
+        if waiting := self._waiting():
+            self.desk.go(next((it for it in waiting if it > self.desk.number), waiting[0]), 0)
+        elif answered:
+            self.desk.said.emit("That was the last trace that was sent back.")
+        else:
+            raise Refused("No trace was sent back to you.")
+
+    def offer(self, words: str, answers: Mapping[str, Callable[[], object]]) -> None:
+        layout = self.work.layout()
+        assert isinstance(layout, QVBoxLayout)
+        layout.insertWidget(layout.indexOf(self.work.banner) + 1, Offer(words, answers))
+
+    def _waiting(self) -> list[int]:
+        return sorted(n for n, it in self._remarks.items() if it.state == State.SENT_BACK)
+
+    def _take(self, remarks: dict[int, Deal]) -> None:
+        self._remarks = remarks
+        withdrawn = {n for n, it in remarks.items() if it.state == State.WITHDRAWN}
+        self.desk.labeller.withdrawn = withdrawn
+        self._show()
+        self.work.details.refresh()
+
+    def _answer(self) -> bool:
+        """The banner stays until the next trace, so that the steps do not jump."""
+        deal = self._remarks.get(self.desk.number)
+        if not deal or deal.state != State.SENT_BACK:
+            return False
+        self._remarks[self.desk.number] = deal._replace(state=State.ANSWERED)
+        self._answered = [*self._answered, deal]
+        self.work.tasks.run("answered", partial(packs.answer, self.desk.project, self._answered))
+        return True
+
+    def _show(self) -> None:
+        deal, waiting = self._remarks.get(self.desk.number), self._waiting()
+        key, words = self.work.key_of("team.sent_back"), ""
+        if deal and deal.state == State.WITHDRAWN:
+            words = "This trace was withdrawn, so you need not finish it. Your labels are kept."
+        elif deal and deal.state == State.SENT_BACK:
+            comment = " ".join(deal.comment.split())
+            comment = comment[:_LONGEST_IN_BANNER] + "…" * (len(comment) > _LONGEST_IN_BANNER)
+            words = f"Sent back: “{comment}” When you have looked again, {key} goes on."
+        elif waiting:
+            words = f"Your lead has sent back {counted(len(waiting), 'trace')}. {key} goes there."
+        if self._remarks:
+            self.work.notify("pack", words)
+
+    def _section(self) -> Iterator[tuple[str, str]]:
+        if (deal := self._remarks.get(self.desk.number)) and deal.comment:
+            yield "Sent back with the comment", deal.comment
+
+    def _offer_to_join(self, other: Path | None) -> None:
+        if other:
+            stay = partial(packs.note_in_use, self.desk.project)
+            self.offer(
+                f"On this computer you have been working in another pack of this job: {other}",
+                {
+                    "Add this file to that pack": partial(self.joining.emit, other),
+                    "Go on in this file": partial(self.work.tasks.run, "pack in use", stay),
+                },
+            )

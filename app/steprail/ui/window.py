@@ -12,9 +12,10 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMainWindow
 from steprail.domain.errors import SteprailError
 from steprail.domain.rules import Refused
 from steprail.project import Project
+from steprail.project.packs import owner
 from steprail.ui.action import Action, Needs
 from steprail.ui.actions import ACTIONS, MENUS
-from steprail.ui.commands import care
+from steprail.ui.commands import care, packs
 from steprail.ui.commands import project as commands
 from steprail.ui.desk import Desk
 from steprail.ui.keymap import Keymap
@@ -64,23 +65,29 @@ class Window(QMainWindow):
         self.setWindowTitle("Steprail")
         start.setFocus()
 
-    def open(self, path: Path, create: bool = False, with_model: bool = True) -> bool:
-        """False if the person backed out. After an error the old project is still open."""
+    def open(
+        self, path: Path, create: bool = False, with_model: bool = True, name: str | None = None
+    ) -> bool:
+        """False if the person backed out. After an error the old project is still open.
+
+        A pack opens as its own annotator, unless `name` insists on another.
+        """
         if self.workspace and self.desk.project.path.resolve() == path.resolve():
             return True
-        self.annotator = self.annotator or commands.ask_annotator(self)
-        if not self.annotator:
+        if create and not (name or self._who()):
             return False
         project = Project(path, write=True, create=create)
         try:
-            if not self._leave():
+            name = name or owner(project) or self._who()
+            if not name or not self._leave():
                 project.close()
                 return False
-            self.workspace = work = Workspace(project, self.annotator, self.look, self.keymap.shown)
+            self.workspace = work = Workspace(project, name, self.look, self.keymap.shown)
         except BaseException:
             project.close()
             raise
         work.steps.requested.connect(self.run)
+        work.packs.joining.connect(partial(packs.join, self))
         self.keymap.changed.connect(work.details.refresh_hints)
         self.setCentralWidget(work)
         self.setWindowTitle(f"{path.stem} · Steprail")
@@ -89,6 +96,10 @@ class Window(QMainWindow):
         work.tasks.run("recent", partial(remember_project, path))
         QTimer.singleShot(_SERVICES_DELAY_MS, work, partial(work.start_services, with_model))
         return True
+
+    def _who(self) -> str | None:
+        self.annotator = self.annotator or commands.ask_annotator(self)
+        return self.annotator
 
     def close_project(self) -> bool:
         left = self._leave()

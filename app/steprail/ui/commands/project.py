@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from steprail.domain.settings import Settings
 from steprail.project import models
+from steprail.project.packs import merges_into
 from steprail.project.project import SUFFIX
 from steprail.system.preferences import Preferences
 from steprail.ui.commands.model import use_model
+from steprail.ui.commands.packs import merge_files
 from steprail.ui.dialogs.progress import with_progress
 from steprail.ui.text import tell
 
@@ -37,7 +39,7 @@ def change_annotator(window: Window) -> None:
     path = window.desk.project.path
     if (name := ask_annotator(window)) and window.close_project():
         window.annotator = name
-        window.open(path)
+        window.open(path, name=name)
 
 
 def new_project(window: Window, suggestion: Path | None = None) -> bool:
@@ -64,7 +66,9 @@ def open_demo(window: Window) -> None:
 def take_files(window: Window, paths: Sequence[Path]) -> None:
     """Files that were dropped on the window, or given to it: a project, a model or traces."""
     suffix = paths[0].suffix.lower()
-    if suffix == SUFFIX:
+    if suffix == SUFFIX and window.workspace and merges_into(window.desk.project, paths[0]):
+        merge_files(window, paths)
+    elif suffix == SUFFIX:
         window.open(paths[0])
     elif suffix == ".gguf" and window.workspace:
         use_model(window, paths[0])

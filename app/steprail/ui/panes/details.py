@@ -69,6 +69,10 @@ class DetailsPane(QFrame):
     def toggle_guidelines(self) -> None:
         self._toggle(self._guidelines)
 
+    def show_guidelines(self) -> None:
+        self._page = self._guidelines
+        self.refresh()
+
     def toggle_meta(self) -> None:
         self._toggle(self._meta)
 

@@ -1,0 +1,40 @@
+"""What a merge would change, and the conflicts that merges have left."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialogButtonBox, QWidget
+
+from steprail.domain.figures import Page, Text
+from steprail.project import conflicts
+from steprail.project.merging import MergeReport
+from steprail.ui.dialogs.base import Dialog
+from steprail.ui.look import Look
+from steprail.ui.panes.page_view import PageView
+
+_MOST_CONFLICTS = 500
+
+
+class _PageDialog(Dialog):
+    def __init__(self, parent: QWidget, page: Page, look: Look, tall: bool) -> None:
+        super().__init__(parent, page.title)
+        self.view = PageView(look)
+        self.view.display(page)
+        self.body.addWidget(self.view, 1)
+        self.resize(*(820, 600) if tall else (660, 380))
+
+
+class MergeDialog(_PageDialog):
+    def __init__(self, parent: QWidget, preview: MergeReport, look: Look) -> None:
+        summary, *rest = preview.page().blocks
+        warnings = [Text(it, "warning") for it in preview.notices]
+        safe = Text("Nothing is removed, and a snapshot of this project is taken first.", "note")
+        tall = bool(preview.new_conflicts) or len(preview.people) + 2 * len(warnings) > 4
+        super().__init__(parent, Page("Merge", [summary, *warnings, *rest, safe]), look, tall)
+        self.add_buttons("Merge")
+        self.confirm.setFocus(Qt.FocusReason.OtherFocusReason)
+
+
+class ConflictsDialog(_PageDialog):
+    def __init__(self, parent: QWidget, found: list[conflicts.Conflict], look: Look) -> None:
+        super().__init__(parent, conflicts.page(found, _MOST_CONFLICTS), look, tall=True)
+        self.buttons.addButton("Close", QDialogButtonBox.ButtonRole.RejectRole)
+        self.body.addWidget(self.buttons)
