@@ -30,7 +30,7 @@ def read_lines(path):
 def make_project(folder, records=TRACES, **settings):
     path = folder / "work.steprail"
     with Project(path, create=True) as project:
-        project.configure(settings)
+        project.configure({"auto_check": False, **settings})  # Its proofs would race the keys.
         if records:
             import_files(project, [write_lines(folder / "traces.jsonl", records)])
     return path

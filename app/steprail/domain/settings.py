@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from steprail.domain import sequence_rules
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
 from steprail.domain.tags import TAG_SETS
@@ -104,6 +105,12 @@ class Settings:
     rules: str = _setting(
         "", "Sequence rules", "Rules over an agent's history, in YAML.", group="Rules"
     )
+    auto_check: bool = _setting(
+        True,
+        "Check in the background",
+        "The window recomputes arithmetic and applies the sequence rules without being asked.",
+        group="Rules",
+    )
     hide_suggestions: int = _setting(
         0,
         "Hide suggestions on (%)",
@@ -184,6 +191,7 @@ class Settings:
                 parsed[key] = _parse(value, getattr(self, key), SPECS[key])
             except ValueError as problem:
                 raise SteprailError(f"{key}={value}: {problem}.") from None
+        sequence_rules.parse(parsed.get("rules", ""))
         return replace(self, **parsed)
 
 

@@ -6,8 +6,9 @@ from typing import Any
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Trace
 from steprail.project.project import OnProgress, Project, quiet
+from steprail.project.proofs import CHECKED
 from steprail.segment import segment
-from steprail.store import suggestions, traces
+from steprail.store import properties, suggestions, traces
 
 _PAGE = 200
 
@@ -30,6 +31,7 @@ def resegment(project: Project, changes: Mapping[str, Any], on_progress: OnProgr
     try:
         with project.db.write() as connection:
             project.configure(changes)
+            properties.put(connection, CHECKED, None)
             total = traces.count(connection)
             while numbers := traces.untouched_raw(connection, last, _PAGE):
                 for number, trace in traces.load(connection, numbers).items():

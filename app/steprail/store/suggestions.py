@@ -75,3 +75,8 @@ def discard(connection: Connection, trace: int, spans: Collection[Span]) -> None
     connection.execute(
         suggestions.delete().where(it.trace == trace, tuple_(it.start, it.end).in_(spans))
     )
+
+
+def withdraw(connection: Connection, numbers: Collection[int], judges: Collection[str]) -> None:
+    it = suggestions.c
+    connection.execute(suggestions.delete().where(it.trace.in_(numbers), it.judge.in_(judges)))

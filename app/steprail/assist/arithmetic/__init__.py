@@ -1,19 +1,18 @@
 """The arithmetic checker: finds claims about numbers alone and recomputes them exactly."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
 
 from steprail.assist.arithmetic.chains import find_chains
-from steprail.assist.arithmetic.claims import Check, check_chain
+from steprail.assist.arithmetic.claims import check_chain
+from steprail.assist.arithmetic.letters import Letters
 from steprail.assist.arithmetic.phrases import read_words
 from steprail.assist.arithmetic.tokens import plain, scan
 from steprail.assist.arithmetic.wording import Wording
+from steprail.domain.proofs import Check
 
-__all__ = ["VERSION", "Check", "check"]
-
-VERSION = "1"
-"""Raise it when the checker's findings change, so that projects are checked again."""
+__all__ = ["Check", "check", "check_steps"]
 
 MAX_READ = 20_000
 """Characters of a step that are read. Sentences that hold no claim do not count."""
@@ -22,15 +21,25 @@ _MAX_CONTEXT = 20_000
 
 _CLAIM = re.compile(
     r"(?:[=<>≤≥≠≈≡]|\\(?:[lg]eq?(?:slant)?|[lg]t|neq?|approx|simeq|equiv)(?![a-z]))"
-    r"(?:[-\s$&*(\[{|.€£¥₹]|\\(?:left|boxed|mathbf|text|[$(,; ])|about|approximately|roughly){0,24}+"
-    r"(?:[0-9√∛π⌊⌈½-¾¼⅐-⅞]|<<|\\[dtc]?(?:frac|binom)|\\(?:sqrt|pi|gcd|lfloor|lceil|operatorname)|sqrt|gcd|lcm|C\()"
+    r"(?:[-\s$&*(\[{|.€£¥₹]|\\(?:left|boxed|mathbf|text|[$(,; ])"
+    r"|about|approximately|roughly){0,24}+"
+    r"(?:[0-9√∛π⌊⌈½-¾¼⅐-⅞]|<<|\\[dtc]?(?:frac|binom)|\\(?:sqrt|pi|gcd|lfloor|lceil|operatorname)"
+    r"|sqrt|gcd|lcm|C\()"
 )
 _SENTENCE = re.compile(r"[.:!?]\s+(?=[A-Z][a-z])|。|\n(?=[A-Z][a-z]+ )")
 _CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)|`[^`\n]+`|https?://\S+", re.DOTALL)
 _NOTE = re.compile(r"<<([^<>\n]{1,300})>>")
 
 
-def check(text: str, problem: str = "", following: str = "") -> list[Check]:
+def check_steps(texts: Sequence[str], problem: str = "") -> list[list[Check]]:
+    """As `check`, for the steps of one trace, in which a letter keeps the value it was given."""
+    letters = Letters()
+    return [check(text, problem, after, letters) for text, after in pairwise((*texts, ""))]
+
+
+def check(
+    text: str, problem: str = "", following: str = "", letters: Letters | None = None
+) -> list[Check]:
     """The claims in a step that could be recomputed, in order.
 
     The problem and the next step, where given, can only make the checker more careful: they may
@@ -40,18 +49,17 @@ def check(text: str, problem: str = "", following: str = "") -> list[Check]:
     if not _CLAIM.search(text):
         return []
     wording = Wording(text, problem[:_MAX_CONTEXT], following)
-    return sorted(
-        islice(_checks(_CODE.sub(lambda it: "@" * len(it[0]), text), wording), MAX_CHECKS)
-    )
+    prose = _CODE.sub(lambda it: "@" * len(it[0]), text)
+    return sorted(islice(_checks(prose, wording, letters or Letters()), MAX_CHECKS))
 
 
-def _checks(text: str, wording: Wording) -> Iterator[Check]:
+def _checks(text: str, wording: Wording, letters: Letters) -> Iterator[Check]:
     left = MAX_READ
     for start, end in _passages(text):
         if end - start <= left:
             left -= end - start
             for chain in find_chains(read_words(scan(text, start, end))):
-                yield from check_chain(chain, wording)
+                yield from check_chain(chain, wording, letters)
 
 
 def _passages(text: str) -> Iterator[tuple[int, int]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from steprail.assist.arithmetic import units
-from steprail.assist.arithmetic.tokens import LINE, NUMBER, RELATION, STOP, WORD, Token
+from steprail.assist.arithmetic.tokens import LINE, NUMBER, RELATION, STOP, WORD, Token, words
 
 _EDGE = "edge"
 """A bracket round prose or round a whole claim, which is no part of an expression."""
@@ -15,17 +15,23 @@ _OPERATORS = frozenset("+-*/÷^")
 _LOOK = 6
 
 # Words that act on the expression beside them, which is then only a part of what is claimed.
-_ACTS_ON_NEXT = frozenset(
-    ["times", "plus", "minus", "twice", "thrice", "half", "double", "triple", "doubled", "negative", "root", "square", "cube", "over", "than", "less", "add", "adds", "adding", "added", "subtract", "subtracts", "subtracting", "per", "power", "base", "choose", "average", "mean", "reciprocal", "factorial", "another", "extra", "additional", "remainder", "point", "into"]
+_ACTS_ON_NEXT = words(
+    """times plus minus twice thrice half double triple doubled negative root square cube over
+    than less add adds adding added subtract subtracts subtracting per power base choose
+    average mean reciprocal factorial another extra additional remainder point into"""
 )
-_ACTS_ON_LAST = frozenset(
-    ["times", "plus", "minus", "squared", "cubed", "factorial", "over", "divided", "multiplied", "raised", "doubled", "halved", "choose", "base", "half", "halve", "third", "fourth", "quarter", "fifth", "sixth", "eighth", "tenth", "hundredth", "thousandth", "pair", "score", "gross", "lakh", "crore", "grand", "point", "root", "out"]
+_ACTS_ON_LAST = words(
+    """times plus minus squared cubed factorial over divided multiplied raised doubled halved
+    choose base half halve third fourth quarter fifth sixth eighth tenth hundredth
+    thousandth pair score gross lakh crore grand point root out"""
 )
-_NAMES_A_RESULT = frozenset(
-    ["total", "sum", "cost", "price", "profit", "loss", "value", "result", "distance", "length", "time", "amount", "difference", "product", "probability", "speed", "rate", "weight", "height", "width", "given", "calculated", "computed", "found"]
+_NAMES_A_RESULT = words(
+    """total sum cost price profit loss value result distance length time amount difference
+    product probability speed rate weight height width given calculated computed found"""
 )
-_INTRODUCES = frozenset(
-    ["so", "then", "since", "because", "thus", "hence", "therefore", "have", "get", "gives", "that", "and", "as", "write", "now", "also", "but", "obtain", "yields", "see", "find"]
+_INTRODUCES = words(
+    """so then since because thus hence therefore have get gives that and as write now also but
+    obtain yields see find"""
 )
 _CHINESE_BEFORE = re.compile(r"(?:的|[加减乘除][上去以]?|根号|负|分之|倍|比|与|和|第)$")
 _CHINESE_AFTER = re.compile(r"的|[加减乘除倍折成又半比]|分之|个?[十百千万亿]|平方$|次方")
@@ -123,12 +129,12 @@ class Chain:
 
     def trailing_words(self) -> list[str]:
         """The words straight after the last number, which may be its unit."""
-        words: list[str] = []
+        found: list[str] = []
         for token in self.after[:3]:
             if token.kind != WORD:
                 break
-            words.append(units.stem(token.text))
-        return words
+            found.append(units.stem(token.text))
+        return found
 
 
 def find_chains(tokens: list[Token]) -> Iterator[Chain]:
@@ -199,7 +205,7 @@ def _mark_edges(tokens: list[Token]) -> None:
                 commas.append(token)
             else:
                 token.kind = STOP
-        elif opened and (kind == RELATION or kind == WORD or kind == STOP):
+        elif opened and (kind in (RELATION, WORD, STOP)):
             _give_up(opened, commas)
     _give_up(opened, commas)
 

@@ -8,12 +8,13 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
 
 from steprail.assist.arithmetic import units
 from steprail.assist.arithmetic.chains import Chain
 from steprail.assist.arithmetic.expression import Node, nodes
+from steprail.assist.arithmetic.letters import Letters
 from steprail.assist.arithmetic.sides import EUROPEAN, Side, bare, read_side, value_of
+from steprail.assist.arithmetic.spelling import spell
 from steprail.assist.arithmetic.tokens import NUMBER
 from steprail.assist.arithmetic.values import (
     PLAIN,
@@ -28,26 +29,20 @@ from steprail.assist.arithmetic.values import (
     multiply,
 )
 from steprail.assist.arithmetic.wording import Wording
+from steprail.domain.proofs import Check
 
 _ORDERS = {"<": operator.lt, ">": operator.gt, "≤": operator.le, "≥": operator.ge}
-_READINGS = (EUROPEAN, Reading(converted=True), Reading(products=True))
+_READINGS = (EUROPEAN, Reading(converted=True), Reading(products=True), Reading(bare_scale=True))
 _ROUNDED = Reading(rounded=True)
 _BARE_PERCENT = Reading(bare_percent=True)
 _FLOAT_NOISE = Fraction(1, 10**12)
-_QUOTED = 60
 
 
-class Check(NamedTuple):
-    """A claim that was recomputed. Offsets count code points of the step's text."""
-
-    start: int
-    end: int
-    holds: bool
-    detail: str
-
-
-def check_chain(chain: Chain, wording: Wording) -> Iterator[Check]:
+def check_chain(chain: Chain, wording: Wording, letters: Letters) -> Iterator[Check]:
     sides = [read_side(it) for it in chain.sides]
+    if slip := letters.slip(chain, sides[1], wording):
+        yield slip
+    letters.learn(chain, sides[-1])
     for at, relation in enumerate(chain.relations):
         left, right = sides[at], sides[at + 1]
         if left and right:
@@ -75,9 +70,8 @@ class _Link:
     def span(self) -> tuple[int, int]:
         return self.left.start, self.right.end
 
-    def quote(self, side: Side) -> str:
-        text = " ".join(self.wording.text[side.start : side.end].split())
-        return text if len(text) <= _QUOTED else f"{text[: _QUOTED // 2]} … {text[-_QUOTED // 2 :]}"
+    def written(self, side: Side) -> str:
+        return self.wording.text[side.start : side.end]
 
     def true(self, how: str = "", end: int | None = None) -> Check:
         detail = how or f"Both sides are {in_words(self.left.value)}."
@@ -130,11 +124,14 @@ class _Link:
         if left.grain and not right.grain:
             left, right = right, left
         if not right.grain:
-            return f"{self.quote(left)} is {in_words(left.value)}, but {self.quote(right)} is {in_words(right.value)}."
+            return (
+                ", but ".join(f"{spell(it.tree)} is {in_words(it.value)}" for it in (left, right))
+                + "."
+            )
         value = in_words(left.value)
         if right.core[0] == "%":
             value = f"{in_words(multiply(left.value, 100))}%"
-        return f"{self.quote(left)} is {value}, not {self.quote(right)}."
+        return f"{spell(left.tree)} is {value}, not {spell(right.tree)}."
 
     # True
 
@@ -144,7 +141,7 @@ class _Link:
             return self.true()
         if self.rounds_to(left.value, right.value):
             exact = right if left.grain and not right.grain else left
-            return self.true(f"Holds as rounded: {self.quote(exact)} is {in_words(exact.value)}.")
+            return self.true(f"Holds as rounded: {spell(exact.tree)} is {in_words(exact.value)}.")
         pairs = [(left.read(it), right.read(it)) for it in _READINGS]
         if right.core[0] == "%" and "100" in left.numbers:  # 15/60 × 100 = 25%
             pairs.append((left.value, right.read(_BARE_PERCENT)))
@@ -157,7 +154,7 @@ class _Link:
                 return self.true("Both sides are equal.")
         if not self.last and any(gap(left.value, it) == 0 for it in self.beginnings()):
             return self.true(
-                f"Holds as a running total: {self.quote(left)} is {in_words(left.value)}."
+                f"Holds as a running total: {spell(left.tree)} is {in_words(left.value)}."
             )
         return None
 
@@ -198,7 +195,9 @@ class _Link:
         )
         if self.at == 0 and (share or (left.core[0] == "%" and left.grain)):  # 20% = 50 pupils
             return right.core[0] != "%" and abs(middle(right.value)) >= 1
-        tight_range = left.tree[0] == "-" and len(left.numbers) == 2 and " " not in self.quote(left)
+        tight_range = (
+            left.tree[0] == "-" and len(left.numbers) == 2 and " " not in self.written(left)
+        )
         return tight_range and right.value == 1 - middle(left.value)  # pages 10-20 = 11
 
     def is_near(self) -> bool:
@@ -221,13 +220,12 @@ class _Link:
             pairs.append((a, right.read(_BARE_PERCENT)))
         if left.has("%") and "100" in left.numbers:
             pairs.append((left.read(_BARE_PERCENT), b))
-        slack = self.slack()
-        for index, (x, y) in enumerate(pairs):
-            if x is not None and y is not None:
-                scale = 100 if index and right.core[0] == "%" and y != b else 1
-                if gap(x, y) == 0 or gap(x, y) < slack * scale:
-                    return True
-        return False
+        slack, size = self.slack(), middle(right.value)
+        return any(  # The slack is in the right side's last place, however that side is read.
+            gap(x, y) == 0 or gap(x, y) < slack * (abs(Fraction(middle(y), size)) if size else 1)
+            for x, y in pairs
+            if x is not None and y is not None
+        )
 
     def slack(self) -> Exact:
         """How far apart the sides may be before the claim is false."""
@@ -243,7 +241,7 @@ class _Link:
         if isinstance(left.value, Range) or isinstance(right.value, Range):
             decimals = any("." in it for it in left.numbers + right.numbers)
             slack = max(slack, size / 100 if decimals else 0)  # √2 was taken as 1.41
-        elif grain and grain < 1 and 10**12 % left.value.denominator:
+        elif grain and grain < 1 and len(left.numbers) > 2 and 10**12 % left.value.denominator:
             slack = 2 * grain  # a quotient was rounded on the way
         elif not right.grain:  # 10/3 + 1 = 3.3 + 1
             decimals_at = [len(it.partition(".")[2]) for it in right.numbers if "." in it]
@@ -300,7 +298,7 @@ class _Link:
         a, b = left.value, right.value
         if left.tree[0] == "^" and len(left.numbers) == 2 and all(map(str.isdigit, left.numbers)):
             first, second = map(int, left.numbers)
-            if first ^ second == b and " ^ " in self.quote(left):
+            if first ^ second == b and " ^ " in self.written(left):
                 return True
         if isinstance(a, int) and isinstance(b, int):
             return any(
@@ -321,7 +319,7 @@ class _Link:
         if min(dividend, divisor, middle(self.left.value)) <= 0 or self.wording.bases:
             return None
         whole, rest = divmod(dividend, divisor)
-        fact = f"{self.quote(self.left)} is {in_words(whole)} remainder {in_words(rest)}"
+        fact = f"{spell(self.left.tree)} is {in_words(whole)} remainder {in_words(rest)}"
         if quotient * divisor + remainder == dividend:
             return self.true(f"{fact}.", end) if remainder == rest else None
         return self.false(f"{fact}, not {quotient} remainder {remainder}.", end)
@@ -352,9 +350,11 @@ class _Link:
             or any(map(units.dimension, trailing))
             or left.has("%") != right.has("%")
             or (rounded != (a, b) and gap(*rounded) == 0)
-            or (any("," in it for it in left.numbers + right.numbers)
-            and left.read(EUROPEAN) != a
-            and "." in "".join(right.numbers))
+            or (
+                any("," in it for it in left.numbers + right.numbers)
+                and left.read(EUROPEAN) != a
+                and "." in "".join(right.numbers)
+            )
             or self.wording.tests(*self.span)
             or self.wording.bases
         )
@@ -384,18 +384,13 @@ class _Link:
             or left.has("/", "frac")
         ):
             return None
-        if (
-            (left.reduces
-            and left.tree[0] in "+-*")
-            or any(
-                it % modulus == a % modulus
-                for it in self.beginnings()
-                if isinstance(it, int) and not self.last
-            )
+        if (left.reduces and left.tree[0] in "+-*") or any(
+            it % modulus == a % modulus
+            for it in self.beginnings()
+            if isinstance(it, int) and not self.last
         ):
             return None
-        written = Side(left.start, left.end, left.tree, a, False)
-        named = self.quote(written) if not left.modulus else in_words(a)
+        named = spell(left.tree)
         return self.false(
             f"{named} is {in_words(a % modulus)} {modulo}, not {in_words(b % modulus)}."
         )

@@ -1,18 +1,33 @@
 """Reads the words among numbers: `times`, `20% of`, `million`, and units such as `km/h`."""
 
 from steprail.assist.arithmetic import units
-from steprail.assist.arithmetic.tokens import LETTER, NUMBER, OTHER, RELATION, UNIT, WORD, Token
+from steprail.assist.arithmetic.tokens import (
+    LETTER,
+    NUMBER,
+    OTHER,
+    RELATION,
+    UNIT,
+    WORD,
+    Token,
+    words,
+)
 
 MAX_UNIT_WORDS = 6
 
+_MAY_BE_WORDS = frozenset({WORD, LETTER, "/", "("})
 _OPERAND_ENDS = frozenset({NUMBER, ")", "}", "%", "scale", UNIT})
 _OPERAND_STARTS = frozenset({NUMBER, "(", "frac", "√"})
 _AFTER_UNIT = frozenset({RELATION, "+", "-", "*", "/", "÷", ")", "}"})
 _OPERATORS = {"times": "*", "plus": "+", "minus": "-", "choose": "choose", "x": "*", "X": "*"}
 _OPERATORS |= {"divided by": "÷", "multiplied by": "*"}
 _ROUGHLY = frozenset({"about", "approximately", "approx", "roughly", "around", "nearly", "约"})
-_NO_UNIT = frozenset(
-    ["and", "or", "so", "then", "is", "are", "was", "were", "be", "has", "have", "had", "gives", "give", "makes", "make", "get", "gets", "which", "that", "thus", "hence", "therefore", "because", "since", "but", "if", "when", "where", "while", "with", "to", "from", "by", "as", "at", "for", "than", "we", "he", "she", "it", "they", "you", "i", "the", "this", "there", "equals", "equal", "times", "plus", "minus", "divided", "multiplied", "over", "squared", "cubed", "factorial", "more", "less", "fewer", "remainder", "not", "no", "base", "also", "now", "means", "leaves", "和", "或", "所以", "则", "即", "得", "是", "为", "而", "故", "因为", "且", "的", "余"]
+_NO_UNIT = words(
+    """and or so then is are was were be has have had gives give makes make get gets
+    which that thus hence therefore because since but if when where while with to
+    from by as at for than we he she it they you i the this there equals equal
+    times plus minus divided multiplied over squared cubed factorial more less
+    fewer remainder not no base also now means leaves 和 或 所以 则 即 得 是 为 而 故 因为 且 的
+    余"""
 )
 
 
@@ -25,7 +40,7 @@ def read_words(tokens: list[Token]) -> list[Token]:
         if at < skip_to:
             continue
         kind = token.kind
-        if kind == WORD or kind == LETTER or kind == "/" or kind == "(":
+        if kind in _MAY_BE_WORDS:
             if before in _OPERAND_ENDS:
                 token, skip_to = _after_operand(tokens, at, read)
             elif before == RELATION and token.text in _ROUGHLY and read[-1].text == "=":
@@ -58,6 +73,8 @@ def _after_operand(tokens: list[Token], at: int, read: list[Token]) -> tuple[Tok
             # `2x1 + 3x2` may hold subscripts, and `2 x (3 + 4)` a variable.
             unsure = token.kind == LETTER and (glued or tokens[after].start == token.end)
             return Token(_OPERATORS[word], "?" if unsure else word, token.start, token.end), after
+        if word in ("R", "r") and not glued and tokens[after].kind == NUMBER:
+            return Token(WORD, word, token.start, token.end), at  # 3 R 2
         fraction = before.kind == "}" or (len(read) > 2 and read[-2].kind == "/")
         if word == "of" and (before.kind == "%" or fraction):
             return Token("*", word, token.start, token.end), after

@@ -66,6 +66,10 @@ _SINGLES = {
 }
 
 
+def words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
 def _named(kind: str, names: str, text: str = "") -> dict[str, tuple[str, str]]:
     return dict.fromkeys(names.split(), (kind, text or kind))
 

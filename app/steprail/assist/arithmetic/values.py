@@ -46,6 +46,8 @@ class Reading(NamedTuple):
     """Units of measure count for their size."""
     bare_percent: bool = False
     """`25%` is 25."""
+    bare_scale: bool = False
+    """`7 dozen` is 7."""
     products: bool = False
     """`2\\frac{1}{2}` is 1."""
 
@@ -80,7 +82,7 @@ def evaluate(tree: Node, reading: Reading = PLAIN) -> Value:
     if operation == "%":
         return left if reading.bare_percent else divide(left, 100)
     if operation == "scale":
-        return multiply(left, units.SCALES[tree[2]])
+        return left if reading.bare_scale else multiply(left, units.SCALES[tree[2]])
     if operation == "mixed":
         return (multiply if reading.products else add)(left, evaluate(tree[2], reading))
     return math.factorial(_whole(left, MAX_FACTORIAL))
@@ -293,9 +295,9 @@ def in_words(value: Value) -> str:
     if 10**12 % number.denominator == 0:
         return _decimal(number, 12)
     about = f"about {_decimal(number, max(2, 5 - size))}"
-    return f"{number} ({about})" if number.denominator < 10**6 else about
+    return f"{number} ({about})".replace("-", "−") if number.denominator < 10**6 else about
 
 
 def _decimal(number: Exact, decimals: int) -> str:
     whole, part = divmod(round(abs(number) * 10**decimals), 10**decimals)
-    return f"{'-' if number < 0 else ''}{whole}.{part:0{decimals}}".rstrip("0").rstrip(".")
+    return f"{'−' if number < 0 else ''}{whole}.{part:0{decimals}}".rstrip("0").rstrip(".")

@@ -16,12 +16,15 @@ _ABSURD = (
     r"contradict|absurd|impossib|not possible|\bfalse|untrue|not (?:true|valid|hold|the case|a sol)"
     r"|(?:not|n't|never) (?:\w+ )?(?:hold|work|satisf|true|equal|match|valid|possible|check out)"
     r"|\bcan(?:not|'t) be|no (?:\w+ )?solution|inconsistent|invalid|extraneous|nonsens|\bfail"
-    r"|\breject|discard|violat|rule[ds]? out|[✗✘❌↯]|矛盾|不成立|不可能|舍|不符|不满足|无解"
+    r"|\breject|discard|violat|rule[ds]? out"
+    r"|[✗✘❌↯]|矛盾|不成立|不可能|舍|不符|不满足|无解"
 )
 _MISTAKEN = (
-    r"\bwrong|incorrect|mistak|\berror|erroneous|\btypo|miscalc|(?:not|n't) (?:\w+ )?(?:right|correct)"
+    r"\bwrong|incorrect|mistak|\berror|erroneous|\btypo|miscalc"
+    r"|(?:not|n't) (?:\w+ )?(?:right|correct)"
     r"|\boops|\bwait\b|\bnope\b|\bno[,.!)]|\bactually\b|should (?:be|have|read)|\bcorrection"
-    r"|is(?: not|n't)[.,!]|does(?: not|n't)[.,!]|\bfaux|\bfalsch|\bfals[oa]|невер|错|不对|不正确|有误"
+    r"|is(?: not|n't)[.,!]|does(?: not|n't)[.,!]"
+    r"|\bfaux|\bfalsch|\bfals[oa]|невер|错|不对|不正确|有误"
 )
 _IS_ABSURD = _any(_ABSURD)
 _REJECTS = _any(f"{_ABSURD}|{_MISTAKEN}")
@@ -30,7 +33,9 @@ _REPORTS = _any(
     r"|written|says?|said|state[sd]|thinks?|thought|believe[sd]?|disprove|instead of|rather than"
     r"|puzzle|riddle|pattern)\b|假设|假如|是否|声称"
 )
-_SUPPOSES = _any(r"\b(?:if|unless|not|never|nor|neither|let|define|requires?|must)\b|n't\b|如果|若")
+_SUPPOSES = _any(
+    r"\b(?:if|unless|not|never|nor|neither|let(?!'s| us| me)|define|requires?|must)\b|n't\b|如果|若"
+)
 _TESTS = _any(
     r"\b(?:not|no|but|however|if|check\w*|test\w*|need\w*|must|require\w*|want|try\w*|becomes?"
     r"|substitut\w*|plug\w*|condition|constraint|inequality)\b|n't\b|不|若"
@@ -41,15 +46,18 @@ _ROUNDS = _any(
     r"|or so|floor|ceiling|integer division|truncat\w*)\b|约|近似|四舍五入|估"
 )
 _OTHER_RULES = _any(
-    r"\bxor\b|bitwise|boolean|\bnim\b|legendre|jacobi|concatenat|\bGF\(|characteristic \d|finite field"
+    r"\bxor\b|bitwise|boolean|\bnim\b|legendre|jacobi|concatenat"
+    r"|\bGF\(|characteristic \d|finite field"
     r"|\b(?:operation|operator)\b.{0,60}\bdefin|\bdefin.{0,60}\b(?:operation|operator)\b|新运算"
-    r"|\b[a-z] ?(?:\*|\\ast) ?[a-z]\$? ?(?:=|denotes?|means?|represents?|as\b) ?"
+    r"|\b([a-z]) ?(?:\*|\\ast) ?[a-z](?:\\?[$)])? ?(?:=[^=.\n]{0,40}?(?<![a-z\\])\1|denotes?|means?"
+    r"|represents?|as\b)"
     r"|cryptarithm|matchstick|\bcarry(?:ing)? the\b"
 )
 _BASE = _any(
     r"\bbases?[\s$\\({-]{0,4}(?:(\d{1,2})\b(?![.,]\d| ?(?:cm|m|in|units?|and height)\b)|[bnkr]\b"
     r"|(?:two|three|four|five|six|seven|eight|nine|eleven|twelve|sixteen)\b)"
-    r"|\b(binary|ternary|octal|hex(?:adecimal)?)\b|进制|\b(?:what|which|some|another|number) base\b|radix"
+    r"|\b(binary|ternary|octal|hex(?:adecimal)?)\b"
+    r"|进制|\b(?:what|which|some|another|number) base\b|radix"
 )
 _BASE_NAMES = {"binary": 2, "ternary": 3, "octal": 8}
 _MODULUS = _any(
@@ -64,7 +72,8 @@ _CYCLES = {
 }
 _REMAINDER = _any(
     r"[\s$}]*(?:\\text\{|\\[, ]|\\quad|[\s,(])*(?:(?:with|and) )?(?:an? )?"
-    r"(?:remainder|rem\.?|r\.?|余数?|…+|\.{3,6}|(?:\\[cl]?dots ?)+)(?: of| is|[:=])?[\s$}\\(]*(\d{1,30})(?![.,]?\d)"
+    r"(?:remainder|rem\.?|r\.?|余数?|…+|\.{3,6}|(?:\\[cl]?dots ?)+)"
+    r"(?: of| is|[:=])?[\s$}\\(]*(\d{1,30})(?![.,]?\d)"
 )
 
 

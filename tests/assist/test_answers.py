@@ -1,0 +1,161 @@
+import json
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from steprail.assist.answers import final_answer, same_answer
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        (r"So \(\boxed{\frac{1}{2}}\).", r"\frac{1}{2}"),
+        (r"\boxed{3}. Wait, no. It is \boxed{\{1, 2\}}", r"\{1, 2\}"),
+        (r"$x = \boxed{1}$ or $x = \boxed{-2}$", "1, -2"),
+        (r"\boxed{5}. This answer is reasonable, and the answer is sound.", "5"),
+        (r"\boxed{5}</think> The final answer is 6.", "6"),
+        (r"Put it in \boxed{}. The answer is 7", "7"),
+        (r"\boxed{12", None),
+        ("3*6=<<3*6=18>>18\n#### 1,800", "1,800"),
+        ("#### 2. Find the area\nWe do not know.", None),
+        ("#### Step 3\nWe do not know.", None),
+        ("She has 9 left.\nA: 18", "18"),
+        ("Final Answer: The final answer is $3.5$. I hope it is correct.", "3.5"),
+        ("So the answer is (D)", "(D)"),
+        ("**Answer:** **42**, because 6 times 7 is 42.", "42"),
+        ("The answer is:\n\\[\n\\frac{1}{6}\n\\]", r"\frac{1}{6}"),
+        ("# Answer\n\n8, 3, 1", "8, 3, 1"),
+        ("The second fits best.\n\nB", "B"),
+        ("Action 3: Finish[Richard Nixon]", "Richard Nixon"),
+        ("<answer> 12 </answer>", "12"),
+        ("所以答案是 12。", "12"),
+        ("It is 20 + 15. Therefore, it takes John 35 minutes.", "35"),
+        ("So, after 3 days he has 35 left.", None),
+        ("The answer is not obvious.", None),
+        ("", None),
+    ],
+)
+def test_the_final_answer_is_found(text, answer):
+    assert final_answer(text) == answer
+
+
+SAME = r"""
+0.5 | \frac{1}{2}
+\dfrac12 | 1/2
+2\frac{1}{2} | 2.5
+$1,200.00 | 1200
+\$256.70 | 256.7
+1{,}000 | 10^3
+1.2 million | 1,200,000
+25\% | 0.25
+25\% | 25
+60^\circ | 60
+43 \text{ minutes} | 43
+12 \text{ cm}^2 | 12
+2 hours | 120 minutes
+John has 180 minutes to nap | 180
+seven | 7
+\sqrt{8} | 2\sqrt2
+\frac{\sqrt{3}}{3} | \frac{1}{\sqrt{3}}
+2\pi | \pi \cdot 2
+x = 3 | 3
+(x+1)^2 | x^2 + 2x + 1
+\frac{n(n+1)}{2} | \binom{n+1}{2}
+2ab | 2ba
+3 + 4i | 4i + 3
+f(x) = 2x | x + x
+y = 2x + 1 | 4x - 2y = -2
+\left(1, \frac12\right) | (1, 0.5)
+x = 1, y = 2 | (1, 2)
+(x, y) = (1, 2) | (1, 2)
+\{1, 2, 3\} | 3, 2, 1
+x = 1 \text{ or } x = -1 | \pm 1
+(-\infty, 0) \cup [2, \infty) | [2, +\infty) \cup (-\infty, 0)
+x \in [1, 2) | [1, 2)
+\begin{pmatrix} 1 \\ 0.5 \end{pmatrix} | (1, 1/2)
+\textbf{(B)}\ 12 | B
+\text{No} | no
+The Beatles | beatles
+2^{99999} | 2^{ 99999 }
+Half of 36 is 18. #### 18 | 18
+"""
+DIFFERENT = r"""
+0.5 | \frac{1}{3}
+6.17 | 6.18
+-3 | 3
+3.5 | 3
+25\% | 2.5
+2 hours | 2 minutes
+\sqrt{2} | \sqrt{3}
+(x+1)^2 | x^2 + 1
+2^n | 2n
+(1, 2) | (2, 1)
+[1, 2) | [1, 2]
+(1, \infty) | (1, 5)
+1, 2 | 1, 2, 3
+1, 2 | 1
+(A) | (B)
+yes | No
+2:3 | 3:2
+1 1/2 | 11/2
+"""
+UNSURE = r"""
+0.333 | \frac13
+1.41 | \sqrt2
+6.17\% | 6.168
+2 hours | 120
+90^\circ | \frac{\pi}{2}
+B | 12
+Nixon | Richard Nixon
+at least 5 | 5
+5 apples | 5 oranges
+2^{99999} | 4^{50000}
+|x| | x
+i^2 | -1
+101_2 | 101
+x > 3 | (3, \infty)
+\sin x | \cos x
+"""
+
+
+@pytest.mark.parametrize(
+    ("pair", "same"),
+    [
+        (line, same)
+        for lines, same in ((SAME, True), (DIFFERENT, False), (UNSURE, None))
+        for line in lines.strip().splitlines()
+    ],
+)
+def test_answers_are_compared_by_value(pair, same):
+    a, b = pair.split(" | ")
+    assert (same_answer(a, b), same_answer(b, a)) == (same, same)
+
+
+@given(st.fractions(max_denominator=999), st.fractions(max_denominator=999), st.integers(1, 9))
+def test_fractions_are_the_same_only_when_equal(a: Fraction, b: Fraction, times):
+    written = rf"\frac{{{a.numerator * times}}}{{{a.denominator * times}}}"
+    assert same_answer(written, str(a)) is True
+    assert same_answer(written, str(b)) is (a == b)
+
+
+PIECES = [*"0129.,()[]{}+-/^=x!%$ |:&", "\\frac", "\\sqrt", "\\pm", "\\boxed{", "cm", "\\\\", "⟦"]
+JUMBLE = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+@settings(max_examples=400)
+@given(JUMBLE, JUMBLE)
+def test_any_two_texts_compare_the_same_either_way(a, b):
+    assert same_answer(a, b) is same_answer(b, a)
+    assert final_answer(a + b) != ""
+
+
+def test_it_agrees_with_the_flags_of_published_solutions(shared):
+    for line in (shared / "data/gsm8k-model-solutions.jsonl").read_text("utf-8").splitlines():
+        record = json.loads(line)
+        for it in record.values():
+            if isinstance(it, dict):
+                answer = final_answer(it["solution"])
+                same = answer and same_answer(answer, final_answer(record["ground_truth"]))
+                assert bool(same) == it["is_correct"]

@@ -1,0 +1,183 @@
+import operator
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from steprail.assist.arithmetic import check
+
+TRUE = r"""
+2 + 3 = 5.
+So $x = 3 \cdot 4 + 1 = 12 + 1 = 13$.
+\(\frac{1}{2} + \frac{1}{3} = \frac{5}{6}\)
+3/4 ÷ 1/2 = 3/2
+2 1/2 + 1/2 = 3
+$2^{10} = 1024$ and 3² = 9
+$\sqrt{8} = 2\sqrt{2}$
+$\sqrt[3]{27} = 3$
+20% of 50 = 10
+15/60 × 100 = 25%
+5! = 120
+$\binom{5}{2} = 10$
+gcd(120,180) = 60
+$\operatorname{lcm}(4, 6) = 12$
+$17 \equiv 2 \pmod{5}$
+17 mod 5 = 2
+$2^5 > 30$
+1,200 + 1,300 = 2,500
+$1{,}000 \times 3 = 3{,}000$
+1.500,50 + 0,50 = 1.501
+$12.50 + $7.50 = $20
+60 miles/hour * 2 hours = 120 miles
+She has 3*4=<<3*4=12>>12 eggs.
+84/12 = 7 dozen eggs
+1.5 million + 500,000 = 2 million
+10/3 = 3.33
+2/3 = 0.66
+$\sqrt{2} \approx 1.414$
+$0.\overline{3} = \frac{1}{3}$
+$3 \times 10^8 / 1000 = 3 \times 10^5$
+17 ÷ 5 = 3 remainder 2
+17 / 5 = 3 R 2
+$101_2 + 1_2 = 110_2$
+3 + 4 = 7 * 2 = 14
+$\lfloor 7/2 \rfloor = 3$
+所以 ３×４＝１２。
+"""
+FALSE = r"""
+«2 + 3 = 6». | 2 + 3 is 5, not 6.
+Let's calculate B = «(7 + 9) = (15)». | 7 + 9 is 16, not 15.
+😀 So $«3 \cdot 4 + 1 = 12 + 2» = 14$. | 3 × 4 + 1 is 13, but 12 + 2 is 14.
+«2961 = 378 * 7 + 305» | 378 × 7 + 305 is 2951, not 2961.
+\(«\frac{1}{2} + \frac{1}{3} = \frac{2}{5}»\) | 5/6
+$«2^{10} = 1000»$ | 2^10 is 1024, not 1000.
+$«\sqrt{12} = 3\sqrt{2}»$ | √12 is about 3.4641, but 3 × √2 is about 4.24264.
+«20% of 50 = 15» | is 10, not 15.
+«15/60 = 20%» | is 25%, not 20%.
+Then «5! = 100» | 5! is 120
+$«\binom{5}{2} = 20»$ | C(5, 2) is 10
+«gcd(12, 18) = 3» | is 6
+«lcm(4, 6) = 24» | is 12
+$«2^4 \equiv 2 \pmod{5}»$ | 2^4 is 1 modulo 5, not 2.
+So $«2^5 < 30»$. | 32 is more than 30.
+«1,200 + 1,300 = 2,600» | is 2500
+$«12.50 + $7.50 = $21» | is 20
+«60 miles/hour * 2 hours = 130» miles | is 120
+She has <<«3*4=14»>>14 eggs. | is 12
+«10/3 = 3.5» | about 3.33333
+«17 ÷ 5 = 3 remainder 4» | is 3 remainder 2
+$«101_2 + 1_2 = 111_2»$ | is 6
+«-3 - 4 = -1» | −3 − 4 is −7, not −1.
+所以 «３×４＝１４»。 | is 12
+"""
+NOT_FALSE = r"""
+x + 3 = 7
+2x = 10, so x = 5.
+Day 2 = 3 + 4
+This gives 2 + 2 = 5, a contradiction.
+Is 7 * 8 = 54?
+Suppose 1 + 1 = 3.
+If 2 + 3 = 6 held, we would be done.
+I wrote 7 * 8 = 54, but that is wrong.
+7 * 8 = 54. Wait, no: it is 56.
+Let's check whether 3^2 + 4^2 = 6^2.
+In base 8, 5 + 4 = 11.
+Working modulo 7, 5 + 4 = 2.
+On a clock, 9 + 5 = 2.
+2 hours + 30 minutes = 150 minutes
+1 hour = 60 minutes
+3 feet = 36 inches
+2 * 3 hours = 360 minutes
+1/2 of the rest + 3 = 10
+20% = 50 pupils
+1 + 2 + ... + 10 = 55
+$1 + 2 + \cdots + 10 = 55$
+$\sum_{i=1}^{3} 2 = 6$
+$f(2) + 3 = 10$
+$a_1 + 2 = 7$
+$\sin 30 + 1 = 1.5$
+The ratio 2:3 = 4:6
+3:15 + 0:50 = 4:05
+6/2(1+2) = 1
+twice 3 + 4 = 10
+The square root of 9 + 16 = 5
+80 + 10% = 88
+1.41 * 100 = 141.4
+99 / 7 is about 14, and 31 * 29 ≈ 900.
+`assert 1 + 1 == 3` and `2 + 2 = 5`
+See https://example.org/?2+2=5 for more.
+Define the operation a * b = a + 2b. Then 3 * 4 = 11.
+9^9^9^9 = 1
+99999999! = 1
+2^(10^12) + 1 = 3
+1/0 = 0
+"""
+
+
+def marked(text):
+    start, end = text.index("«"), text.index("»") - 1
+    return text.replace("«", "").replace("»", ""), (start, end)
+
+
+@pytest.mark.parametrize("text", TRUE.strip().splitlines())
+def test_a_true_claim_is_read_and_holds(text):
+    assert {it.holds for it in check(text)} == {True}
+
+
+@pytest.mark.parametrize("line", FALSE.strip().splitlines())
+def test_a_false_claim_is_found_with_the_right_value(line):
+    written, words = line.split(" | ")
+    text, span = marked(written)
+    (false,) = (it for it in check(text) if not it.holds)
+    assert (false.start, false.end) == span
+    assert words in false.detail
+
+
+@pytest.mark.parametrize("text", NOT_FALSE.strip().splitlines())
+def test_what_is_not_surely_false_is_left_alone(text):
+    assert all(it.holds for it in check(text))
+
+
+def test_the_problem_and_the_next_step_make_it_more_careful():
+    assert not check("Then 5 + 4 = 11.")[0].holds
+    assert check("Then 5 + 4 = 11.", problem="Add these in base 8.") == []
+    assert check("Then 5 + 4 = 11.", following="This is a contradiction.") == []
+
+
+def combined(parts):
+    (left, a), sign, (right, b) = parts
+    work = {"+": operator.add, "-": operator.sub, "*": operator.mul}[sign]
+    return f"({left} {sign} {right})", work(a, b)
+
+
+EXPRESSIONS = st.recursive(
+    st.integers(-999, 999).map(lambda it: (str(it), it)),
+    lambda inner: st.tuples(inner, st.sampled_from("+-*"), inner).map(combined),
+    max_leaves=8,
+).filter(lambda it: " " in it[0])
+
+
+@given(EXPRESSIONS, st.integers(-3, 3), st.booleans())
+def test_it_agrees_with_python_on_whole_numbers(expression, error, latex):
+    text, value = expression
+    if latex:
+        text = text.replace("*", r"\times").replace("(", r"\left(").replace(")", r"\right)")
+    (found,) = check(f"We get {text} = {value + error}.")
+    assert found.holds == (error == 0)
+
+
+PIECES = [*"0127.,()[]{}+-*/^=<≈!%$ |:_e²½√π\n", " = ", " mod ", " of ", " million", " km", "<<"]
+PIECES += [r"\frac", r"\sqrt", r"\binom", r"\pmod", r"\equiv", r"\overline{3}", "gcd(", " R ", "99"]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=9), st.lists(st.sampled_from(PIECES), max_size=5))
+def test_any_text_gives_spans_inside_it(left, right):
+    text = f"{''.join(left)}1 = 2{''.join(right)}"
+    assert all(0 <= it.start < it.end <= len(text) and it.detail for it in check(text))
+
+
+@pytest.mark.parametrize("piece", ["(", "1+", "9", "2^", "1=", "-", r"\frac{1}{", "1,", "9!", "<<"])
+def test_a_very_long_claim_is_skipped_or_read_without_failing(piece):
+    for count in (250, 50_000):
+        assert len(check(f"{piece * count}1 = 2")) <= 200
