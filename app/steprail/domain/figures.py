@@ -3,12 +3,18 @@
 Every string is plain text, and may hold anything that a trace or a user supplied.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from steprail.domain.trace import Kind
+
 Link = tuple[str, ...]
 """Names the steps behind a figure. `project.agreement.steps_behind` finds them."""
+
+_NUMBER = re.compile(r"[-+]?[\d,.]+( ?[%s])?|–")
+_INTERVAL = re.compile(r"(?<=[\d%]) (\(-?[\d.,]+%?(?: to |–)-?[\d.,]+%?\))$")
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,12 @@ class Table:
     links: Sequence[Link] = ()
     """One for each row, or none."""
 
+    @property
+    def numeric(self) -> set[int]:
+        """The columns that hold only plain numbers, which line up on the right."""
+        columns = enumerate(zip(*self.rows, strict=False))
+        return {index for index, cells in columns if index and all(map(_NUMBER.fullmatch, cells))}
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -33,6 +45,8 @@ class Cell:
     hint: str = ""
     """What there is no room for in the cell."""
     link: Link = ()
+    adverse: bool = False
+    """More of it is worse, so it takes another colour."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,7 @@ class Excerpt:
     context: str
     text: str
     remarks: Sequence[str] = ()
+    kind: Kind = Kind.REASONING
 
 
 @dataclass(frozen=True)
@@ -87,7 +102,28 @@ class Bars:
     bars: Sequence[Bar]
 
 
-Block = Text | Table | Grid | Plot | Excerpt | Bars
+@dataclass(frozen=True)
+class Tile:
+    name: str
+    value: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Headline figures."""
+
+    tiles: Sequence[Tile]
+
+
+@dataclass(frozen=True)
+class Beside:
+    """Side by side where there is room."""
+
+    parts: Sequence[Sequence["Block"]]
+
+
+Block = Text | Table | Grid | Plot | Excerpt | Bars | Tiles | Beside
 
 
 @dataclass(frozen=True)
@@ -106,3 +142,16 @@ def interval(statistic: Mapping[str, Any], digits: int = 3) -> str:
     if low is None:
         return f"{value:.{digits}f}"
     return f"{value:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def apart(words: str) -> tuple[str, str]:
+    """A figure, and the interval in brackets that ends it, if one does."""
+    found = _INTERVAL.search(words)
+    return (words[: found.start()], found[1]) if found else (words, "")
+
+
+def tile(name: str, statistic: Mapping[str, Any], form: str = ".3f") -> Tile:
+    value, low, high = statistic["value"], statistic["low"], statistic["high"]
+    if value is None:
+        return Tile(name, "Undefined", statistic["reason"])
+    return Tile(name, f"{value:{form}}", "" if low is None else f"{low:{form}} to {high:{form}}")

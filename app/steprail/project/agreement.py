@@ -1,8 +1,9 @@
 """Measuring agreement in a project, and finding the steps behind it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ import numpy as np
 from steprail.domain.columns import key_start
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Link, Page
-from steprail.domain.trace import Span, Trace
+from steprail.domain.trace import Trace
+from steprail.project.adjudication import Place
 from steprail.project.agreement_page import page_of
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.queue import meta_keys
 from steprail.quality import agreement, behind
 from steprail.quality.panel import Panel
-from steprail.store import columns, deals
+from steprail.store import columns, deals, team_progress
 
 
 def read_panel(project: Project, on_progress: OnProgress = quiet, timed: bool = False) -> Panel:
@@ -56,8 +58,21 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
     return page_of(measure(project, by, on_progress), project.settings)
 
 
-def steps_behind(project: Project, link: Link) -> list[tuple[int, Span]]:
+def steps_behind(project: Project, link: Link) -> list[Place]:
     return behind.steps(read_panel(project), link)
+
+
+def fit_to_see(project: Project, name: str, places: Sequence[Place]) -> list[Place]:
+    """Without the steps that this person has yet to label, on traces begun or dealt to them."""
+    rows = list(project.paged(partial(team_progress.of, name)))
+    with project.db.read() as connection:
+        theirs = {*deals.held(connection, name), *(row.trace for row in rows if row.labelled)}
+    waiting = theirs - {row.trace for row in rows if row.finished}
+    labelled = {
+        number: project.dossier(number, name).sheet(name).work.labels
+        for number in waiting.intersection(number for number, _ in places)
+    }
+    return [(n, span) for n, span in places if n not in labelled or span in labelled[n]]
 
 
 def check_field(project: Project, by: str | None) -> None:

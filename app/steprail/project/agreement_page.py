@@ -2,9 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from steprail.domain.figures import Block, Cell, Grid, Page, Table, Text, interval
+from steprail.domain.figures import (
+    Beside,
+    Block,
+    Cell,
+    Grid,
+    Page,
+    Table,
+    Text,
+    Tiles,
+    interval,
+    tile,
+)
 from steprail.domain.labels import Reward
 from steprail.domain.settings import Settings
 from steprail.domain.words import counted
@@ -30,7 +42,7 @@ _FIRST_ERROR = {
     "within_one": "Where both found an error: within one step",
 }
 _MOST_IN_HEAT_MAP = 30
-_FEW_PAIRS, _MOST_PAIRS = 3, 45
+_FEW_PAIRS, _MOST_PAIRS = 3, 15
 
 Figures = Mapping[str, Any]
 
@@ -48,27 +60,25 @@ def percent(statistic: Figures) -> str:
 
 def _blocks(report: Figures, settings: Settings) -> Iterator[Block]:
     if not report["units"]:
-        yield Text(
-            f"{report['alpha_nominal']['reason']} Deal packs with some overlap to measure it."
-        )
+        yield Text(f"{report['alpha_nominal']['reason']} Packs with some overlap measure it.")
         yield from _left_out(report)
         return
     yield Text(
-        f"Labelled by two or more annotators: {counted(report['units'], 'step')} in "
-        f"{counted(report['traces'], 'trace')}. Disputed: {report['disputed']:,}, of which "
-        f"{report['ruled']:,} with a ruling."
+        f"Two or more annotators labelled {counted(report['units'], 'step')} in "
+        f"{counted(report['traces'], 'trace')}, and differ on {report['disputed']:,}. "
+        f"Of those, {report['ruled']:,} {'has' if report['ruled'] == 1 else 'have'} a ruling."
     )
-    rows = [(name, interval(report[key])) for key, name in STATISTICS.items()]
-    rows.append(("Pairs of labels that agree", percent(report["observed"])))
-    yield Table(("Statistic", "Value (95% interval)"), rows)
+    tiles = [tile(name, report[key]) for key, name in STATISTICS.items()]
+    yield Tiles([*tiles, tile("Pairs of labels that agree", report["observed"], ".1%")])
     yield Text(
-        "1 is perfect agreement, and 0 is what chance would give. Most steps are correct, which "
-        "depresses alpha and kappa but not AC1. Intervals come from resampling whole traces.",
+        "1 is perfect agreement, and 0 is what chance would give. Where most steps are correct, "
+        "that depresses alpha and kappa but not AC1. Ranges are 95% intervals, from resampling "
+        "whole traces.",
         "note",
     )
     yield from _left_out(report)
+    yield Beside([list(_heat_map(report["pairs"])), _confusion(report["confusion"], settings)])
     yield from _pairs(report["pairs"])
-    yield from _confusion(report["confusion"], settings)
     yield from _first_error(report["first_error"])
     yield from _breakdowns(report)
 
@@ -81,7 +91,7 @@ def _left_out(report: Figures) -> Iterator[Block]:
         yield Text(f"Labels that are not compared: {', '.join(reasons)}.", "note")
 
 
-def _pairs(pairs: Sequence[Figures]) -> Iterator[Block]:
+def _heat_map(pairs: Sequence[Figures]) -> Iterator[Block]:
     yield Text("Cohen's kappa for each pair", "heading")
     shared: Counter[str] = Counter()
     cells = {}
@@ -91,7 +101,9 @@ def _pairs(pairs: Sequence[Figures]) -> Iterator[Block]:
         hint = f"{_pair_in_words(pair)}\nThey differ on {counted(pair['disputed'], 'step')}."
         link = ("pair", a, b) if pair["disputed"] else ()
         words = "same" if kappa is None else f"{kappa:.2f}"
-        cells[a, b] = cells[b, a] = Cell(words, max(0, kappa or 0), hint, link)
+        cells[a, b] = cells[b, a] = Cell(
+            words, max(0, 1 if kappa is None else kappa) ** 2, hint, link
+        )
     names = sorted(name for name, _ in shared.most_common(_MOST_IN_HEAT_MAP))
     # Long names would not fit above the columns of a large team.
     numbered = sum(max(6, len(name)) for name in names) > 70
@@ -100,16 +112,22 @@ def _pairs(pairs: Sequence[Figures]) -> Iterator[Block]:
     yield Grid("", rows, columns, [[cells.get((a, b), Cell("")) for b in names] for a in names])
     if len(shared) > len(names):
         yield Text(f"The {len(names)} of {len(shared):,} people who share most steps.", "note")
+
+
+def _pairs(pairs: Sequence[Figures]) -> Iterator[Block]:
     if len(pairs) <= _FEW_PAIRS:
         yield from (Text(_pair_in_words(pair), "note") for pair in pairs)
         return
+
+    def kappa(end: str, pair: Figures) -> float:
+        return 1 if pair["cohen_kappa"][end] is None else float(pair["cohen_kappa"][end])
+
     # By the interval's top: a low kappa on a handful of steps is no finding.
-    ranked = sorted(
-        pairs, key=lambda it: 1 if it["cohen_kappa"]["high"] is None else it["cohen_kappa"]["high"]
-    )
+    ranked = sorted(pairs, key=partial(kappa, "high"))[:_MOST_PAIRS]
+    ranked.sort(key=partial(kappa, "value"))
+    yield Text("Pairs, from the least agreement", "heading")
     if len(pairs) > _MOST_PAIRS:
-        ranked = ranked[:10]
-        yield Text(f"The 10 of {len(pairs):,} pairs that most clearly differ:", "note")
+        yield Text(f"The {_MOST_PAIRS} of {len(pairs):,} pairs that most clearly differ.", "note")
     yield Table(
         ("Pair", "Steps", "Differ on", "Kappa (95% interval)"),
         [
@@ -129,25 +147,29 @@ def _pair_in_words(pair: Figures) -> str:
     return f"Cohen's kappa, {pair['a']} and {pair['b']}, {steps}: {kappa}"
 
 
-def _confusion(confusion: Figures, settings: Settings) -> Iterator[Block]:
+def _confusion(confusion: Figures, settings: Settings) -> list[Block]:
     steps = {
         (Reward(a), Reward(b)): count
         for a, row in zip(confusion["rewards"], confusion["steps"], strict=True)
         for b, count in zip(confusion["rewards"], row, strict=True)
     }
     rewards = [a for a in Reward if a in settings.rewards or any(steps[a, b] for b in Reward)]
-    most = max(steps.values())
+    most = {
+        same: max(n for (a, b), n in steps.items() if (a == b) == same) for same in (True, False)
+    }
 
     def cell(a: Reward, b: Reward) -> Cell:
         count = steps[a, b]
         hint = f"{settings.name_of(a)} and {settings.name_of(b)}: {counted(count, 'step')}"
         link = ("rewards", str(int(a)), str(int(b))) if count else ()
-        return Cell(f"{count:,}", (count / most) ** 0.5, hint, link)
+        return Cell(f"{count:,}", (count / max(1, most[a == b])) ** 0.5 * 0.7, hint, link, a != b)
 
     names = [settings.name_of(reward) for reward in rewards]
-    yield Text("Confusion matrix", "heading")
-    yield Grid("Steps", names, names, [[cell(a, b) for b in rewards] for a in rewards])
-    yield Text("Steps that one person gave the row's label and another the column's.", "note")
+    return [
+        Text("Confusion matrix", "heading"),
+        Grid("", names, names, [[cell(a, b) for b in rewards] for a in rewards]),
+        Text("Steps that one person gave the row's label and another the column's.", "note"),
+    ]
 
 
 def _first_error(found: Figures) -> Iterator[Block]:
@@ -166,7 +188,7 @@ def _breakdowns(report: Figures) -> Iterator[Block]:
         parts = {"Saw the same suggestion": "same_suggestion", "Other steps": "other_steps"}
         yield from _groups("", [(words, report[key]) for words, key in parts.items()])
         yield Text(
-            "People who see the same suggestion tend to follow it together, which inflates their "
+            "People who see the same suggestion may follow it together, which inflates their "
             "agreement. The other steps are the fairer measure.",
             "note",
         )
@@ -174,8 +196,8 @@ def _breakdowns(report: Figures) -> Iterator[Block]:
         yield Text("By tag", "heading")
         yield from _groups("Tag", [(it["tag"], it) for it in tags], linked=True)
         yield Text(
-            "Steps that anyone gave the tag. Nearly all have an incorrect label, so the share "
-            "that agrees says more here than alpha does.",
+            "Steps that anyone gave the tag. Their labels vary little, so the share that agrees "
+            "says more here than alpha does.",
             "note",
         )
     if by := report.get("by_meta"):

@@ -13,7 +13,8 @@ from steprail.store import columns
 
 Figures = Mapping[str, Any]
 
-_HOW = {
+_NONE = "–"
+HOW_IN_WORDS = {
     How.TYPED: "Given with no suggestion on screen",
     How.CONFIRMED: "The same as the suggestion",
     How.OVERRIDDEN: "Different from the suggestion",
@@ -53,26 +54,8 @@ def _blocks(people: Sequence[Figures]) -> Iterator[Block]:
         return
     names = [it["name"] + " (left out)" * it["excluded"] for it in people]
     yield from (Text(f"{it['name']} {sign}", "warning") for it in people for sign in _signs(it))
-    yield Text("Accuracy and agreement", "heading")
-    yield Table(
-        ("Annotator", "Right on gold", "Gold errors found", "Shared steps", "Kappa with the rest"),
-        [
-            (
-                name,
-                _of(it["gold"]["accuracy"], True),
-                _of(it["gold"]["errors_found"]),
-                f"{it['with_rest']['units']:,}",
-                _kappa(it["with_rest"]),
-            )
-            for name, it in zip(names, people, strict=True)
-        ],
-        [("annotator", it["name"]) if it["with_rest"]["units"] else () for it in people],
-    )
-    yield Text(
-        "Brackets hold 95% intervals: few labels give a wide one. Most steps are correct, so "
-        "errors found on gold tell people apart better than accuracy does.",
-        "note",
-    )
+    if any(it["gold"]["accuracy"]["of"] or it["with_rest"]["units"] for it in people):
+        yield from _accuracy(names, people)
     yield Text("Pace and suggestions", "heading")
     yield Table(
         ("Annotator", "Labels", "Median time", "Overrode", "Confirmed too fast", "Bulk accepts"),
@@ -81,9 +64,32 @@ def _blocks(people: Sequence[Figures]) -> Iterator[Block]:
             for name, it in zip(names, people, strict=True)
         ],
     )
+    if any(it["hasty"]["of"] or it["signs"] for it in people):
+        yield Text(
+            f"Too fast is over {annotators.FASTEST_READING} characters a second, for the step and "
+            "for its trace as a whole. A sign is a reason to look at someone's work, and no proof.",
+            "note",
+        )
+
+
+def _accuracy(names: Sequence[str], people: Sequence[Figures]) -> Iterator[Block]:
+    yield Text("Accuracy and agreement", "heading")
+    yield Table(
+        ("Annotator", "Right on gold", "Gold errors found", "Shared steps", "Kappa with the rest"),
+        [
+            (
+                name,
+                *(_of(it["gold"][key], True) for key in ("accuracy", "errors_found")),
+                f"{it['with_rest']['units']:,}",
+                _kappa(it["with_rest"]),
+            )
+            for name, it in zip(names, people, strict=True)
+        ],
+        [("annotator", it["name"]) if it["with_rest"]["units"] else () for it in people],
+    )
     yield Text(
-        f"Too fast is over {annotators.FASTEST_READING} characters a second, for the step and for "
-        "its trace as a whole. A sign is a reason to look at someone's work, and no proof.",
+        "Brackets hold 95% intervals: few labels give a wide one. Where most steps are correct, "
+        "errors found on gold tell people apart better than accuracy does.",
         "note",
     )
 
@@ -93,7 +99,7 @@ def _own_blocks(name: str, own: Figures) -> Iterator[Block]:
         yield Text(
             f"{name} has {counted(own['labels'], 'label')} in {counted(own['traces'], 'trace')}."
         )
-        hows = [(_HOW[How(how)], f"{count:,}") for how, count in own["by_how"].items()]
+        hows = [(HOW_IN_WORDS[How(how)], f"{count:,}") for how, count in own["by_how"].items()]
         yield Table(("How", "Labels"), hows)
         titles = "Suggestions overridden", "Confirmed faster than it can be read", "Bulk accepts"
         rows = [("Median time on a step", _median(own["pace"]))]
@@ -130,17 +136,17 @@ def _conduct(person: Figures) -> list[str]:
 
 def _of(share: Figures, with_interval: bool = False) -> str:
     if not share["of"]:
-        return "None"
+        return _NONE
     form = "{count:,} of {of:,}: {value:.0%}" + " ({low:.0%} to {high:.0%})" * with_interval
     return form.format(**share)
 
 
 def _kappa(with_rest: Figures) -> str:
     if not with_rest["units"]:
-        return "None"
+        return _NONE
     kappa = with_rest["cohen_kappa"]
     return "All labels the same" if kappa["value"] is None else interval(kappa, 2)
 
 
 def _median(pace: Figures) -> str:
-    return "Not timed" if pace["median_seconds"] is None else f"{pace['median_seconds']:.1f} s"
+    return _NONE if pace["median_seconds"] is None else f"{pace['median_seconds']:.1f} s"

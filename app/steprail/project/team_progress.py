@@ -8,6 +8,7 @@ from steprail.domain.figures import Bar, Bars, Block, Page, Table, Text
 from steprail.domain.resolution import holds_rulings
 from steprail.project import packs
 from steprail.project.project import OnProgress, Project, quiet
+from steprail.quality.panel import GOLD
 from steprail.store import team_progress
 
 _COUNTS = {"finished": "Finished", "started": "Started", "labels": "Labels"}
@@ -17,7 +18,7 @@ _COUNTS |= {"flagged": "Flagged", "skipped": "Skipped"}
 def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
     dealt, status = packs.dealt(project), project.status()
     with project.db.read() as connection:
-        names = sorted({*team_progress.people(connection), *dealt})
+        names = sorted({*team_progress.people(connection), *dealt} - {GOLD})
     people = []
     done: set[int] = set()
     for index, name in enumerate(names):
@@ -46,23 +47,24 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
         "dealt_traces": len(set().union(*dealt.values())),
         "people": people,
     }
-    return Page("Progress", list(_blocks(data)), data)
+    return Page("Progress", list(_blocks(data, packs.owner(project) is not None)), data)
 
 
-def _blocks(data: Mapping[str, Any]) -> Iterator[Block]:
+def _blocks(data: Mapping[str, Any], in_a_pack: bool) -> Iterator[Block]:
     whole = [
         ("Traces that someone has finished", data["finished_traces"], data["traces"]),
         ("Steps with a person's label", data["labeled_steps"], data["steps"]),
         ("Steps with a suggestion", data["suggested_steps"], data["steps"]),
     ]
-    if data["dealt_traces"]:
+    if data["dealt_traces"] and not in_a_pack:
         whole.insert(0, ("Traces dealt in packs", data["dealt_traces"], data["traces"]))
-    yield Bars([_bar(*row) for row in whole])
+    yield Bars([bar(*row) for row in whole])
     people = data["people"]
     if in_packs := [it for it in people if it["dealt"]]:
         yield Text("Traces finished in each pack", "heading")
-        yield Bars([_bar(it["name"], it["dealt_and_finished"], it["dealt"]) for it in in_packs])
-        yield Text("As of each pack's last merge.", "note")
+        yield Bars([bar(it["name"], it["dealt_and_finished"], it["dealt"]) for it in in_packs])
+        if not in_a_pack:
+            yield Text("As of each pack's last merge.", "note")
     if people:
         yield Text("Each person", "heading")
         rows = [(it["name"], *(f"{it[key]:,}" for key in _COUNTS)) for it in people]
@@ -70,7 +72,8 @@ def _blocks(data: Mapping[str, Any]) -> Iterator[Block]:
         yield Text("All but the labels count traces. A skipped trace counts as finished.", "note")
 
 
-def _bar(name: str, part: int, whole: int) -> Bar:
+def bar(name: str, part: int, whole: int) -> Bar:
     # People's own splits can make more steps than the project was cut into.
     share = min(1, part / whole) if whole else 0
-    return Bar(name, share, f"{part:,} of {whole:,} ({int(share * 100)}%)")
+    percent = min(round(share * 100), 100 if share == 1 else 99)
+    return Bar(name, share, f"{part:,} of {whole:,} ({percent}%)")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steprail.domain.columns import Mask, firsts
+from steprail.domain.columns import Integers, Mask, firsts
 from steprail.domain.figures import Link
 from steprail.domain.trace import Span
 from steprail.quality.agreement import REWARDS, has_both, tagged_steps
@@ -17,9 +17,21 @@ def steps(panel: Panel, link: Link) -> list[tuple[int, Span]]:
     elif link[0] == "annotator":  # Even one who is left out, whom the lead may want to check.
         chosen |= panel.own & panel.evidence & labels.by(link[1])
     ratings = panel.ratings(chosen).shared()
-    rows = ratings.source[firsts(ratings.unit)][_units(panel, ratings, link)]
+    return _places(panel, ratings.source[firsts(ratings.unit)][_units(panel, ratings, link)])
+
+
+def agreed_errors(panel: Panel) -> list[tuple[int, Span]]:
+    """First errors that everyone who labelled the step found incorrect."""
+    labels, counted = panel.labels, panel.counted
+    errors = counted & (labels.reward == -1)
+    rows = errors & ~labels.after_error() & ~np.isin(labels.step, labels.step[counted & ~errors])
+    return _places(panel, np.flatnonzero(rows))
+
+
+def _places(panel: Panel, rows: Integers) -> list[tuple[int, Span]]:
+    labels = panel.labels
     columns = labels.trace[rows].tolist(), labels.start[rows].tolist(), labels.end[rows].tolist()
-    return sorted((trace, (start, end)) for trace, start, end in zip(*columns, strict=True))
+    return sorted({(trace, (start, end)) for trace, start, end in zip(*columns, strict=True)})
 
 
 def _units(panel: Panel, ratings: Ratings, link: Link) -> Mask:

@@ -2,23 +2,33 @@
 
 import base64
 import hashlib
-import re
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 
 from steprail import __version__
-from steprail.domain.figures import Bars, Block, Cell, Excerpt, Grid, Page, Plot, Table, Text
+from steprail.domain.figures import (
+    Bars,
+    Beside,
+    Block,
+    Cell,
+    Excerpt,
+    Grid,
+    Page,
+    Plot,
+    Table,
+    Text,
+    Tiles,
+    apart,
+)
 from steprail.render import report_plot
 from steprail.render.report_plot import escaped
+from steprail.render.report_text import DEPTH_STYLES, Prose
 from steprail.system.atomic import write_text
 from steprail.system.paths import bundled
 
-DEEPEST_SHADE = 0.55
-"""How much of the accent a heat map's cell can take and still show its text."""
 _SHADES = 10
-_NUMBER = re.compile(r"[-+]?[\d,.]+( ?[%s])?")
 
 
 def write_report(out: Path, name: str, pages: Sequence[Page]) -> None:
@@ -26,14 +36,13 @@ def write_report(out: Path, name: str, pages: Sequence[Page]) -> None:
 
 
 def as_html(name: str, pages: Sequence[Page]) -> str:
-    light, style = _theme("light"), _style()
+    prose, style = Prose(), _style()
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
     links = (f'<a href="#part-{n}">{escaped(page.title)}</a>' for n, page in enumerate(pages))
-    sections = (
+    sections = "".join(
         f'<section id="part-{n}"><h2>{escaped(page.title)}</h2>\n'
-        + "\n".join(_block(block, light) for block in page.blocks)
-        + "</section>\n"
+        f"{_blocks(page.blocks, prose)}</section>\n"
         for n, page in enumerate(pages)
     )
     return f"""<!doctype html>
@@ -45,14 +54,8 @@ def as_html(name: str, pages: Sequence[Page]) -> str:
 <body><header><h1>{escaped(name)}</h1>
 <p class="note">Labelling report of {date.today()}, written by Steprail {__version__}</p>
 <nav>{" ".join(links)}</nav></header>
-<main>{"".join(sections)}</main></body></html>
+<main>{sections}</main>{prose.glyphs()}</body></html>
 """
-
-
-def numeric_columns(table: Table) -> set[int]:
-    """Those that hold only plain numbers, which line up on the right."""
-    columns = enumerate(zip(*table.rows, strict=False))
-    return {index for index, cells in columns if index and all(map(_NUMBER.fullmatch, cells))}
 
 
 def _theme(name: str) -> dict[str, str]:
@@ -61,69 +64,77 @@ def _theme(name: str) -> dict[str, str]:
 
 def _style() -> str:
     def variables(name: str) -> str:
-        theme = _theme(name)
-        values = "".join(f"--{key}:{colour};" for key, colour in theme.items())
-        values += "".join(
-            f"--shade-{n}:{theme['accent']}{round(255 * DEEPEST_SHADE * n / _SHADES):02x};"
-            for n in range(_SHADES + 1)
-        )
+        values = "".join(f"--{key}:{colour};" for key, colour in _theme(name).items())
         return f":root{{color-scheme:{name};{values}}}"
 
     return "\n".join(
         [
             variables("light"),
             f"@media screen and (prefers-color-scheme: dark){{{variables('dark')}}}",
-            *(f".shade-{n}{{background:var(--shade-{n})}}" for n in range(_SHADES + 1)),
+            *(
+                f".shade-{n}{{--shade:{report_plot.DEEPEST_SHADE * n / _SHADES:.1%}}}"
+                for n in range(_SHADES + 1)
+            ),
             *(
                 f".{part}-{colour}{{{part}:var(--{colour})}}"
                 for part in ("fill", "stroke")
                 for colour in report_plot.COLOURS
             ),
+            DEPTH_STYLES,
             (bundled("resources", "themes") / "report.css").read_text("utf-8"),
         ]
     )
 
 
-def _block(block: Block, theme: Mapping[str, str]) -> str:
+def _blocks(blocks: Iterable[Block], prose: Prose) -> str:
+    return "\n".join(_block(block, prose) for block in blocks)
+
+
+def _block(block: Block, prose: Prose) -> str:
     match block:
         case Text(words, "heading"):
             return f"<h3>{escaped(words)}</h3>"
         case Text(words, style):
             return f'<p class="{style}">{escaped(words)}</p>'
         case Table(columns, rows):
-            numeric = numeric_columns(block)
-            kinds = [' class="number"' * (index in numeric) for index in range(len(columns))]
-            head, *body = (
-                "".join(
-                    f"<{tag}{kind}>{escaped(it)}</{tag}>"
-                    for kind, it in zip(kinds, row, strict=False)
-                )
-                for tag, row in (("th", columns), *(("td", row) for row in rows))
-            )
-            return _table("figures", head, body)
+            numeric = block.numeric
+            body = [_row("td", row, numeric) for row in rows]
+            return _table("figures", _row("th", columns, numeric), body)
         case Grid(corner, names, columns, cells):
-            head = "".join(f"<th>{escaped(it)}</th>" for it in (corner, *columns))
             body = [
                 f'<th scope="row">{escaped(name)}</th>{"".join(map(_cell, row))}'
                 for name, row in zip(names, cells, strict=True)
             ]
-            return _table("grid wide" if len(columns) > 10 else "grid", head, body)
+            kind = "grid wide" if len(columns) > 10 else "grid"
+            return _table(kind, _row("th", (corner, *columns), set()), body)
         case Plot():
-            return f"<figure>{report_plot.svg(block, theme)}</figure>"
+            return f"<figure>{report_plot.svg(block, _theme('light'))}</figure>"
         case Bars(bars):
             lines = (
-                f"<span>{escaped(it.name)}</span>"
-                '<svg aria-hidden="true"><rect class="fill-line" width="100%" height="100%" rx="4"/>'
+                f'<span>{escaped(it.name)}</span><svg aria-hidden="true">'
+                '<rect class="fill-line" width="100%" height="100%" rx="4"/>'
                 f'<rect class="fill-accent" width="{it.share:.1%}" height="100%" rx="4"/></svg>'
                 f"<span>{escaped(it.words)}</span>"
                 for it in bars
             )
             return f'<div class="bars">{"".join(lines)}</div>'
-        case Excerpt(title, context, text, remarks):
+        case Tiles(tiles):
+            lines = (
+                f"<div><span>{escaped(it.name)}</span><b>{escaped(it.value)}</b>"
+                f"<span>{escaped(it.detail)}</span></div>"
+                for it in tiles
+            )
+            return f'<div class="tiles">{"".join(lines)}</div>'
+        case Beside(parts):
+            lines = (f"<div>{_blocks(part, prose)}</div>" for part in parts)
+            return f'<div class="beside">{"".join(lines)}</div>'
+        case Excerpt(title, context, text, remarks, step_kind):
             said = "".join(f"<li>{escaped(it)}</li>" for it in remarks)
             return (
-                f'<article><h3>{escaped(title)}</h3><p class="note" dir="auto">{escaped(context)}</p>'
-                f'<blockquote dir="auto">{escaped(text)}</blockquote><ul>{said}</ul></article>'
+                f"<article><h3>{escaped(title)}</h3>"
+                f'<div class="note prose">{prose.html(context)}</div>'
+                f'<blockquote class="prose">{prose.html(text, step_kind)}</blockquote>'
+                f"<ul>{said}</ul></article>"
             )
 
 
@@ -135,7 +146,17 @@ def _table(kind: str, head: str, rows: Iterable[str]) -> str:
     )
 
 
+def _row(tag: str, cells: Sequence[str], numeric: set[int]) -> str:
+    kinds = (' class="number"' * (index in numeric) for index in range(len(cells)))
+    return "".join(f"<{tag}{k}>{_figure(it)}</{tag}>" for k, it in zip(kinds, cells, strict=True))
+
+
+def _figure(words: str) -> str:
+    value, interval = apart(words)
+    return escaped(value) + (interval and f" <small>{escaped(interval)}</small>")
+
+
 def _cell(cell: Cell) -> str:
-    shade = round(min(1, max(0, cell.shade)) * _SHADES)
+    shade = f"shade-{round(min(1, max(0, cell.shade)) * _SHADES)}" + " adverse" * cell.adverse
     hint = f' title="{escaped(cell.hint)}"' if cell.hint else ""
-    return f'<td class="shade-{shade}"{hint}>{escaped(cell.words)}</td>'
+    return f'<td class="{shade}"{hint}>{_figure(cell.words)}</td>'

@@ -12,6 +12,8 @@ from html import escape
 from steprail.domain.figures import Plot, Series
 
 WIDTH = 640
+DEEPEST_SHADE = 0.6
+"""How much colour a heat map's cell can take and still show its text."""
 SERIES_COLOURS = ("accent", "incorrect", "correct", "text", "muted")
 COLOURS = (*SERIES_COLOURS, "line")
 _LEFT, _RIGHT, _TOP, _BOTTOM = 64, 624, 12, 252
@@ -24,7 +26,13 @@ def escaped(text: str) -> str:
 
 
 def height(plot: Plot) -> int:
-    return _LEGEND_TOP + _LEGEND_LINE * math.ceil(len(plot.series) / 2) - 8
+    return _LEGEND_TOP + _LEGEND_LINE * math.ceil(len(plot.series) / _across(plot)) - 8
+
+
+def _across(plot: Plot) -> int:
+    """How many names a line of the legend holds."""
+    longest = max((len(it.name) for it in plot.series), default=0)
+    return min(5, max(2, (_RIGHT - _LEFT) // (48 + 7 * longest)))
 
 
 def description(plot: Plot) -> str:
@@ -97,7 +105,9 @@ class _Canvas:
 
     def legend(self, index: int, series: Series) -> Iterator[str]:
         colour = SERIES_COLOURS[index % len(SERIES_COLOURS)]
-        x, y = _LEFT + index % 2 * 290, _LEGEND_TOP + index // 2 * _LEGEND_LINE - 4
+        line, place = divmod(index, _across(self._plot))
+        x = _LEFT + place * (_RIGHT - _LEFT) / _across(self._plot)
+        y = _LEGEND_TOP + line * _LEGEND_LINE - 4
         if series.style == "bars":
             yield self._box(x + 6, y - 6, 12, 12, colour)
         elif series.style != "dots":
@@ -132,7 +142,8 @@ class _Canvas:
         self, points: list[tuple[float, float]], colour: str, width: int, dashed: bool = False
     ) -> str:
         pen = f'stroke-width="{width}"' + ' stroke-dasharray="6 4"' * dashed
-        return f'<polyline points="{_listed(points)}" fill="none" {pen} {self._paint("stroke", colour)}/>'
+        paint = self._paint("stroke", colour)
+        return f'<polyline points="{_listed(points)}" fill="none" {pen} {paint}/>'
 
     def _text(self, words: str, x: float, y: float, anchor: str) -> str:
         place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'

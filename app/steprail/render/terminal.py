@@ -1,34 +1,57 @@
 """A page of findings as plain text. Plots are left to the window and the report."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from steprail.domain.figures import Bars, Excerpt, Grid, Page, Table, Text
+from steprail.domain.figures import (
+    Bars,
+    Beside,
+    Block,
+    Excerpt,
+    Grid,
+    Page,
+    Plot,
+    Table,
+    Text,
+    Tiles,
+)
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def page_as_text(page: Page) -> str:
-    parts = []
-    for block in page.blocks:
-        if isinstance(block, Text):
-            words = _printable(block.words)
-            parts.append(f"{words}\n{'-' * len(words)}" if block.style == "heading" else words)
-        elif isinstance(block, Table):
-            parts.append(_aligned([block.columns, *block.rows]))
-        elif isinstance(block, Grid):
-            rows = zip(block.rows, block.cells, strict=True)
-            body = [[name, *(cell.words for cell in cells)] for name, cells in rows]
-            parts.append(_aligned([[block.corner, *block.columns], *body]))
-        elif isinstance(block, Bars):
-            parts.append(_aligned([(bar.name, bar.words) for bar in block.bars]))
-        elif isinstance(block, Excerpt):
-            parts.append("\n  ".join(map(_printable, (block.title, block.text, *block.remarks))))
-    return "\n\n".join(parts)
+    return _joined(page.blocks)
 
 
 def pages_as_text(pages: Sequence[Page]) -> str:
     return "\n\n\n".join(f"{it.title}\n{'=' * len(it.title)}\n\n{page_as_text(it)}" for it in pages)
+
+
+def _joined(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(filter(None, map(_block, blocks)))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Text(words, "heading"):
+            return f"{_printable(words)}\n{'-' * len(words)}"
+        case Text(words):
+            return _printable(words)
+        case Table(columns, rows):
+            return _aligned([columns, *rows])
+        case Grid(corner, names, columns, cells):
+            body = [[n, *(it.words for it in row)] for n, row in zip(names, cells, strict=True)]
+            return _aligned([[corner, *columns], *body])
+        case Bars(bars):
+            return _aligned([(it.name, it.words) for it in bars])
+        case Tiles(tiles):
+            return _aligned([(it.name, it.value, it.detail and f"({it.detail})") for it in tiles])
+        case Beside(parts):
+            return _joined(it for part in parts for it in part)
+        case Excerpt(title, _, text, remarks):
+            return "\n  ".join(map(_printable, (title, text, *remarks)))
+        case Plot():
+            return ""
 
 
 def _printable(text: str) -> str:

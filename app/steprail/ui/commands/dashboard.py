@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from steprail.ui.action import Action, Needs
-from steprail.ui.dialogs.progress import with_progress
+from steprail.ui.dialogs.progress import in_process
 
 if TYPE_CHECKING:
     from steprail.ui.window import Window
+
+
+OWN_RECORD = "What is recorded about me"
 
 
 def show(window: Window, tab_title: str = "Progress") -> None:
@@ -21,31 +25,16 @@ def show(window: Window, tab_title: str = "Progress") -> None:
     Dashboard(window, tab_title).ask()
 
 
-def show_own_record(window: Window) -> None:
-    from steprail.ui.dialogs.dashboard import OwnRecord
-
-    window.desk.saver.flush()
-    OwnRecord(window).ask()
-
-
 def save_report(window: Window, parent: QWidget | None = None, by: str | None = None) -> str:
     """Returns what it did, in words."""
-    from steprail.project import report
-
     project, parent = window.desk.project, parent or window
     start = project.path.with_name(f"{project.path.stem}-report.html")
     name, _ = QFileDialog.getSaveFileName(parent, "Save a report", str(start), "HTML (*.html)")
     if not name:
         return ""
-    from steprail.render.report import write_report
-
     window.desk.saver.flush()
-    report.check_target(project, Path(name))
-    found = with_progress(parent, "Measuring", lambda told: report.gather(project, by, told))
-    if not found:
-        return ""
-    write_report(Path(name), found.name, found.pages)
-    return f"Saved the report as {name}."
+    writer, job = "steprail.ui.report_writer:ReportWriter", (project.path, Path(name), by)
+    return in_process(parent, "Writing the report", writer, *job, name="report's writer") or ""
 
 
 ACTIONS: tuple[Action, ...] = (
@@ -57,5 +46,5 @@ ACTIONS: tuple[Action, ...] = (
         (),
         Needs.PROJECT,
     ),
-    Action("team.own_record", "What is recorded about me", show_own_record, (), Needs.PROJECT),
+    Action("team.own_record", OWN_RECORD, partial(show, tab_title=OWN_RECORD), (), Needs.PROJECT),
 )

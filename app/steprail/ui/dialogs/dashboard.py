@@ -15,26 +15,29 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QTabWidget,
-    QWidget,
 )
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Link, Page, Text
 from steprail.domain.trace import Span
+from steprail.domain.words import counted
 from steprail.project import packs, queue
 from steprail.system.worker import Worker, WorkerDied
 from steprail.ui.commands import dashboard as commands
 from steprail.ui.commands import rulings
+from steprail.ui.commands.dashboard import OWN_RECORD
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.panes.page_view import PageView
 from steprail.ui.tasks import Tasks
-from steprail.ui.text import label
+from steprail.ui.text import label, tell
 
 if TYPE_CHECKING:
     from steprail.ui.window import Window
 
 TABS = ("Progress", "Agreement", "Annotators", "Judges", "Outcome", "Importance")
-_WITHOUT_BREAKDOWN = ("Progress", "Annotators")
+_IN_A_PACK = ("Progress", "Judges", OWN_RECORD)
+"""The others need a team, or can show what was measured on a trace that hides it."""
+_WITH_BREAKDOWN = ("Agreement", "Judges", "Outcome", "Importance")
 
 
 class _Reader(QObject):
@@ -83,41 +86,34 @@ class _Reader(QObject):
             then(answer)
 
 
-class _Pages(Dialog):
-    def __init__(self, window: Window, title: str, size: QSize) -> None:
-        super().__init__(window, title)
-        self.reader = _Reader(window, self)
-        self.finished.connect(self.reader.stop)
-        self.status = label(name="muted")
-        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.close_button = _button("Close", self.reject)
-        self.resize(size.boundedTo(window.size()))
-
-    def _add_row(self, *widgets: QWidget) -> None:
-        row = QHBoxLayout()
-        for widget in widgets:
-            row.addWidget(widget, widget is self.status)
-        self.body.addLayout(row)
-
-
-class OwnRecord(_Pages):
-    def __init__(self, window: Window) -> None:
-        super().__init__(window, "What is recorded about me", QSize(680, 720))
-        self.view = PageView(window.look)
-        self.body.addWidget(self.view)
-        self._add_row(self.status, self.close_button)
-        self.view.display(Page("", [Text("Reading…", "note")]))
-        self.reader.failed.connect(lambda why: self.view.display(Page("", [Text(why, "warning")])))
-        self.reader.ask(self.view.display, "own_page", window.desk.labeller.annotator)
-
-
-class Dashboard(_Pages):
-    def __init__(self, window: Window, tab_title: str) -> None:
-        super().__init__(window, "Dashboard", QSize(1080, 820))
+class Dashboard(Dialog):
+    def __init__(self, window: Window, tab_title: str = "Progress") -> None:
+        """OWN_RECORD opens that page alone."""
+        own_record = tab_title == OWN_RECORD
+        super().__init__(window, OWN_RECORD if own_record else "Dashboard")
         self._window, self._project = window, window.desk.project
+        self._viewer = window.desk.labeller.annotator
         self._fresh: set[str] = set()
-        self.views = {title: PageView(window.look) for title in TABS}
-        self.tabs = QTabWidget(documentMode=True, objectName="pages")
+        titles = (OWN_RECORD,) if own_record else _IN_A_PACK if packs.owner(self._project) else TABS
+        self.views = {title: PageView(window.look) for title in titles}
+        self.reader = _Reader(window, self)
+        self.tabs = QTabWidget(documentMode=True, tabBarAutoHide=True, objectName="pages")
+        self.status = label(name="muted")
+        self.by = QComboBox(maximumWidth=240, accessibleName="Break down by")
+        self._by_title = label("&Break down by")
+        self.people = QPushButton("&Leave out of exports", autoDefault=False)
+        self._add_tabs()
+        self._add_controls(for_a_lead=titles is TABS)
+        size = QSize(720, 760) if own_record else QSize(1080, 820)
+        self.resize(size.boundedTo(window.size()))
+        self.tabs.setCurrentWidget(self.views.get(tab_title, self.views[titles[0]]))
+        self.finished.connect(self.reader.stop)
+        self.tabs.currentChanged.connect(self._load)
+        self.by.currentIndexChanged.connect(self._reload)
+        self.reader.failed.connect(self._failed)
+        self._load()
+
+    def _add_tabs(self) -> None:
         self.tabs.tabBar().setDrawBase(False)
         for number, (title, view) in enumerate(self.views.items(), 1):
             self.tabs.addTab(view, title)
@@ -126,39 +122,39 @@ class Dashboard(_Pages):
             view.pointed.connect(self.status.setText)
             go = partial(self.tabs.setCurrentWidget, view)
             QShortcut(QKeySequence(f"Ctrl+{number}"), self).activated.connect(go)
-        self.by = QComboBox(maximumWidth=240, accessibleName="Break down by")
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.body.addWidget(self.tabs)
+        self.body.addWidget(self.status)
+
+    def _add_controls(self, for_a_lead: bool) -> None:
         self.by.addItem("Nothing")
         for field in queue.meta_keys(self._project):
             self.by.addItem(field, field)
-        self._by_title = label("&Break down by")
         self._by_title.setBuddy(self.by)
-        self.people = QPushButton("&Leave out of exports", autoDefault=False)
         self.people.setMenu(menu := QMenu(self))
         menu.aboutToShow.connect(self._list_people)
-        self._in_a_pack = packs.owner(self._project) is not None
-        save = _button("&Save a report…", lambda: window.attempt(self._save))
-        self.body.addWidget(self.tabs)
-        self.body.addWidget(self.status)
         row = QHBoxLayout()
         for widget in (self._by_title, self.by, self.people):
             row.addWidget(widget)
         row.addStretch()
-        row.addWidget(save)
-        row.addWidget(self.close_button)
+        if for_a_lead:
+            row.addWidget(_button("&Save a report…", lambda: self._attempt(self._save)))
+        row.addWidget(_button("Close", self.reject))
         self.body.addLayout(row)
-        self.tabs.setCurrentWidget(self.views[tab_title])
-        self.tabs.currentChanged.connect(self._load)
-        self.by.currentIndexChanged.connect(self._reload)
-        self.reader.failed.connect(self._failed)
-        self._load()
 
     @property
     def title(self) -> str:
-        return TABS[self.tabs.currentIndex()]
+        return list(self.views)[self.tabs.currentIndex()]
 
     @property
     def loaded(self) -> bool:
         return self.title in self._fresh
+
+    def _attempt(self, act: Callable[[], object]) -> None:
+        try:
+            act()
+        except SteprailError as error:
+            tell(self, "Steprail", str(error))
 
     def _reload(self) -> None:
         self._fresh.clear()
@@ -168,15 +164,16 @@ class Dashboard(_Pages):
         title = self.title
         view = self.views[title]
         for widget in (self._by_title, self.by):
-            widget.setVisible(self.by.count() > 1 and title not in _WITHOUT_BREAKDOWN)
-        self.people.setVisible(title == "Annotators" and not self._in_a_pack)
+            widget.setVisible(self.by.count() > 1 and title in _WITH_BREAKDOWN)
+        self.people.setVisible(title == "Annotators")
         if not (self.by.hasFocus() or self.tabs.tabBar().hasFocus()):
             (view.focusWidget() or view).setFocus()
-        self.status.setText("" if self.loaded else "Measuring…")
+        self.status.setText("" if self.loaded or not view.page else "Measuring…")
         if not self.loaded:
             if not view.page:
                 view.display(Page(title, [Text("Measuring…", "note")]))
-            self.reader.ask(partial(self._show, title), "page", title, self.by.currentData())
+            asked = title, self.by.currentData(), self._viewer
+            self.reader.ask(partial(self._show, title), "page", *asked)
         elif self.reader.busy:
             self.reader.stop()
 
@@ -186,9 +183,7 @@ class Dashboard(_Pages):
         self.status.clear()
         view.display(page)
         if any(table.links for table in view.tables) and not self.status.text():
-            self.status.setText(
-                "A click, or Tab and Enter, shows the steps behind a cell or a name."
-            )
+            self.status.setText("Click a cell or a name, or press Tab and Enter, to see its steps.")
 
     def _failed(self, why: str) -> None:
         self.status.clear()
@@ -197,29 +192,35 @@ class Dashboard(_Pages):
 
     def _follow(self, link: Link, title: str) -> None:
         self.status.setText("Finding the steps…")
-        self.reader.ask(partial(self._open_steps, title), "steps_behind", link)
+        self.reader.ask(partial(self._open_steps, title), "steps_behind", link, self._viewer)
 
-    def _open_steps(self, title: str, steps: list[tuple[int, Span]]) -> None:
+    def _open_steps(self, title: str, found: tuple[list[tuple[int, Span]], int]) -> None:
+        steps, held = found
+        words = f"{counted(held, 'step')} held back, which you have yet to label" if held else ""
         if not steps:
-            self.status.setText("No step there is disputed.")
+            self.status.setText(f"{words}." if held else "No step there is disputed.")
             return
-        self._window.attempt(partial(rulings.adjudicate, self._window, steps, title))
+        title += f" ({words})" * bool(held)
+        self._attempt(partial(rulings.adjudicate, self._window, steps, title))
         self.activateWindow()
         self._reload()
 
     def _list_people(self) -> None:
         menu, excluded = self.people.menu(), self._project.settings.excluded_annotators
+        page = self.views["Annotators"].page
+        people = page.data.get("annotators", ()) if page else ()
         menu.clear()
-        for name in sorted({*self._project.annotators(), *excluded}):
+        for name in sorted({*(it["name"] for it in people), *excluded}):
             item = menu.addAction(" ".join(name.split()).replace("&", "&&"))
             item.setCheckable(True)
             item.setChecked(name in excluded)
             change = partial(self._toggle, name)
-            item.triggered.connect(lambda _=False, change=change: self._window.attempt(change))
+            item.triggered.connect(lambda _=False, change=change: self._attempt(change))
 
     def _toggle(self, name: str) -> None:
         excluded = set(self._project.settings.excluded_annotators) ^ {name}
-        self.reader.stop()
+        if self.reader.busy:
+            self.reader.stop()
         try:
             with self._window.work.changing_project():
                 self._project.configure({"excluded_annotators": sorted(excluded)})

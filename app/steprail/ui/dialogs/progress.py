@@ -69,11 +69,13 @@ def with_progress(parent: QWidget, title: str, work: Callable[[OnProgress], T]) 
         return None
 
 
-def in_process(parent: QWidget, title: str, factory: str) -> Any:
+def in_process(
+    parent: QWidget, title: str, factory: str, *args: Any, name: str = "download"
+) -> Any:
     """For work that reports no progress, and can be cancelled only by ending its process."""
 
     def work(tell: OnProgress) -> Any:
-        with closing(Worker("download", factory)) as worker, ThreadPoolExecutor(1) as pool:
+        with closing(Worker(name, factory, *args)) as worker, ThreadPoolExecutor(1) as pool:
             future = pool.submit(worker.call, "run")
             try:
                 while not wait([future], 0.1).done:

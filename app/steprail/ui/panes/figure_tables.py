@@ -12,12 +12,13 @@ from PySide6.QtWidgets import (
     QTableWidgetItem,
 )
 
-from steprail.domain.figures import Grid, Link, Table
-from steprail.render.report import DEEPEST_SHADE, numeric_columns
+from steprail.domain.figures import Grid, Link, Table, apart
+from steprail.render.report_plot import DEEPEST_SHADE
 from steprail.ui.look import Look
 from steprail.ui.text import tooltip
 
 _WIDEST_COLUMN, _NARROWEST_WRAPPED = 460, 150
+_PADDING = 8
 _Align = Qt.AlignmentFlag
 
 
@@ -32,7 +33,7 @@ class _Cells(QTableWidget):
         super().__init__(rows, columns)
         self.links: dict[tuple[int, int], tuple[Link, str]] = {}
         self.setObjectName("figures")
-        self.setItemDelegate(_FocusFrame(self, look["accent"]))
+        self.setItemDelegate(_Painter(self, look))
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.setTabKeyNavigation(False)
@@ -89,7 +90,7 @@ class TableView(_Cells):
         self.setShowGrid(False)
         self.setProperty("ruled", True)
         self.verticalHeader().hide()
-        numeric = numeric_columns(table)
+        numeric = table.numeric
 
         def item(column: int, words: str) -> QTableWidgetItem:
             made = QTableWidgetItem(words)
@@ -141,7 +142,8 @@ class GridView(_Cells):
         self.verticalHeader().setDefaultSectionSize(26 if crowded else 36)
         for row, cells in enumerate(grid.cells):
             for column, cell in enumerate(cells):
-                item, shade = QTableWidgetItem(cell.words), QColor(look["accent"])
+                item = QTableWidgetItem(cell.words)
+                shade = QColor(look["incorrect" if cell.adverse else "accent"])
                 shade.setAlphaF(DEEPEST_SHADE * min(1, max(0, cell.shade)))
                 item.setBackground(shade)
                 item.setTextAlignment(_Align.AlignCenter)
@@ -154,21 +156,42 @@ class GridView(_Cells):
                 self.setItem(row, column, item)
         self.resizeColumnsToContents()
 
+    def sizeHint(self) -> QSize:
+        width = self.verticalHeader().sizeHint().width() + self.horizontalHeader().length() + 2
+        return QSize(width, self.height())
 
-class _FocusFrame(QStyledItemDelegate):
-    """A frame shows the keyboard's place and leaves the cell's shade as it is."""
 
-    def __init__(self, view: QTableWidget, colour: QColor) -> None:
+class _Painter(QStyledItemDelegate):
+    """Greys intervals. A frame shows the keyboard's place and leaves the cell's shade as it is."""
+
+    def __init__(self, view: QTableWidget, look: Look) -> None:
         super().__init__(view)
-        self._view, self._colour = view, colour
+        self._view, self._look = view, look
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex) -> None:  # type: ignore[override]
         super().paint(painter, option, index)
+        box, (value, interval) = self._view.visualRect(index), self._parts(index)
+        painter.save()
+        if interval:
+            left = _PADDING + self._view.fontMetrics().horizontalAdvance(f"{value} ")
+            painter.setPen(self._look["muted"])
+            painter.drawText(box.adjusted(left, 0, 0, -1), _Align.AlignVCenter, interval)
         if self._view.hasFocus() and index == self._view.currentIndex():
-            painter.save()
-            painter.setPen(QPen(self._colour, 2))
-            painter.drawRect(self._view.visualRect(index).adjusted(1, 1, -1, -1))
-            painter.restore()
+            painter.setPen(QPen(self._look["text"], 2))
+            painter.drawRect(box.adjusted(1, 1, -1, -1))
+        painter.restore()
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex) -> None:  # type: ignore[override]
+        super().initStyleOption(option, index)
+        value, interval = self._parts(index)
+        if interval:
+            option.text = value
+
+    def _parts(self, index: QModelIndex) -> tuple[str, str]:
+        """Words that wrap, and those of a heat map, stay in one piece."""
+        words, room = index.data() or "", self._view.columnWidth(index.column()) - 2 * _PADDING
+        fits = self._view.fontMetrics().horizontalAdvance(words) <= room
+        return apart(words) if fits and isinstance(self._view, TableView) else (words, "")
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:  # type: ignore[override]
         return super().sizeHint(option, index) + QSize(0, 8)

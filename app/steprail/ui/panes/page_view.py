@@ -1,11 +1,33 @@
 """A page of findings in the window."""
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QGridLayout, QProgressBar, QScrollArea, QVBoxLayout, QWidget
+from collections.abc import Sequence
 
-from steprail.domain.figures import Bars, Block, Excerpt, Grid, Page, Plot, Table, Text
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QProgressBar,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from steprail.domain.figures import (
+    Bars,
+    Beside,
+    Block,
+    Excerpt,
+    Grid,
+    Page,
+    Plot,
+    Table,
+    Text,
+    Tiles,
+)
 from steprail.render import report_plot
 from steprail.ui.look import Look
 from steprail.ui.panes.figure_tables import GridView, TableView
@@ -40,15 +62,9 @@ class PageView(QScrollArea):
             self.setFocus()
         self.page, self.tables = page, []
         self.setAccessibleName(page.title)
-        body = QWidget(objectName="page_body")
-        column = QVBoxLayout(body)
-        column.setContentsMargins(22, 16, 22, 22)
-        column.setSpacing(10)
-        for index, block in enumerate(page.blocks):
-            if index and isinstance(block, Text) and block.style == "heading":
-                column.addSpacing(14)
-            column.addWidget(self._widget(block))
-        column.addStretch()
+        body = self._column(page.blocks)
+        body.setObjectName("page_body")
+        body.setContentsMargins(22, 18, 22, 22)
         if old := self.takeWidget():
             old.setParent(self)  # Its table may be the one whose signal led here.
             old.deleteLater()
@@ -60,6 +76,19 @@ class PageView(QScrollArea):
                 self.tables[number].setCurrentCell(row, cell)
                 self.tables[number].setFocus()
         self.verticalScrollBar().setValue(scrolled)
+
+    def _column(self, blocks: Sequence[Block]) -> QWidget:
+        whole = QWidget()
+        column = QVBoxLayout(whole)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(10)
+        for index, block in enumerate(blocks):
+            heading = isinstance(block, Text) and block.style == "heading"
+            if index and (heading or isinstance(block, Beside)):
+                column.addSpacing(14)
+            column.addWidget(self._widget(block))
+        column.addStretch()
+        return whole
 
     def _widget(self, block: Block) -> QWidget:
         match block:
@@ -76,14 +105,18 @@ class PageView(QScrollArea):
                 return PlotView(block, self._look)
             case Bars():
                 return _bars(block)
-            case Excerpt(title, context, text_, remarks):
-                parts = (
+            case Tiles():
+                return _tiles(block)
+            case Beside(parts):
+                return _Beside([self._column(part) for part in parts])
+            case Excerpt(title, context, source, remarks):
+                lines = (
                     (title, "heading"),
                     (context, "muted"),
-                    (text_, ""),
+                    (source, ""),
                     ("\n".join(remarks), ""),
                 )
-                return _stacked(*(label(*part, wrap=True) for part in parts))
+                return _stacked(*(label(*line, wrap=True) for line in lines))
 
     def _watched(self, table: TableView | GridView) -> QWidget:
         self.tables.append(table)
@@ -115,6 +148,44 @@ class PlotView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             self.picture.render(painter, QRectF(self.rect()))
+
+
+class _Beside(QWidget):
+    """Its parts go one below the other where their grids would not fit side by side."""
+
+    _GAP = 24
+
+    def __init__(self, parts: Sequence[QWidget]) -> None:
+        super().__init__()
+        self._box = QBoxLayout(QBoxLayout.Direction.TopToBottom, self)
+        self._box.setContentsMargins(0, 0, 0, 0)
+        self._box.setSpacing(self._GAP)
+        for part in parts:
+            self._box.addWidget(part)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        widths = [grid.sizeHint().width() for grid in self.findChildren(GridView)]
+        fits = sum(widths) + self._GAP * len(widths) <= self.width()
+        ways = QBoxLayout.Direction
+        self._box.setDirection(ways.LeftToRight if fits else ways.TopToBottom)
+        for index, width in enumerate(widths):
+            self._box.setStretch(index, width * fits)
+
+
+def _tiles(block: Tiles) -> QWidget:
+    whole = QWidget()
+    row = QHBoxLayout(whole)
+    row.setContentsMargins(0, 0, 0, 0)
+    for it in block.tiles:
+        frame = QFrame(objectName="tile")
+        column = QVBoxLayout(frame)
+        column.setContentsMargins(12, 10, 8, 10)
+        column.setSpacing(2)
+        column.addWidget(label(it.name, "muted", wrap=True), 1, Qt.AlignmentFlag.AlignTop)
+        column.addWidget(label(it.value, "figure"))
+        column.addWidget(label(it.detail, "muted", wrap=True))
+        row.addWidget(frame, 1)
+    return whole
 
 
 def _stacked(*parts: QWidget) -> QWidget:

@@ -1,0 +1,51 @@
+"""A trace's own text in the report, as the window shows it, with formulas as inline SVG."""
+
+import math
+import re
+
+from steprail.domain.trace import Kind
+from steprail.render.html import PLACE, Formula, render_step
+from steprail.render.math import Typesetter
+from steprail.render.report_plot import escaped
+
+_DEPTHS, _TO_AN_EM = 16, 4
+DEPTH_STYLES = "".join(
+    f".math.depth-{n}{{vertical-align:{-n / _TO_AN_EM}em}}" for n in range(_DEPTHS)
+)
+"""The report's policy allows no style attribute, so a formula's depth is rounded to a class."""
+_TAG_STYLE = re.compile(r'(<\w+[^<>]*?) style="[^"<>]*"')
+_PATH = re.compile(r'<path (transform="[^"]*") d="([^"]*)"/>')
+
+
+class Prose:
+    """Each glyph's outline is written once, by `glyphs`."""
+
+    def __init__(self) -> None:
+        self._typesetter = Typesetter()
+        self._outlines: dict[str, int] = {}
+
+    def html(self, text: str, kind: Kind = Kind.REASONING) -> str:
+        html, formulas = render_step(text, kind, dark=False)
+        return PLACE.sub(
+            lambda it: self._formula(formulas[int(it[1])]), _TAG_STYLE.sub(r"\1", html)
+        )
+
+    def glyphs(self) -> str:
+        paths = "".join(f'<path id="g{n}" d="{outline}"/>' for outline, n in self._outlines.items())
+        return paths and f'<svg class="glyphs" aria-hidden="true"><defs>{paths}</defs></svg>'
+
+    def _formula(self, formula: Formula) -> str:
+        picture, source = self._typesetter.typeset(formula.tex, formula.display), formula.source
+        if not picture:
+            return f"<code>{escaped(source)}</code>"
+        depth = max(0, math.ceil(picture.depth * _TO_AN_EM))
+        width, height = picture.width, round(picture.height - picture.depth + depth / _TO_AN_EM, 4)
+        uses = "".join(
+            f'<use href="#g{self._outlines.setdefault(outline, len(self._outlines))}" {place}/>'
+            for place, outline in _PATH.findall(picture.svg.decode())
+        )
+        return (
+            f'<svg class="math depth-{depth}" width="{width}em" height="{height}em" role="img" '
+            f'viewBox="0 0 {width} {height}" fill="currentColor" aria-label="{escaped(source)}">'
+            f"{uses}</svg>"
+        )
