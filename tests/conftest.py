@@ -23,6 +23,12 @@ settings.load_profile("quick")
 _MODEL_FOLDER = models.starter_path().parent
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _never_the_real_home(tmp_path_factory: pytest.TempPathFactory) -> None:
+    """For fixtures that outlive a test: a merge or a window leaves snapshots there."""
+    os.environ["STEPRAIL_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
 @pytest.fixture(autouse=True)
 def steprail_home(
     tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch
