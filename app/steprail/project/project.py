@@ -1,6 +1,7 @@
 """An open project: its settings, and reading it a page at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -57,7 +58,8 @@ class Project:
         abandoned = failure is not None and self.db.created and not self.trace_count()
         self.close()
         if abandoned:
-            self.path.unlink()
+            with suppress(OSError):  # The failure may be the drive's.
+                self.path.unlink()
 
     @property
     def local(self) -> Preferences:

@@ -109,10 +109,11 @@ def listed(folder: Path) -> list[Snapshot]:
 
 def take_before(db: Database, reason: str) -> Path:
     """A snapshot that the next change depends on. If need be, it goes beside the project."""
+    beside = db.path.with_name(f"{db.path.stem}.before-{reason}{SNAPSHOT_SUFFIX}")
+    sweep(beside.parent, beside.name)
     try:
         return take(db, reason)
     except WriteError:
-        beside = db.path.with_name(f"{db.path.stem}.before-{reason}{SNAPSHOT_SUFFIX}")
         write_copy(db, beside)
         return beside
 
