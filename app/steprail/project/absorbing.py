@@ -6,7 +6,6 @@ from itertools import islice
 
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Trace
-from steprail.domain.work import Progress
 from steprail.formats.records import leaves
 from steprail.project import packs
 from steprail.project.base_cuts import BaseCuts
@@ -30,21 +29,21 @@ class Absorber:
     ) -> None:
         self._project, self._ours, self._tick = project, connection, tick
         self._keys = union.keys(connection)
-        self._cuts = BaseCuts(connection)
+        self.cuts = BaseCuts(connection)
 
     def take(self, source: Returned) -> None:
         ours, own = self._ours, packs.stamp(self._ours)
-        top_up = bool(own and source.stamp and source.stamp.round > own.round)
+        top_up = bool(own and source.owner == own.annotator and source.round > own.round)
         with blamed_on(source.path):
             if top_up:
                 self._project.configure(source.settings().as_json())
                 properties.put(ours, "pack", source.stamp)
             numbers, other_cuts = self._take_traces(source, top_up)
-            with self._cuts.kept(source, numbers, other_cuts):
+            with self.cuts.kept(source, numbers, other_cuts):
                 for rows in union.pages(source.db, "events", source.last.events):
                     union.add_events(ours, rows, numbers)
                     self._tick(len(rows))
-            left = _RECOMPUTED if source.stamp and not top_up else ()
+            left = _RECOMPUTED if source.stamp and not own else ()
             for rows in union.suggestions_but(source.db, left, source.last.suggestions):
                 union.add_suggestions(ours, rows, numbers)
                 self._tick(len(rows))
@@ -53,7 +52,7 @@ class Absorber:
     def _take_records(self, source: Returned) -> None:
         """Deals, and the text of each version of the guidelines that labels may name."""
         with source.db.read() as theirs:
-            dealt = deals.every(theirs, source.stamp.annotator if source.stamp else None)
+            dealt = deals.every(theirs)
             guidelines = properties.starting_with(theirs, "guidelines ")
             rounds = packs.last_round(theirs)
         deals.save(self._ours, dealt)
@@ -154,9 +153,7 @@ def refresh_progress(
     if stamp:
         name = stamp.annotator
         for number in deals.of(connection, name, deals.State.WITHDRAWN):
-            labelled, total, finished, _ = queue.entries(connection, name, [number])[
-                number
-            ].progress
-            if not finished:
-                state = Progress(labelled, total, True, WITHDRAWN)
+            state = queue.entries(connection, name, [number])[number].progress
+            if not state.finished:
+                state = state._replace(finished=True, flag=WITHDRAWN)
                 queue.save_progress(connection, [(name, number, state)])

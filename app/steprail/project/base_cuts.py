@@ -27,6 +27,8 @@ class BaseCuts:
         self._stated: _Names = defaultdict(set)
         """On each of our traces, those whose work started from a cut that is written down."""
         self._read_until = 0
+        self.differing: set[int] = set()
+        """Our traces to which work has just come on another base cut."""
 
     @contextmanager
     def kept(
@@ -51,6 +53,7 @@ class BaseCuts:
             if it.clears and it.trace in other_cuts and it.uid not in restated
             if not history.holds(self._ours, it)
         ]
+        self.differing |= {it.trace for it in first}
         yield
         events.append_imported(self._ours, first)
         history.restate(self._ours, cleared)

@@ -24,6 +24,8 @@ from steprail.store.database import Connection
 _CHECKING, _TAKING = 0.35, 0.5
 """The shares of a merge's time; the rest goes to counting."""
 _MOST_SHOWN = 50
+_MEANING = ("mode", "allow_neutral", "carried_error", "guidelines")
+"""The settings that change what a label says."""
 
 
 class Change(NamedTuple):
@@ -52,6 +54,8 @@ class MergeReport:
     """The settings that a top-up changed."""
     sent_back: int = 0
     withdrawn: int = 0
+    answered: int = 0
+    """Traces that were sent back, and have been looked at again."""
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -77,6 +81,7 @@ class MergeReport:
             self.suggestions and counted(self.suggestions, "suggestion"),
             self.sent_back and f"{counted(self.sent_back, 'trace')} sent back",
             self.withdrawn and f"{counted(self.withdrawn, 'trace')} withdrawn",
+            self.answered and f"{counted(self.answered, 'trace')} looked at again",
             "guidelines" in self.settings and "new guidelines",
             set(self.settings) - {"guidelines"} and "new settings",
             self.new_conflicts and counted(len(self.new_conflicts), "conflict"),
@@ -131,7 +136,7 @@ def merge(
         for done, path in enumerate(files):
             on_progress(_CHECKING * done / len(files), f"checking {path.name}")
             sources.append(stack.enter_context(returns.opened(project, path)))
-            _refuse_strangers(project, sources[-1])
+        report.notices += _differences(project, sources)
         if not dry_run:
             take_snapshot(project, "merge")
         try:
@@ -164,7 +169,13 @@ def _unite(
             last = union.marks(connection).events
             absorber.take(source)
             arrived += (own := union.events_since(connection, last))
-            _note_other_names(source, own, report.notices)
+            report.notices += _other_names(source, own)
+    if recut := len(absorber.cuts.differing):
+        report.notices.append(
+            f"In {counted(recut, 'trace')}, work was done on other steps than this project now "
+            "has, as after re-segmenting. Each person's labels stay on the steps that they saw, "
+            "and only identical steps are compared."
+        )
     touched = union.touched_since(connection, before, not project.settings.require_verification)
     meter = _Meter(on_progress, _CHECKING + _TAKING, 1 - _CHECKING - _TAKING, len(touched))
     refresh_progress(connection, touched, project.settings, meter)
@@ -198,7 +209,9 @@ def _remarks_counted(
     connection: Connection, owner: str | None, report: MergeReport
 ) -> Iterator[None]:
     before = deals.of(connection, owner) if owner else {}
+    answered = deals.count(connection, deals.State.ANSWERED)
     yield
+    report.answered = max(0, deals.count(connection, deals.State.ANSWERED) - answered)
     for number, deal in deals.of(connection, owner).items() if owner else ():
         old = before.get(number)
         report.sent_back += deal.state == deals.State.SENT_BACK and deal != old
@@ -210,29 +223,40 @@ def _place(source: Returned) -> tuple[Any, ...]:
 
     A lead's copy goes first, since it holds all of a trace's fields, then each newest pack.
     """
-    name, round_ = source.stamp or ("", 0)
-    return name, -round_, source.last, source.path.name
+    return source.owner or "", -source.round, source.last, source.path.name
 
 
-def _refuse_strangers(project: Project, source: Returned) -> None:
-    owner, theirs = packs.owner(project), source.stamp and source.stamp.annotator
-    if owner and theirs != owner:
-        what = f"{theirs}'s pack" if theirs else "the lead's project"
-        raise InputError(
-            source.path,
-            None,
-            f"this is {what}, and {owner}'s pack takes only {owner}'s own packs, so that it "
-            "holds nobody else's labels. Merge both into the lead's project.",
+def _differences(project: Project, sources: Sequence[Returned]) -> Iterator[str]:
+    """What the person should know about the files before they are merged."""
+    owner, ours = packs.owner(project), project.settings
+    if strangers := [it for it in sources if owner and it.owner != owner]:
+        yield (
+            f"This is {owner}'s pack, and takes in other people's traces and labels from "
+            f"{_named(strangers)}. Returned packs are usually merged into the lead's project."
+        )
+    differing: dict[tuple[str, ...], list[Returned]] = {}
+    for source in () if owner else sources:
+        theirs = source.settings()
+        if keys := tuple(it for it in _MEANING if getattr(theirs, it) != getattr(ours, it)):
+            differing.setdefault(keys, []).append(source)
+    for keys, files in differing.items():
+        yield (
+            f"The settings differ from this project's in {_named(files)}: {', '.join(keys)}. "
+            "This project's stay as they are."
         )
 
 
-def _note_other_names(source: Returned, arrived: Counter[str], notices: list[str]) -> None:
-    others = sorted(set(arrived) - {source.stamp.annotator}) if source.stamp else []
-    if source.stamp and others:
+def _named(sources: Sequence[Returned]) -> str:
+    names = [it.path.name for it in sources]
+    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
+
+
+def _other_names(source: Returned, arrived: Counter[str]) -> Iterator[str]:
+    if source.owner and (others := sorted(set(arrived) - {source.owner})):
         rulings = " These include rulings." * any(map(holds_rulings, others))
-        notices.append(
-            f"{source.path.name} is {source.stamp.annotator}'s pack, and also brings work under "
-            f"the name of {', '.join(others[:10])}.{rulings}"
+        yield (
+            f"{source.path.name} is {source.owner}'s pack, and also brings work under the name "
+            f"of {', '.join(others[:10])}.{rulings}"
         )
 
 

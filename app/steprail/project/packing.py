@@ -5,9 +5,10 @@ holds all of its annotator's traces and their own work on them, so any pack can 
 and missing a top-up costs nothing.
 """
 
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -78,8 +79,16 @@ def hand_in(project: Project, folder: Path, on_progress: OnProgress = quiet) -> 
     with copies.copying(project.db, target, lambda done: on_progress(done, target.name)) as draft:
         last = union.marks(draft.connection).events
         properties.put(draft.connection, "seal", [last, history.seal(draft.connection, last)])
+    _drop_from_memory(target)
     with returns.opened(project, target):
         return target
+
+
+def _drop_from_memory(path: Path) -> None:
+    """Where the system allows it, the file is then read back from the drive itself."""
+    if hasattr(os, "posix_fadvise"):
+        with suppress(OSError), path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _taken(path: Path) -> bool:

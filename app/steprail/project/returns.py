@@ -13,6 +13,11 @@ from steprail.store import properties, union, vetting
 from steprail.store.database import Damaged, Database
 from steprail.system.lock import lock_path
 
+_FOREIGN = (
+    "this file belongs to another project, so nothing was merged. To bring its work in anyway, "
+    "export it in the steprail format and import that."
+)
+
 
 @dataclass
 class Returned:
@@ -26,6 +31,14 @@ class Returned:
     @property
     def path(self) -> Path:
         return self.db.path
+
+    @property
+    def owner(self) -> str | None:
+        return self.stamp.annotator if self.stamp else None
+
+    @property
+    def round(self) -> int:
+        return self.stamp.round if self.stamp else 0
 
     def settings(self) -> Settings:
         with self.db.read() as connection:
@@ -63,7 +76,7 @@ def opened(project: Project, path: Path) -> Iterator[Returned]:
     with closing(db):
         with blamed_on(path), db.read() as connection:
             if properties.get(connection, "project_id") != project.id:
-                raise InputError(path, None, "this file belongs to another project.")
+                raise InputError(path, None, _FOREIGN)
             last = union.marks(connection)
             vetting.vet(connection, last)
             stamp = packs.stamp(connection)
@@ -78,8 +91,7 @@ def may_replace(project: Project, path: Path, annotator: str | None) -> bool:
         return False
     try:
         with opened(project, path) as other:
-            theirs = other.stamp.annotator if other.stamp else None
-            return theirs == annotator and _holds_all_of(project, other)
+            return other.owner == annotator and _holds_all_of(project, other)
     except SteprailError:
         return False
 
@@ -90,7 +102,7 @@ def _holds_all_of(project: Project, other: Returned) -> bool:
     with project.db.read() as ours:
         if not keys <= union.keys(ours).keys():
             return False
-        if other.stamp and other.stamp.round > packs.last_round(ours):
+        if other.round > packs.last_round(ours):
             return False
     for rows in union.pages(other.db, "events", other.last.events):
         with project.db.read() as ours:
