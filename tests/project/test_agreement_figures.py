@@ -150,7 +150,7 @@ def team(tmp_path):
 def test_breakdowns_by_tag_and_by_any_field(team):
     with Project(team) as project:
         found = agreement.measure(project, "from.set")
-        with pytest.raises(SteprailError, match="No trace has a field 'subject'.*from"):
+        with pytest.raises(SteprailError, match=r"No trace has a field 'subject'.*from"):
             agreement.measure(project, "subject")
     groups = {it["value"]: it["observed"]["value"] for it in found["by_meta"]["groups"]}
     assert groups == pytest.approx({"x": 5 / 9, "(none)": 7 / 9})

@@ -43,7 +43,7 @@ class Cell:
     shade: float = 0.0
     """From 0 to 1."""
     hint: str = ""
-    """What there is no room for in the cell."""
+    """What there is no room for in the cell. Its first line names the link's steps."""
     link: Link = ()
     adverse: bool = False
     """More of it is worse, so it takes another colour."""

@@ -98,7 +98,8 @@ def _heat_map(pairs: Sequence[Figures]) -> Iterator[Block]:
     for pair in pairs:
         a, b, kappa = pair["a"], pair["b"], pair["cohen_kappa"]["value"]
         shared.update({a: pair["units"], b: pair["units"]})
-        hint = f"{_pair_in_words(pair)}\nThey differ on {counted(pair['disputed'], 'step')}."
+        hint = f"{a} and {b}\nKappa: {interval(pair['cohen_kappa'])}\n"
+        hint += f"They differ on {pair['disputed']:,} of {counted(pair['units'], 'step')}."
         link = ("pair", a, b) if pair["disputed"] else ()
         words = "same" if kappa is None else f"{kappa:.2f}"
         cells[a, b] = cells[b, a] = Cell(
@@ -160,7 +161,7 @@ def _confusion(confusion: Figures, settings: Settings) -> list[Block]:
 
     def cell(a: Reward, b: Reward) -> Cell:
         count = steps[a, b]
-        hint = f"{settings.name_of(a)} and {settings.name_of(b)}: {counted(count, 'step')}"
+        hint = f"{settings.name_of(a)} and {settings.name_of(b)}\n{counted(count, 'step')}"
         link = ("rewards", str(int(a)), str(int(b))) if count else ()
         return Cell(f"{count:,}", (count / max(1, most[a == b])) ** 0.5 * 0.7, hint, link, a != b)
 

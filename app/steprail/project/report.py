@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Link, Page, Text
-from steprail.project import agreement, annotators, importance, outcome, scorecard, team_progress
+from steprail.project import (
+    agreement,
+    annotators,
+    breaches,
+    importance,
+    outcome,
+    scorecard,
+    team_progress,
+)
 from steprail.project.adjudication import Place
 from steprail.project.agreement_page import page_of
 from steprail.project.exporting import refuse_projects
@@ -21,6 +29,7 @@ PAGES: dict[str, Callable[[Project, str | None, OnProgress], Page]] = {
     "Judges": scorecard.page,
     "Outcome": outcome.page,
     "Importance": importance.page,
+    "Rules": breaches.page,
 }
 
 
@@ -47,6 +56,9 @@ def gather(project: Project, by: str | None = None, on_progress: OnProgress = qu
     for title in ("Progress", "Agreement", "Annotators", "Judges", "Importance"):
         own, key = pages[title].data, title.lower()
         data[key] = own[key] if list(own) == [key] else own
+    if project.settings.rules:
+        pages["Rules"] = breaches.page(project, by, lambda _, it: on_progress(1, f"Rules: {it}"))
+        data["rules"] = pages["Rules"].data
     measured = [it for it in pages.values() if not _is_empty(it)]
     lacking = [it.title for it in pages.values() if _is_empty(it)]
     first = summary(data, project.settings, lacking)

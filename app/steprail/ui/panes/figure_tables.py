@@ -18,7 +18,8 @@ from steprail.ui.look import Look
 from steprail.ui.text import tooltip
 
 _WIDEST_COLUMN, _NARROWEST_WRAPPED = 460, 150
-_PADDING = 8
+_PADDING = 12
+"""Beside a cell's words: the style sheet's, and Qt's own."""
 _Align = Qt.AlignmentFlag
 
 
@@ -113,7 +114,7 @@ class TableView(_Cells):
         """The widest columns wrap before the table scrolls."""
         header, columns = self.horizontalHeader(), range(self.columnCount())
         titles = [header.sectionSizeHint(column) for column in columns]
-        wanted = [self.sizeHintForColumn(column) + 12 for column in columns]
+        wanted = [self.sizeHintForColumn(column) for column in columns]
         for most in range(_WIDEST_COLUMN, _NARROWEST_WRAPPED - 1, -10):
             widths = [max(title, min(it, most)) for title, it in zip(titles, wanted, strict=True)]
             if sum(widths) <= self.viewport().width():
@@ -126,7 +127,7 @@ class TableView(_Cells):
     def sizeHintForColumn(self, column: int) -> int:
         items = (self.item(row, column) for row in range(self.rowCount()))
         advance = self.fontMetrics().horizontalAdvance
-        return max((advance(item.text()) + 20 for item in items if item), default=0)
+        return max((advance(item.text()) + 2 * _PADDING + 4 for item in items if item), default=0)
 
 
 class GridView(_Cells):
@@ -194,4 +195,4 @@ class _Painter(QStyledItemDelegate):
         return apart(words) if fits and isinstance(self._view, TableView) else (words, "")
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:  # type: ignore[override]
-        return super().sizeHint(option, index) + QSize(0, 8)
+        return super().sizeHint(option, index) + QSize(12, 8)
