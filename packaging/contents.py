@@ -48,6 +48,8 @@ _QT_PLUGINS = re.compile(
     """,
     re.VERBOSE,
 )
+_LLAMA_OPENED = re.compile(r"(lib)?(llama|ggml-cpu-\w+)\.(so|dylib|dll)")
+_LLAMA_LINKED = re.compile(r"(lib)?ggml(-[a-z]+)?\.(so\.\d+|\d+\.dylib|dll)")
 _ON_EVERY_LINUX = re.compile(
     r"ld-linux|lib(c|m|dl|rt|pthread|util|crypt|resolv|z|gcc_s|stdc\+\+|wayland-\w+)\.so"
 )
@@ -72,6 +74,8 @@ def data_files() -> list[tuple[str, str]]:
     folders = ("steprail/resources", "steprail/migrations", "ziamath/fonts", "ziafont/fonts")
     files = [(str(SITE / folder), folder) for folder in folders]
     files += [(str(path), "latex2mathml") for path in (SITE / "latex2mathml").glob("*.txt")]
+    for name in ("sqlalchemy", "alembic", "numpy", "ziamath", "llama_cpp_python"):  # For `doctor`.
+        files += [(str(it), it.parent.name) for it in SITE.glob(f"{name}-*.dist-info/METADATA")]
     if SYSTEM != "linux":
         return files
     files.append((str(HERE / "linux" / "steprail.*"), "desktop"))  # For a kit's install.sh.
@@ -84,10 +88,13 @@ def data_files() -> list[tuple[str, str]]:
 
 
 def llama_libraries() -> list[tuple[str, str]]:
-    """The one that Python opens and the names that it links to; the wheel has each three times."""
-    name = r"(lib)?llama\.(so|dylib|dll)|(lib)?ggml[-\w]*\.(so\.\d+|\d+\.dylib|dll)"
+    """The wheel has each under three names. Only the one that it is loaded by is taken."""
     libraries = (SITE / "llama_cpp" / "lib").iterdir()
-    return [(str(path), "llama_cpp/lib") for path in libraries if re.fullmatch(name, path.name)]
+    return [
+        (str(path), "llama_cpp/lib")
+        for path in libraries
+        if _LLAMA_OPENED.fullmatch(path.name) or _LLAMA_LINKED.fullmatch(path.name)
+    ]
 
 
 def wanted_scripts(scripts: list[Entry]) -> list[Entry]:
@@ -110,11 +117,7 @@ def is_wanted(place: str) -> bool:
 def _for_linux(entries: list[Entry]) -> list[Entry]:
     """Only libraries that something links to, and no symbolic links, which a FAT stick lacks."""
     libraries = {Path(entry[0]).name: entry for entry in entries if entry[2] == "BINARY"}
-    opened = [entry for entry in entries if entry[2] == "EXTENSION"] + [
-        entry
-        for name, entry in libraries.items()
-        if "/plugins/" in entry[0] or name.startswith(("libpython3", "libllama"))
-    ]
+    opened = [entry for entry in entries if _is_opened(entry)]
     waiting, linked, desktop = list(opened), set(opened), set()
     while waiting:
         for name in _needs(waiting.pop()[1]):
@@ -127,6 +130,14 @@ def _for_linux(entries: list[Entry]) -> list[Entry]:
                 waiting.append(libraries[name])
     spares = _spares(desktop, {Path(entry[0]).name for entry in linked})
     return [entry for entry in entries if entry[2] == "DATA"] + sorted(linked) + spares
+
+
+def _is_opened(entry: Entry) -> bool:
+    """By its name, as a module or a plugin is. PyInstaller takes Arrow's `lib` for a library."""
+    place, _, kind = entry
+    by_name = re.search(r"/plugins/|^libpython3|\.cpython-", place)
+    by_name = by_name or _LLAMA_OPENED.fullmatch(Path(place).name)
+    return kind == "EXTENSION" or (kind == "BINARY" and bool(by_name))
 
 
 def _spares(wanted: set[str], carried: set[str]) -> list[Entry]:

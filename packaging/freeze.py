@@ -53,4 +53,5 @@ if __name__ == "__main__":
     prepare_environment()
     say("Freezing")
     freeze()
+    run(PYTHON, HERE / "try_imports.py")
     say(f"Built {BUNDLE.relative_to(ROOT)}")

@@ -78,13 +78,21 @@ END
     cat >returned.jsonl <<'END'
 {"id": "half", "problem": "求 $\\frac{18}{2}$。", "reference_answer": "9", "steps": [{"text": "$18 / 2 = 9$.", "labels": [{"annotator": "cy", "reward": 1}]}, {"text": "The answer is 9.", "labels": [{"annotator": "cy", "reward": -1}]}]}
 END
+    cat >agent.jsonl <<'END'
+{"id": "tidy", "messages": [{"role": "user", "content": "Tidy my notes."}, {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": {"name": "erase", "arguments": "{}"}}]}, {"role": "tool", "tool_call_id": "1", "content": "Gone."}]}
+END
+    echo 'rules: [{name: Back up first, call: erase, only_after: back_up}]' >rules.yaml
     steprail --help
+    steprail import agent.steprail agent.jsonl
+    steprail check agent.steprail --rules rules.yaml
+    steprail export agent.steprail --format steprail --out breaches.jsonl
+    expect 'Back up first' breaches.jsonl
     steprail import work.steprail traces.jsonl returned.jsonl
     steprail prelabel work.steprail --model "$model"
     steprail status work.steprail --json
     expect '"suggested_steps": 5'
     steprail check work.steprail
-    steprail rollouts work.steprail --model "$model" --samples 2
+    steprail rollouts work.steprail --model "$model" --samples 2 --max-tokens 12
     steprail pack work.steprail --annotators ann,bob --overlap 1 --out packs
     if [[ -n ${JOB_DISPLAY:-} ]]; then
         label packs/ann.steprail ann from-ann 1 3 2 1 1
@@ -95,6 +103,8 @@ END
     steprail export work.steprail --format steprail --out all.jsonl
     expect '"holds": ?false' all.jsonl
     expect '"samples": ?2' all.jsonl
+    steprail export work.steprail --format roc --out roc.jsonl
+    expect '"half"' roc.jsonl
     for format in parquet xlsx; do
         steprail export work.steprail --format $format --out table.$format
         steprail import $format.steprail table.$format
@@ -107,7 +117,13 @@ END
     expect '</html>' report.html
     QT_QPA_PLATFORM=offscreen steprail demo demo.steprail
     [[ -s demo.png ]] || fail "the demo saved no screenshot."
-    steprail doctor
+    steprail restore work.steprail --out restored.steprail
+    steprail status restored.steprail --json
+    expect '"traces": 2'
+    steprail doctor work.steprail --model "$model"
+    cat said
+    # The window shows an unexpected error and goes on, so only the log tells of one.
+    [[ ! -s home/support.log ]] || fail "an error was logged: $(cat home/support.log)"
     echo "job: every step passed."
 }
 

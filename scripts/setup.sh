@@ -3,6 +3,7 @@
 # With --dev, also what the tests and benchmarks need. With --dist, only the system packages that
 # a bundle needs, since it has an environment of its own. Each part is skipped once it is done.
 # PYTHON picks the interpreter; CMAKE_ARGS reaches llama.cpp's build (such as -DGGML_CUDA=on).
+# With LLAMA=portable, .venv shares the bundle's build of llama.cpp instead of having its own.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -97,6 +98,14 @@ install_llama() {
     mark_done llama "$key"
 }
 
+install_portable_llama() {
+    local wheel
+    wheel=$(.venv/bin/python packaging/portable_llama.py | tail -1)
+    is_done llama "$wheel" && return 0
+    "${pip[@]}" install --quiet --no-deps --force-reinstall "$wheel"
+    mark_done llama "$wheel"
+}
+
 install_steprail() {
     local key
     key=$({ pwd; cat pyproject.toml constraints.txt; } | digest)
@@ -109,7 +118,7 @@ install_steprail() {
 install_system_packages
 [[ $mode != --dist ]] || exit 0
 create_environment
-install_llama
+if [[ ${LLAMA:-} == portable ]]; then install_portable_llama; else install_llama; fi
 install_steprail
 [[ $mode != --dev ]] || scripts/llama_server.sh >/dev/null || say "Going on without llama-server."
 # As an install from a wheel would, even where Python is told to keep no bytecode.

@@ -34,8 +34,12 @@ from_archive() {
     if is_root; then prefix=/usr/local; else prefix=$HOME/.local; fi
     app=$prefix/lib/steprail
     mkdir -p "$app" "$prefix/bin"
+    # Unpacked aside first, so that a full disk leaves the old version working.
+    new=$(mktemp -d "$app/.new.XXXXXX")
+    trap 'rm -rf "$new"' EXIT
+    tar -x --no-same-owner --strip-components=1 -f "$1" -C "$new"
     rm -rf "$app/_internal" "$app/Licences"
-    tar -x --no-same-owner --strip-components=1 -f "$1" -C "$app"
+    mv -f "$new"/* "$app"
     take_vendor_files "$app" "$app"
     ln -sf "$app/steprail" "$prefix/bin/steprail"
     take "$app/_internal/desktop/steprail.xml" "$prefix/share/mime/packages"

@@ -27,3 +27,8 @@ def start() -> None:
     if not ggml.ggml_backend_reg_count():
         raise SteprailError(f"{folder}: none of llama.cpp's libraries runs on this processor.")
     llama.llama_backend_init()
+
+
+def description() -> bytes:
+    start()
+    return bytes(llama.llama_print_system_info())

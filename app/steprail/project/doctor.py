@@ -151,7 +151,7 @@ def _llama() -> Finding:
         cpu.require_for_llama()
     except SteprailError as error:
         return _note(str(error))
-    with closing(Worker("trial of llama.cpp", "llama_cpp:llama_print_system_info")) as worker:
+    with closing(Worker("trial of llama.cpp", "steprail.assist.backends:description")) as worker:
         flags = worker.call("decode").rpartition(":")[2].split("|")
     used = [flag.split()[0] for flag in flags if flag.strip().endswith("= 1")]
     return _ok(f"Loads, and uses {' '.join(used) or 'no special instructions'}.")

@@ -5,11 +5,9 @@ import os
 import signal
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 from steprail.domain.errors import SteprailError
-from steprail.project.project import SUFFIX
 from steprail.system.paths import has_display as has_display
 
 try:
@@ -20,7 +18,7 @@ except ImportError as error:
         f"Qt cannot be loaded: {error}. `make setup` installs its libraries."
     ) from error
 
-from steprail.ui.commands import project as commands
+from steprail.ui.finder import Finder, open_soon
 from steprail.ui.mishaps import Mishaps
 from steprail.ui.window import Window
 
@@ -29,6 +27,7 @@ def _application() -> QApplication:
     app = QApplication.instance() or QApplication(["steprail"])
     assert isinstance(app, QApplication)
     app.setApplicationName("Steprail")
+    app.setDesktopFileName("steprail")  # Wayland finds the icon by it.
     return app
 
 
@@ -47,12 +46,9 @@ def launch(path: Path | None, annotator: str | None) -> None:
     window.show()
     window.activateWindow()
     if path and not annotator:
-        opening = (
-            partial(commands.take_files, window, [path])
-            if path.suffix != SUFFIX
-            else partial(window.open, path)
-        )
-        QTimer.singleShot(0, window, partial(window.attempt, opening))
+        open_soon(window, path)
+    if sys.platform == "darwin":
+        Finder(app, window)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, app.quit))
     heartbeat = QTimer(interval=250)  # Python handles signals only while it is running.
