@@ -10,7 +10,7 @@ import pytest
 from making import make_project, stored_sheet, suggest
 from steprail.domain import rules
 from steprail.domain.errors import Cancelled, SteprailError
-from steprail.project import Project, conflicts, merging, packing
+from steprail.project import Project, conflicts, merging, packing, returns
 from steprail.project.labelling import Action, Labeller
 from steprail.project.resegment import resegment
 from steprail.project.snapshots import snapshots_of
@@ -198,6 +198,17 @@ def test_one_bad_file_stops_the_whole_merge(job, spoil, words):
     with pytest.raises(SteprailError, match=f"bob.steprail.*{words}"):
         merge(lead, ann, bob)
     assert lead.read_bytes() == before
+
+
+def test_large_files_are_checked_by_a_helper_to_the_same_effect(job, monkeypatch):
+    monkeypatch.setattr(returns, "EVENTS_FOR_A_HELPER", 0)
+    lead, ann, bob = job
+    whole = copy(bob, "whole")
+    label_changed_after_handing_in(bob)
+    with pytest.raises(SteprailError, match=r"bob\.steprail.*not those that were handed in"):
+        merge(lead, ann, bob)
+    assert rewards(lead, "ann") == {}
+    assert merge(lead, ann, whole).summary == "Merged 2 files: 4 new labels."
 
 
 def test_the_same_event_must_say_the_same_in_both_files(job):

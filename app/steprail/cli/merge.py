@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,7 @@ def command(
     """Take in the work from packs or copies of this project: all the files, or none."""
     from steprail.project import conflicts, merging
 
+    gc.freeze()  # The collector would otherwise walk every imported module, again and again.
     if list_conflicts and not files:
         with Project(path) as project:
             page = conflicts.page(conflicts.find(project))

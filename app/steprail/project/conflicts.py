@@ -12,8 +12,8 @@ from steprail.project.project import Project
 from steprail.store import history, outlines
 
 RULE = (
-    "Of two changes made apart, the one with the higher counter holds: the one made later in its "
-    "own file's history. Both stay on record. To settle one, rule on the step or send it back."
+    "The same person changed these in two files. The change that came after more actions in its "
+    "own file holds, and both stay on record. To settle one, send the trace back."
 )
 _WHAT = {Topic.LABEL: "label", Topic.NOTE: "note", Topic.REVIEW: "verdict", Topic.CUT: "steps"}
 _LONGEST = 80

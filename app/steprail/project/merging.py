@@ -21,7 +21,7 @@ from steprail.project.snapshots import take_snapshot
 from steprail.store import bulk, deals, queue, union
 from steprail.store.database import Connection
 
-_CHECKING, _TAKING = 0.35, 0.5
+_CHECKING, _TAKING = 0.05, 0.7
 """The shares of a merge's time; the rest goes to counting."""
 _MOST_SHOWN = 50
 _MEANING = ("mode", "allow_neutral", "carried_error", "guidelines")
@@ -135,13 +135,15 @@ def merge(
         sources = []
         for done, path in enumerate(files):
             on_progress(_CHECKING * done / len(files), f"checking {path.name}")
-            sources.append(stack.enter_context(returns.opened(project, path)))
+            sources.append(stack.enter_context(returns.unvetted(project, path)))
+        passed = stack.enter_context(returns.vetted(sorted(sources, key=_place)))
         report.notices += _differences(project, sources)
+        rows = sum(sum(source.last) for source in sources)
         if not dry_run:
             take_snapshot(project, "merge")
         try:
             with suppress(_Undo), project.db.write() as connection, bulk.large_cache(connection):
-                _unite(project, connection, sorted(sources, key=_place), report, on_progress)
+                _unite(project, connection, passed, rows, report, on_progress)
                 if dry_run:
                     raise _Undo
         finally:
@@ -152,13 +154,13 @@ def merge(
 def _unite(
     project: Project,
     connection: Connection,
-    sources: list[Returned],
+    sources: Iterator[Returned],
+    rows: int,
     report: MergeReport,
     on_progress: OnProgress,
 ) -> None:
     before, settings, owner = union.marks(connection), project.settings, packs.owner(project)
     totals = queue.totals_by_annotator(connection)
-    rows = sum(sum(source.last) for source in sources)
     with (
         _remarks_counted(connection, owner, report),
         union.counting_replaced(connection, before.events) as replaced,

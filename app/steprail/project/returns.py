@@ -1,6 +1,7 @@
 """Opening a file that came from someone else, and refusing it unless all of it can be trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,9 @@ from steprail.project.project import Project
 from steprail.store import properties, union, vetting
 from steprail.store.database import Damaged, Database
 from steprail.system.lock import lock_path
+from steprail.system.worker import Worker
 
+EVENTS_FOR_A_HELPER = 100_000
 _FOREIGN = (
     "this file belongs to another project, so nothing was merged. To bring its work in anyway, "
     "export it in the steprail format and import that."
@@ -70,6 +73,13 @@ def blamed_on(path: Path) -> Iterator[None]:
 
 @contextmanager
 def opened(project: Project, path: Path) -> Iterator[Returned]:
+    with unvetted(project, path) as source:
+        _vet(source.db, source.last)
+        yield source
+
+
+@contextmanager
+def unvetted(project: Project, path: Path) -> Iterator[Returned]:
     """The file itself is never written to, even to upgrade it."""
     with blamed_on(path):
         db = Database(path, write=False, untouched=True)
@@ -77,12 +87,44 @@ def opened(project: Project, path: Path) -> Iterator[Returned]:
         with blamed_on(path), db.read() as connection:
             if properties.get(connection, "project_id") != project.id:
                 raise InputError(path, None, _FOREIGN)
-            last = union.marks(connection)
-            vetting.vet(connection, last)
-            stamp = packs.stamp(connection)
+            last, stamp = union.marks(connection), packs.stamp(connection)
             if properties.get(connection, "pack") is not None and not stamp:
                 raise vetting.Unsound("it does not say whose pack it is")
         yield Returned(db, stamp, last)
+
+
+@contextmanager
+def vetted(sources: Sequence[Returned]) -> Iterator[Iterator[Returned]]:
+    """Gives each file once it has passed. Large ones are checked ahead, on another core."""
+    if len(sources) < 2 or sum(it.last.events for it in sources) < EVENTS_FOR_A_HELPER:
+        for source in sources:
+            _vet(source.db, source.last)
+        yield iter(sources)
+        return
+
+    def passed(source: Returned) -> Returned:
+        helper.call("vet", source.path, source.last)
+        return source
+
+    with closing(Worker("check", f"{__name__}:Inspector")) as helper, ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool.map(passed, sources)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            helper.kill()
+
+
+class Inspector:
+    """The helper process's side."""
+
+    def vet(self, path: Path, last: union.Marks) -> None:
+        with blamed_on(path), closing(Database(path, write=False, untouched=True)) as db:
+            _vet(db, last)
+
+
+def _vet(db: Database, last: union.Marks) -> None:
+    with blamed_on(db.path), db.read() as connection:
+        vetting.vet(connection, last)
 
 
 def may_replace(project: Project, path: Path, annotator: str | None) -> bool:

@@ -24,7 +24,7 @@ class _PageDialog(Dialog):
 
 class MergeDialog(_PageDialog):
     def __init__(self, parent: QWidget, preview: MergeReport, look: Look) -> None:
-        summary, *rest = preview.page().blocks
+        summary, rest = Text(preview.summary, "heading"), preview.page().blocks[1:]
         warnings = [Text(it, "warning") for it in preview.notices]
         safe = Text("Nothing is removed, and a snapshot of this project is taken first.", "note")
         tall = bool(preview.new_conflicts) or len(preview.people) + 2 * len(warnings) > 4
