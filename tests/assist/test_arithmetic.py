@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from steprail.assist.arithmetic import check
+from steprail.assist.arithmetic import check, check_steps
 
 TRUE = r"""
 2 + 3 = 5.
@@ -60,6 +60,10 @@ $«\binom{5}{2} = 20»$ | C(5, 2) is 10
 «lcm(4, 6) = 24» | is 12
 $«2^4 \equiv 2 \pmod{5}»$ | 2^4 is 1 modulo 5, not 2.
 So $«2^5 < 30»$. | 32 is more than 30.
+«5^{3^2} = 5^8» is what we need | is 1953125
+«10 (first day) + 15 (second day) = 35» | is 25
+So A * B + C * D = «2 * 3 + 4 * 5 = 27» | is 26
+$«\sqrt{1104} = 2\sqrt{277}» \approx 33.29$ | is about 33.2265
 «1,200 + 1,300 = 2,600» | is 2500
 $«12.50 + $7.50 = $21» | is 20
 «60 miles/hour * 2 hours = 130» miles | is 120
@@ -142,6 +146,19 @@ def test_the_problem_and_the_next_step_make_it_more_careful():
     assert not check("Then 5 + 4 = 11.")[0].holds
     assert check("Then 5 + 4 = 11.", problem="Add these in base 8.") == []
     assert check("Then 5 + 4 = 11.", following="This is a contradiction.") == []
+
+
+def test_a_sign_that_is_dropped_where_values_are_put_in_is_caught():
+    given = ["Here a = 20.", "And b = 3 - 35 = -32."]
+    slip, holds = check_steps([*given, "So a - b = 20 - 32 = -12."])[2]
+    assert (slip.holds, holds.holds) == (False, True)
+    assert slip.detail == "With a = 20, b = −32: a − b is 52, not −12."
+    for steps in (
+        [*given, "So a - b = 20 - (-32) = 52."],
+        [*given, "So a - b = 21 - 32 = -11."],
+        [*given, "In the next case b = 32.", "So a - b = 20 - 32 = -12."],
+    ):
+        assert all(it.holds for it in check_steps(steps)[-1])
 
 
 def combined(parts):

@@ -1,12 +1,13 @@
 """What was proved of a trace without a model: recomputed claims, and breaches of its rules."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from steprail.domain.labels import Suggestion
 from steprail.domain.trace import Cut, Kind, Span, Trace
-from steprail.domain.work import Suggestions
+from steprail.domain.work import Sheet, Suggestions
 
 CHECKER, RULE = PROVERS = "checker", "rule"
 CHECKER_VERSION = "1"
@@ -44,7 +45,17 @@ def checks_of(trace: Trace, span: Span) -> list[Check]:
     return [it for it in found if 0 <= it.start < it.end <= span[1] - span[0]]
 
 
-def breaches_of(trace: Trace) -> list[Breach]:
+def breaches_by_step(sheet: Sheet) -> dict[int, list[Breach]]:
+    """Those that the person is shown, with the steps counted in their own cut."""
+    found: dict[int, list[Breach]] = {}
+    for it in () if sheet.blind else _breaches(sheet.trace):
+        at = place_in(sheet.steps, sheet.trace, it.step)
+        earlier = it.earlier_step and place_in(sheet.steps, sheet.trace, it.earlier_step)
+        found.setdefault(at, []).append(it._replace(step=at, earlier_step=earlier))
+    return found
+
+
+def _breaches(trace: Trace) -> list[Breach]:
     def step(index: Any) -> int | None:
         return index if type(index) is int and 0 <= index < len(trace.steps) else None
 
@@ -57,8 +68,9 @@ def breaches_of(trace: Trace) -> list[Breach]:
 
 def place_in(cut: Cut, trace: Trace, index: int) -> int:
     """Where a step of the trace's own cut starts in a person's."""
-    start = trace.steps[index].start
-    return next((at for at, step in enumerate(cut) if step.end > start), len(cut) - 1)
+    if cut is trace.steps:
+        return index
+    return max(0, bisect_right(cut, trace.steps[index].start, key=lambda it: it.start) - 1)
 
 
 def _objects(value: Any) -> Iterator[Mapping[str, Any]]:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from steprail.assist.arithmetic import check
+from steprail.assist.prover import checks_by_step
 from steprail.domain.figures import Block, Page, Plot, Series, Table, Text
 from steprail.domain.labels import OUTCOMES, Reward
 from steprail.domain.resolution import resolve, votes
@@ -88,7 +88,7 @@ def _readings(dossier: Dossier, settings: Settings) -> Iterator[tuple[str, _Read
     read = max((spans, *own_cuts), key=lambda cut: sum(span in cast for span in cut))
     results = (resolve(cast.get(span, {})) for span in read)
     yield _PEOPLE, [it and it.reward is Reward.INCORRECT for it in results]
-    claims = (check(trace.text_of(span)) for span in spans)
+    claims = map(checks_by_step(trace, trace.steps).get, spans)
     yield _CHECKER, [not all(it.holds for it in found) if found else None for found in claims]
     judges: dict[str, list[bool | None]] = defaultdict(lambda: [None] * len(spans))
     for index, span in enumerate(spans):

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from steprail.domain.trace import Kind
 from steprail.render import markdown, tools
 from steprail.render.formula import Formula
+from steprail.render.marks import Marks, carrying, drawn, in_visible
 from steprail.render.style import style_sheet
-from steprail.render.verbatim import monospace
+from steprail.render.verbatim import block, escape, visible
 
 __all__ = [
     "PLACE",
@@ -31,24 +32,24 @@ class Rendered(NamedTuple):
     formulas: tuple[Formula, ...]
 
 
-def render_step(text: str, kind: Kind, dark: bool) -> Rendered:
-    if len(text) > _LONGEST_FORMATTED:
-        return render_source(text)
-    if kind is Kind.TOOL_CALL:
+def render_step(text: str, kind: Kind, dark: bool, marks: Marks = ()) -> Rendered:
+    if kind is Kind.TOOL_CALL and len(text) <= _LONGEST_FORMATTED:
         return Rendered(tools.call(text, dark), ())
-    if kind is Kind.OBSERVATION:
+    if kind is Kind.OBSERVATION and len(text) <= _LONGEST_FORMATTED:
         return Rendered(tools.observation(text), ())
-    return render_markdown(text, dark)
+    return render_markdown(text, dark, marks)
 
 
-def render_markdown(text: str, dark: bool) -> Rendered:
+def render_markdown(text: str, dark: bool, marks: Marks = ()) -> Rendered:
     if len(text) > _LONGEST_FORMATTED:
-        return render_source(text)
-    return Rendered(*markdown.convert(text, dark))
+        return render_source(text, marks)
+    return Rendered(*markdown.convert(text, dark, marks))
 
 
-def render_source(text: str) -> Rendered:
-    return Rendered(monospace(text), ())
+def render_source(text: str, marks: Marks = ()) -> Rendered:
+    shown = visible(text)
+    marked = carrying(shown, in_visible(text, marks), 0, len(shown))
+    return Rendered(block(drawn(escape(marked)), "mono"), ())
 
 
 def join(parts: Iterable[Rendered | str]) -> Rendered:

@@ -5,6 +5,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator
 
+from steprail.render import marks
 from steprail.render.formula import Formula, pieces
 from steprail.render.verbatim import escape, highlight
 from steprail.segment.regions import Form, Region, find_regions
@@ -28,18 +29,21 @@ _ITALIC = re.compile(r"(?<!\S)\*([^\W\d_]{2}[^*\n<=]{0,200})(?<![\s/])\*(?![\w*(
 class Lifted:
     """A text with places where its math and code were, and the means to fill them."""
 
-    def __init__(self, source: str, dark: bool) -> None:
+    def __init__(self, source: str, dark: bool, marked: marks.Marks = ()) -> None:
         self.formulas: list[Formula] = []
         self._source = source
-        self._dark = dark
+        self._dark, self._marked = dark, marked
         self._bidirectional = bool(_RIGHT_TO_LEFT.search(source))
         self._regions = list(_with_boxes(source, find_regions(source)))
         parts, position = [], 0
         for number, region in enumerate(self._regions):
             mark = BLOCK if region.form in (Form.FENCE, Form.DISPLAY_MATH) else INLINE
-            parts += [source[position : region.start], f"{mark}{number}{_END}"]
+            parts += [
+                marks.carrying(source, marked, position, region.start),
+                f"{mark}{number}{_END}",
+            ]
             position = region.end
-        self.text = "".join(parts) + source[position:]
+        self.text = "".join(parts) + marks.carrying(source, marked, position, len(source))
 
     def html(self, text: str) -> str:
         """Part of `self.text` as inline HTML. Call in reading order, which numbers the formulas."""
@@ -47,7 +51,7 @@ class Lifted:
         if "*" in html:
             html = _BOLD.sub(lambda m: f"<b><i>{m[2]}</i></b>" if m[1] else f"<b>{m[2]}</b>", html)
             html = _ITALIC.sub(r"<i>\1</i>", html)
-        return _PLACE.sub(self._fill, html).replace("\n", "<br>")
+        return _PLACE.sub(self._fill, marks.drawn(html)).replace("\n", "<br>")
 
     def is_code(self, place: re.Match[str]) -> bool:
         return self._regions[int(place[1])].form is Form.FENCE
@@ -75,9 +79,16 @@ class Lifted:
         if "\n>" in source and self._is_quoted(region.start):
             tex = source[region.delimiter : -region.delimiter or None]
             parts = [Formula(tex.replace("\n>", "\n").strip(), display, source)]
-        first = len(self.formulas)
-        self.formulas += parts
-        return "".join(f'<img src="formula:{i}">' for i in range(first, len(self.formulas)))
+        return "".join(self._places(parts, region.start))
+
+    def _places(self, parts: list[Formula], start: int) -> Iterator[str]:
+        """A piece is one picture, so it is marked whole."""
+        for part in parts:
+            place, end = f'<img src="formula:{len(self.formulas)}">', start + len(part.source)
+            self.formulas.append(part)
+            marked = marks.touches(self._marked, start, end)
+            yield f"{marks.OPENING}{place}{marks.CLOSING}" if marked else place
+            start = end
 
     def _is_quoted(self, position: int) -> bool:
         return self._source.startswith("> ", self._source.rfind("\n", 0, position) + 1)

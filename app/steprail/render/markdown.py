@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from steprail.render.formula import Formula
 from steprail.render.inline import BLOCK, BLOCK_PLACE, GUARD, INLINE, Lifted
+from steprail.render.marks import Marks, in_visible
 from steprail.render.verbatim import visible
 
 if TYPE_CHECKING:
@@ -31,8 +32,8 @@ _INDENT = 22
 _LONGEST_TABLE = 4000
 
 
-def convert(text: str, dark: bool) -> tuple[str, tuple[Formula, ...]]:
-    lifted = Lifted(visible(text), dark)
+def convert(text: str, dark: bool, marks: Marks = ()) -> tuple[str, tuple[Formula, ...]]:
+    lifted = Lifted(visible(text), dark, in_visible(text, marks))
     writer = _Writer(lifted)
     guarded = _MARKED_LINE.sub(_guard, lifted.text)
     tokens = _parser().parse(guarded) if _HAS_BLOCKS.search(guarded) else []

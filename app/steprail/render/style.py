@@ -56,6 +56,7 @@ p {{ margin-top: 0; margin-bottom: 0; white-space: pre-wrap; }}
 .code, code {{ background-color: {c.shade}; }}
 .added {{ background-color: {c.added}; }}
 .removed {{ background-color: {c.removed}; }}
+.false {{ background-color: {c.removed}; text-decoration: underline; }}
 hr {{ background-color: {c.rule}; }}
 table {{ border-collapse: collapse; margin-top: 6px; }}
 td, th {{ border: 1px solid {c.rule}; padding: 3px 8px; }}

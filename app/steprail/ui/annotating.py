@@ -3,6 +3,7 @@
 from functools import partial
 
 from steprail.domain.labels import VERDICTS
+from steprail.domain.proofs import breaches_by_step
 from steprail.ui.panes.prompt import Choice
 from steprail.ui.workspace import Workspace
 
@@ -84,11 +85,12 @@ def verdict(work: Workspace) -> None:
             "Comment on the trace", review.comment, lambda t: desk.set_review(comment=t)
         )
 
+    suggested = {"fail": "suggested: a rule is broken"} if breaches_by_step(desk.sheet) else {}
     choices = [
         Choice(
             name.capitalize(),
             partial(desk.set_review, verdict=name),
-            _SET * (name == review.verdict),
+            _SET if name == review.verdict else suggested.get(name, ""),
         )
         for name in VERDICTS
     ]

@@ -10,6 +10,7 @@ from typing import Any
 
 from PySide6.QtCore import QRectF, Qt, QUrl
 from PySide6.QtGui import (
+    QColor,
     QFont,
     QFontMetricsF,
     QImage,
@@ -44,6 +45,7 @@ class Document(QTextDocument):
     ) -> None:
         super().__init__()
         self.serial = next(_serials)
+        self._ink = look["text"]
         self._sources = [formula.source for formula in rendered.formulas]
         self.waiting = [formula for formula in rendered.formulas if not formulas.known(formula)]
         """Formulas that show their source only because they are not typeset yet."""
@@ -99,12 +101,20 @@ class Document(QTextDocument):
             form = cursor.charFormat().toImageFormat()
             if form.name() in drawn:
                 image, font = drawn[form.name()]
+                if form.fontUnderline():  # Qt underlines only text.
+                    _underline(image, self._ink)
                 self.addResource(QTextDocument.ResourceType.ImageResource, QUrl(form.name()), image)
                 form.setWidth(image.deviceIndependentSize().width())
                 form.setHeight(image.deviceIndependentSize().height())
                 form.setFont(font)
                 form.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignBaseline)
                 cursor.setCharFormat(form)
+
+
+def _underline(image: QImage, colour: QColor) -> None:
+    size = image.deviceIndependentSize()
+    with QPainter(image) as painter:
+        painter.fillRect(QRectF(0, size.height() - 1, size.width(), 1), colour)
 
 
 @lru_cache(maxsize=256)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from steprail.domain.labels import Label, Reward, Suggestion
+from steprail.domain.proofs import CHECKER, RULE
 from steprail.domain.settings import Settings
 from steprail.ui.look import Look
 
@@ -43,6 +44,19 @@ def draw_shell(painter: QPainter, box: QRectF, value: Label | Suggestion, look: 
     return ink
 
 
+def badge_words(value: Label | Suggestion, settings: Settings) -> str:
+    name = settings.name_of(value.reward)
+    if isinstance(value, Label):
+        return name
+    return proof_words(value).capitalize() or f"AI: {name}"
+
+
+def proof_words(suggestion: Suggestion) -> str:
+    """What was proved, where the suggestion is no model's opinion."""
+    words = {CHECKER: "false claim", RULE: "breaks a rule"}
+    return words.get(suggestion.judge, "") if suggestion.reward is Reward.INCORRECT else ""
+
+
 def draw_badge(
     painter: QPainter, box: QRectF, value: Label | Suggestion, settings: Settings, look: Look
 ) -> None:
@@ -54,9 +68,10 @@ def draw_badge(
         height * 0.18,
         ink,
     )
-    words = ("AI: " if isinstance(value, Suggestion) else "") + settings.name_of(value.reward)
     room = box.adjusted(height * 1.05, 0, -height * 0.25, 0)
-    words = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, int(room.width()))
+    words = painter.fontMetrics().elidedText(
+        badge_words(value, settings), Qt.TextElideMode.ElideRight, int(room.width())
+    )
     painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, words)
 
 
@@ -68,4 +83,5 @@ def describe(value: Label | Suggestion | None, settings: Settings) -> str:
     if isinstance(value, Label):
         return f"{name}, {value.how.replace('_', ' ')}"
     sure = "" if value.confidence is None else f", {value.confidence:.0%} confident"
+    sure = f", {proof}" if (proof := proof_words(value)) else sure
     return "\n".join(filter(None, (f"Suggested: {name}{sure}", value.reasoning, value.note)))

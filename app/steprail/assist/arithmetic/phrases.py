@@ -29,6 +29,7 @@ _NO_UNIT = words(
     fewer remainder not no base also now means leaves 和 或 所以 则 即 得 是 为 而 故 因为 且 的
     余"""
 )
+_MULTIPLIES = {*units.SCALES, *words("each per time twice half double for in of ten base square")}
 
 
 def read_words(tokens: list[Token]) -> list[Token]:
@@ -120,6 +121,10 @@ def _aside(tokens: list[Token], first: int) -> tuple[Token, int]:
     while _kind(tokens, at) == WORD and at - first <= MAX_UNIT_WORDS:
         at += 1
     if at > first + 1 and _kind(tokens, at) == ")" and _kind(tokens, at + 1) in _AFTER_UNIT:
-        names = " ".join(units.stem(it.text) for it in tokens[first + 1 : at])
+        said = [units.stem(it.text) for it in tokens[first + 1 : at]]
+        labels = len(said) > 1 and not _MULTIPLIES.intersection(said)  # (second day)
+        if labels:
+            return tokens[at + 1], at + 2
+        names = " ".join(said)
         return Token(UNIT, names, tokens[first].start, tokens[at].end), at + 1
     return tokens[first], first

@@ -46,7 +46,7 @@ _FACTORS = {
 def stem(word: str) -> str:
     """One spelling for a unit's singular and plural."""
     word = word.lower()
-    if word in _MEASURES or not word.endswith("s"):
+    if word in _MEASURES or len(word) < 3 or not word.endswith("s"):
         return word
     return word[:-2] if word.endswith(("ches", "shes", "xes", "sses")) else word[:-1]
 

@@ -42,7 +42,7 @@ _TESTS = _any(
 )
 _ASKS = re.compile(r"[^.!\n。]{0,80}?(?:\?|吗)")
 _ROUNDS = _any(
-    r"\b(?:about|approx\w*|rough\w*|around|nearly|nearest|round\w*|estimat\w*|almost|significant"
+    r"(?<!\\)\b(?:about|approx\w*|rough\w*|around|nearly|nearest|round\w*|estimat\w*|almost|significant"
     r"|or so|floor|ceiling|integer division|truncat\w*)\b|约|近似|四舍五入|估"
 )
 _OTHER_RULES = _any(

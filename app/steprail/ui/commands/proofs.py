@@ -1,5 +1,38 @@
 """The checker and sequence rules."""
 
-from steprail.ui.action import Action
+from __future__ import annotations
 
-ACTIONS: tuple[Action, ...] = ()
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog
+
+from steprail.domain import sequence_rules
+from steprail.domain.words import counted
+from steprail.project.proofs import read_rules
+from steprail.system.paths import bundled
+from steprail.ui.action import Action, Needs
+
+if TYPE_CHECKING:
+    from steprail.ui.window import Window
+
+
+def load_rules(window: Window) -> None:
+    folder, kinds = str(bundled("resources", "rules")), "Rules (*.yaml *.yml);;All files (*)"
+    if name := QFileDialog.getOpenFileName(window, "Load sequence rules", folder, kinds)[0]:
+        text = read_rules(Path(name))
+        with window.work.changing_project():
+            window.desk.project.configure({"rules": text})
+        rules = counted(len(sequence_rules.parse(text).rules), "rule")
+        window.desk.said.emit(f"The project now has {rules}. Settings shows them.")
+
+
+ACTIONS = (
+    Action(
+        "proofs.earlier",
+        "To a breach of a rule, or its earlier step",
+        lambda window: window.work.proofs.go_to_earlier(),
+        ("Shift+B",),
+    ),
+    Action("proofs.rules", "Load sequence rules…", load_rules, (), Needs.PROJECT),
+)

@@ -1,6 +1,7 @@
 """One step's card: its document and its geometry."""
 
 from collections import OrderedDict
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ from PySide6.QtGui import (
 )
 
 from steprail.domain.labels import Note, Reward
+from steprail.domain.proofs import Breach, checks_of
 from steprail.domain.trace import Kind
 from steprail.render.html import Rendered, render_source, render_step
+from steprail.render.marks import Marks, joined
 from steprail.ui.desk import Desk
 from steprail.ui.document import Document
 from steprail.ui.formulas import Formulas
@@ -31,8 +34,8 @@ _CAPTIONS = {
 
 
 @lru_cache(maxsize=256)
-def rendered(text: str, kind: Kind, as_source: bool, dark: bool) -> Rendered:
-    return render_source(text) if as_source else render_step(text, kind, dark)
+def rendered(text: str, kind: Kind, as_source: bool, dark: bool, marks: Marks = ()) -> Rendered:
+    return render_source(text, marks) if as_source else render_step(text, kind, dark, marks)
 
 
 class Card(NamedTuple):
@@ -56,7 +59,7 @@ class Cards:
 
     def __init__(self, desk: Desk, look: Look, formulas: Formulas) -> None:
         self._desk, self._look, self._formulas = desk, look, formulas
-        self._documents: OrderedDict[tuple[str, Kind, bool], Document] = OrderedDict()
+        self._documents: OrderedDict[tuple[str, Kind, bool, Marks], Document] = OrderedDict()
         self.fit(800, 1)
 
     def fit(self, width: int, ratio: float) -> None:
@@ -82,14 +85,14 @@ class Cards:
         ) + self._look.px(28)
 
     def document(
-        self, text: str, kind: Kind, as_source: bool = False, whole: bool = False
+        self, text: str, kind: Kind, as_source: bool = False, whole: bool = False, marks: Marks = ()
     ) -> Document:
         if not whole and self._desk.settings.clamp_lines and kind is not Kind.TOOL_CALL:
             text = text[:_FOLDED_CHARS]
-        key, look = (text, kind, as_source), self._look
+        key, look = (text, kind, as_source, marks), self._look
         if key not in self._documents:
             self._documents[key] = Document(
-                rendered(text, kind, as_source, look.dark),
+                rendered(text, kind, as_source, look.dark, marks),
                 *(self._formulas, look, look.reading_font, self._text_width, self._ratio),
             )
             if len(self._documents) > _CACHED_DOCUMENTS:
@@ -97,10 +100,13 @@ class Cards:
         self._documents.move_to_end(key)
         return self._documents[key]
 
-    def card(self, index: int, expanded: bool, as_source: bool) -> Card:
+    def card(self, index: int, expanded: bool, as_source: bool, breaches: Sequence[Breach]) -> Card:
         desk, px = self._desk, self._look.px
         step = desk.sheet.steps[index]
-        document = self.document(desk.sheet.trace.text_of(step), step.kind, as_source, expanded)
+        trace = desk.sheet.trace
+        checks = () if desk.sheet.blind else checks_of(trace, step.span)
+        marks = joined([(it.start, it.end) for it in checks if not it.holds])
+        document = self.document(trace.text_of(step), step.kind, as_source, expanded, marks)
         caption = _CAPTIONS.get(step.kind, "")
         if index and step.kind is Kind.ANSWER is desk.sheet.steps[index - 1].kind:
             caption = ""
@@ -112,7 +118,9 @@ class Cards:
         too_long = full > most + 2 * self.line or step.end - step.start > _FOLDED_CHARS
         folded = bool(lines) and not expanded and too_long
         body = QRectF(self._left, top, self._text_width, min(most, full) if folded else full)
-        footnote = " · ".join(["▾ Show all"] * folded + _note_words(desk.sheet.note(index)))
+        unfold = ["▾ Show all, with the false claim" if marks else "▾ Show all"] * folded
+        notes = _note_words(desk.sheet.note(index))
+        footnote = " · ".join((*unfold, *map(_breach_words, breaches), *notes))
         footer = QRectF(self._left, body.bottom(), self._text_width, px(22) * bool(footnote))
         height = int(footer.bottom()) + px(14)
         frame = QRectF(px(14), px(3), self._width - px(22), height - px(6))
@@ -130,6 +138,11 @@ class Cards:
         return Card(
             document, frame, body, badge, buttons, footer, caption, folded, footnote, height
         )
+
+
+def _breach_words(breach: Breach) -> str:
+    earlier = "" if breach.earlier_step is None else f" (see step {breach.earlier_step + 1})"
+    return f"Breaks “{' '.join(breach.rule.split())}”{earlier}"
 
 
 def _note_words(note: Note) -> list[str]:

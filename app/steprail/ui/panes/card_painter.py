@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 
 from steprail.domain.labels import Label, Suggestion
 from steprail.ui.desk import Desk
-from steprail.ui.glyphs import draw_badge, draw_glyph
+from steprail.ui.glyphs import badge_words, draw_badge, draw_glyph
 from steprail.ui.look import Look
 from steprail.ui.panes.card import Card
 
@@ -92,7 +92,7 @@ class CardPainter:
         settings, box = self._desk.settings, QRectF(_INSET, card.badge.size())
         style = isinstance(value, Label), isinstance(value, Label) and value.in_bulk
         return self._picture(
-            (style, value.reward, settings.name_of(value.reward)),
+            (style, value.reward, badge_words(value, settings)),
             card.badge.size().toSize() + QSize(4, 4),
             self._look["card"],
             lambda painter: draw_badge(painter, box, value, settings, self._look),

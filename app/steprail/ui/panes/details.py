@@ -10,10 +10,10 @@ from steprail.domain.labels import Suggestion
 from steprail.render.html import Rendered, join, render_markdown
 from steprail.ui.desk import Desk
 from steprail.ui.formulas import Formulas
-from steprail.ui.glyphs import describe
+from steprail.ui.glyphs import describe, proof_words
 from steprail.ui.look import Look
 from steprail.ui.rich_view import RichView
-from steprail.ui.text import as_html
+from steprail.ui.text import Markdown, as_html
 
 _LONGEST_FIELD = 8000
 _HINTS = {
@@ -136,7 +136,7 @@ class DetailsPane(QFrame):
         for section in self.sections:
             for title, words in section():
                 yield _title(title)
-                yield _line(words)
+                yield _markdown(words, dark) if isinstance(words, Markdown) else _line(words)
         for title, text in (
             ("Tags", ", ".join(note.tags)),
             ("Severity", note.severity),
@@ -158,10 +158,15 @@ class DetailsPane(QFrame):
         colour = self._look.of(suggestion.reward).name()
         name = as_html(self._desk.settings.name_of(suggestion.reward))
         sure = "" if suggestion.confidence is None else f" · {suggestion.confidence:.0%} confident"
+        if proof := proof_words(suggestion):
+            sure = f" · {proof}"
         yield _title("Suggestion")
         yield f'<p style="margin-bottom:5px"><b style="color:{colour}">{name}</b>{sure}</p>'
         if caveat := self.caveat(suggestion):
             yield f'<p style="margin-bottom:5px"><i>{as_html(caveat)}</i></p>'
+        if proof:  # It quotes the trace and the rules, and is no Markdown.
+            yield _line(suggestion.reasoning or "")
+            return
         yield _markdown(suggestion.reasoning or "*No reasoning yet.*", self._look.dark)
         if suggestion.note:
             yield _line(suggestion.note, "gap")

@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
+from steprail.domain.proofs import Breach, breaches_by_step
 from steprail.domain.trace import Span
 from steprail.ui.desk import Desk
 from steprail.ui.formulas import Formulas
@@ -41,6 +42,7 @@ class StepList(QAbstractScrollArea):
         self._painter = CardPainter(desk, look)
         self._desk, self._look, self._formulas = desk, look, formulas
         self._laid_out: dict[int, Card] = {}
+        self._breaches: dict[int, list[Breach]] = {}
         self._heights: list[int] = []
         self._top, self._offset = 0, -_MARGIN
         self._following = True
@@ -66,7 +68,8 @@ class StepList(QAbstractScrollArea):
     def card(self, index: int) -> Card:
         if index not in self._laid_out:
             span = self._desk.sheet.steps[index].span
-            card = self.cards.card(index, span in self._expanded, span in self._as_source)
+            breaches = self._breaches.get(index, ())
+            card = self.cards.card(index, span in self._expanded, span in self._as_source, breaches)
             self._laid_out[index], self._heights[index] = card, card.height
         return self._laid_out[index]
 
@@ -85,6 +88,11 @@ class StepList(QAbstractScrollArea):
 
     def below_view(self) -> int:
         return max((index for index, _ in self.in_view()), default=-1) + 1
+
+    def show_findings(self) -> None:
+        """The trace's checks or breaches are new."""
+        self._breaches = breaches_by_step(self._desk.sheet)
+        self._relayout()
 
     def toggle_expanded(self) -> None:
         self._toggle(self._expanded)
@@ -115,7 +123,7 @@ class StepList(QAbstractScrollArea):
             self._as_source.clear()
         self._focus, self._selection = -1, None
         self._painter.reset(self.viewport().width(), self.devicePixelRatio())
-        self._relayout()
+        self.show_findings()
 
     def _follow(self) -> None:
         desk = self._desk
