@@ -1,7 +1,7 @@
 """Rollouts decoded together against one at a time, and the statistics on simulated series.
 
-Both ways of sampling keep the prefix in the cache and use the same seeds, and they take turns, so
-that a change in the machine's speed falls on both alike. Usage: rollouts.py [MODEL.gguf]
+The ways of sampling use the same seeds and take turns, so that a change in the machine's speed
+falls on each alike. Usage: rollouts.py [MODEL.gguf]
 """
 
 import math
@@ -13,7 +13,7 @@ import numpy as np
 
 from steprail.assist import models
 from steprail.assist.judge import DEFAULT_CONTEXT, cores
-from steprail.assist.rollouts import Sampling, prefix_of
+from steprail.assist.rollouts import Prefix, Sampling, prefix_of
 from steprail.assist.sampler import Sampler
 from steprail.domain.rollouts import Count, Curve
 from steprail.domain.trace import Kind, Trace, join_steps
@@ -22,7 +22,8 @@ from steprail.quality.importance import analyse
 LEAST_GAIN = 3
 MOST_FALSE, LEAST_PLACED = 0.02, 0.97
 SAMPLES, STEPS, SERIES = 50, 40, 2000
-SAMPLING = Sampling(SAMPLES, max_tokens=24)
+LENGTHS = {24: ((0, 2), SAMPLES), 256: ((1,), 12)}
+"""For each token limit: the prefixes, and how many rollouts are also made one at a time."""
 PROBLEM = (
     "A baker makes 12 trays of 8 rolls. She sells three quarters of the rolls in the morning and "
     "half of the rest in the afternoon. How many rolls are left?"
@@ -46,20 +47,37 @@ FLAT = {
 def sampling(model: Path) -> bool:
     sampler = Sampler(str(model), cores(), DEFAULT_CONTEXT, SAMPLES)
     trace = Trace("rolls", PROBLEM, *join_steps((step, Kind.REASONING) for step in SOLUTION))
-    seconds, tokens = {True: 0.0, False: 0.0}, {True: 0, False: 0}
-    for steps in (0, 2):
-        prefix = prefix_of(trace, steps)
+    print(f"{SAMPLES} rollouts a prefix by {model.name}, in tokens a second; threads: {cores()}")
+    print(f"{'Most tokens':<14}{'Together':>10}{'One at a time':>22}{'And reading anew':>22}")
+    gains = {}
+    for length, (prefixes, alone) in LENGTHS.items():
+        rates = _rates(sampler, [prefix_of(trace, steps) for steps in prefixes], length, alone)
+        others = "".join(f"{f'{rate:.0f} ({rates[0] / rate:.1f} times)':>22}" for rate in rates[1:])
+        print(f"{length:<14}{rates[0]:>10.0f}{others}", flush=True)
+        gains[length] = rates[0] / rates[1]
+    print(f"Target: {LEAST_GAIN} times one at a time, at {min(LENGTHS)} tokens.")
+    return gains[min(LENGTHS)] >= LEAST_GAIN
+
+
+def _rates(sampler: Sampler, prefixes: list[Prefix], length: int, alone: int) -> np.ndarray:
+    """Together; one at a time from the cached prefix; and with the prefix read for each."""
+    seconds, tokens = np.zeros(3), np.zeros(3)
+    for seed, prefix in enumerate(prefixes):
+        sampler.read(sampler.prompt(prefix))  # The first pass pages the weights in.
+        sampler.forget()
+        start = time.perf_counter()
         sampler.read(sampler.prompt(prefix))
-        for together in (True, False):
+        reading = time.perf_counter() - start
+        made = []
+        for count, together in ((SAMPLES, True), (alone, False)):
             start = time.perf_counter()
-            completions = sampler.sample(prefix, SAMPLING, steps, together)
-            seconds[together] += time.perf_counter() - start
-            tokens[together] += sum(len(sampler.tokenize(it.text)) for it in completions)
-    together, alone = (tokens[way] / seconds[way] for way in (True, False))
-    print(f"{SAMPLES} rollouts a prefix by {model.name}, threads: {cores()}")
-    print(f"Together: {together:.0f} tokens a second. One at a time: {alone:.0f}.")
-    print(f"Together is {together / alone:.1f} times as fast (target: {LEAST_GAIN})", flush=True)
-    return together >= LEAST_GAIN * alone
+            completions = sampler.sample(prefix, Sampling(count, length), seed, together) or []
+            written = sum(len(sampler.tokenize(it.text)) for it in completions)
+            made.append((time.perf_counter() - start, written))
+        made.append((made[1][0] + alone * reading, made[1][1]))
+        seconds += [it[0] for it in made]
+        tokens += [it[1] for it in made]
+    return tokens / seconds
 
 
 def simulated(generator: np.random.Generator, samples: np.ndarray, levels: np.ndarray) -> Curve:

@@ -6,13 +6,14 @@ from typing import NamedTuple, Protocol
 
 from steprail.assist.judge import _file_hash, check_gguf, cores
 from steprail.domain.trace import Kind, Trace
+from steprail.system import cpu
 from steprail.system.worker import Worker
 
 MOST_SAMPLES = 10_000
 _LINE_BREAKS = re.compile(r"[ \t\r]*\n+")
 _WRITER_FIELDS = ("model", "generator", "model_name", "model_id", "policy", "policy_model")
 _FILE_DETAILS = re.compile(r"(?:[-_.](?:i?q\d\w*|b?fp?(?:16|32)|gguf|\d+-of-\d+))+$")
-_CHARACTERS_A_TOKEN = 3.0
+CHARACTERS_A_TOKEN = 3.0
 _LEAST_LIMIT = 256
 
 
@@ -51,7 +52,7 @@ class Speed(NamedTuple):
     """Seconds for a token of the prefix."""
     writing: float
     """Seconds for a token of one completion, when all run together."""
-    characters: float = _CHARACTERS_A_TOKEN
+    characters: float = CHARACTERS_A_TOKEN
     """In a token."""
 
 
@@ -60,6 +61,8 @@ class Policy(Protocol):
 
     name: str
     hash: str
+    caveat: str
+    """Why its rollouts may not be what they seem, if there is a reason."""
 
     def load(self) -> None: ...
 
@@ -76,8 +79,9 @@ class Policy(Protocol):
 
 class LocalPolicy:
     def __init__(self, model: Path, samples: int, context: int, background: bool) -> None:
+        cpu.require_for_llama()
         check_gguf(model)
-        self.name, self.hash, self._model = model.name, "", model
+        self.name, self.hash, self.caveat, self._model = model.name, "", "", model
         self._worker = Worker(
             "model's process",
             "steprail.assist.sampler:Sampler",

@@ -9,6 +9,7 @@ import numpy as np
 
 from steprail.assist import chat
 from steprail.assist.engine import Engine, Logits, _Entry
+from steprail.assist.replies import turn
 from steprail.assist.rollouts import Completion, Prefix, Sampling, Speed
 from steprail.domain.errors import InputError
 
@@ -37,14 +38,15 @@ class Sampler(Engine):
 
     def __init__(self, path: str, threads: int, context: int, samples: int) -> None:
         super().__init__(path, threads, context, branches=min(samples, _MOST_AT_ONCE))
-        try:
-            self._frame = chat.frame(self.chat_template, *self.boundary_texts)
-        except ValueError as error:
-            raise InputError(path, None, f"{error}.") from error
 
     def prompt(self, prefix: Prefix) -> list[int]:
-        before, after = self._frame
-        if prefix.thinks:  # The frame would skip the thinking that the trace goes on to do.
+        try:
+            (before, _), _, (after, _) = chat.layout(
+                self.chat_template, *self.boundary_texts, [turn("user", "")], prefix.thinks
+            )
+        except ValueError as error:
+            raise InputError(self._path, None, f"{error}.") from error
+        if prefix.thinks:  # Some templates open the thinking, and so do some traces.
             after = after.partition("<think>")[0] + prefix.think_tag
         opening = self.tokenize(before, special=True)
         if opening[: len(self.first_tokens)] != self.first_tokens:

@@ -7,10 +7,11 @@ from typing import Annotated, Protocol
 from typer import Option
 
 from steprail.assist.judge import DEFAULT_CONTEXT
-from steprail.assist.rollouts import MOST_SAMPLES, LocalPolicy, Policy, Sampling
+from steprail.assist.rollouts import MOST_SAMPLES, Sampling
 from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar, warn
+from steprail.cli.model_options import EndpointUrl, named_model
 from steprail.domain.errors import InputError, SteprailError
-from steprail.project import Project
+from steprail.project import Project, models
 
 _DEFAULT = Sampling()
 
@@ -32,13 +33,9 @@ def command(
     path: ProjectPath,
     model: Annotated[
         str | None,
-        Option(
-            metavar="FILE.gguf", help="Sample with this model. With --endpoint: its name there."
-        ),
+        Option(metavar="FILE.gguf", help="Sample with it. With --endpoint: its name there."),
     ] = None,
-    endpoint: Annotated[
-        str | None, Option(metavar="URL", help="Sample with an OpenAI-compatible server.")
-    ] = None,
+    endpoint: EndpointUrl = None,
     samples: Annotated[
         int | None,
         Option(min=1, max=MOST_SAMPLES, help=f"From each prefix.  [default: {_DEFAULT.samples}]"),
@@ -59,10 +56,9 @@ def command(
     alignment: Annotated[
         Alignment, Option(help="A chunk's accuracy is that of the prefix before it, or after.")
     ] = Alignment.BEFORE,
-    mark_with: Annotated[
-        Path | None,
-        Option(metavar="FILE.gguf", help="Have this judge rate each step's importance."),
-    ] = None,
+    mark: Annotated[
+        bool, Option("--mark", help="Instead of sampling, have the model rate each step.")
+    ] = False,
     by: Annotated[
         str | None, Option(metavar="FIELD", help="Compare by this field of meta.")
     ] = None,
@@ -73,15 +69,18 @@ def command(
     With no model or endpoint, it analyses the counts that the project already has.
     """
     from steprail.project import curves, importance, judged_importance, rollout_files
-    from steprail.project.rollouts import Roller
+    from steprail.project.rollouts import Roller, open_policy
     from steprail.render.terminal import page_as_text
 
     def say(report: _Report) -> None:
         warn(report.warnings)
         print(report.summary, file=sys.stderr if as_json else sys.stdout, flush=True)
 
-    if estimate and (values or mark_with or not (model or endpoint)):
-        raise SteprailError("--estimate times sampling alone, and needs --model or --endpoint.")
+    named = named_model(model, endpoint)
+    if (estimate or mark) and not named:
+        raise SteprailError("--estimate and --mark need --model or --endpoint.")
+    if estimate and (values or mark):
+        raise SteprailError("--estimate only times sampling; leave out --values and --mark.")
     sampling = Sampling(samples or _DEFAULT.samples, max_tokens or 0, temperature)
     with Project(path, write=not estimate) as project:
         numbers = range(1, project.trace_count() + 1)
@@ -89,8 +88,15 @@ def command(
             with progress_bar("Attaching") as tell:
                 attached = rollout_files.attach(project, values, samples, alignment, replace, tell)
             say(attached)
-        if policy := _policy(model, endpoint, sampling.samples, context):
-            with closing(policy):
+        if named and models.is_elsewhere(named):
+            warn(models.warnings(named))
+        if named and mark:
+            judge = judged_importance.open_judge(project, named, False, context)
+            with closing(judge), progress_bar("Judging") as tell:
+                marked = judged_importance.mark(project, judge, numbers, limit, tell)
+            say(marked)
+        elif named:
+            with closing(open_policy(named, sampling.samples, False, context)) as policy:
                 policy.load()
                 roller = Roller(project, policy, sampling, replace)
                 with progress_bar("Estimating") as tell:
@@ -104,11 +110,6 @@ def command(
                     with progress_bar("Sampling") as tell:
                         sampled = roller.run(plan, tell)
                     say(sampled)
-        if mark_with:
-            judge = judged_importance.ImportanceJudge(mark_with, context, background=False)
-            with closing(judge), progress_bar("Judging") as tell:
-                marked = judged_importance.mark(project, judge, numbers, limit, tell)
-            say(marked)
         with progress_bar("Analysing") as tell:
             bad = curves.analyse_project(project, tell).bad
             page = importance.page(project, by, tell)
@@ -118,11 +119,3 @@ def command(
         print(page_as_text(page))
     if bad:
         raise InputError(path, None, f"in {bad[0]} Traces with such counts were left out.")
-
-
-def _policy(model: str | None, endpoint: str | None, samples: int, context: int) -> Policy | None:
-    if endpoint:
-        from steprail.assist.remote_policy import RemotePolicy
-
-        return RemotePolicy(endpoint, model or "")
-    return LocalPolicy(Path(model), samples, context, background=False) if model else None

@@ -3,16 +3,16 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from steprail.assist.judge import DEFAULT_CONTEXT
-from steprail.assist.rollouts import LocalPolicy, Policy, Sampling
+from steprail.assist.rollouts import Sampling
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.domain.trace import Trace
-from steprail.project.judged_importance import ImportanceJudge, MarkReport, mark
+from steprail.project.judged_importance import MarkReport, mark, open_judge
+from steprail.project.models import Model
 from steprail.project.project import OnProgress, Project
-from steprail.project.rollouts import Plan, Roller, RolloutReport
+from steprail.project.rollouts import Plan, Roller, RolloutReport, open_policy
 
 OnSaved = Callable[[int, Trace], None]
 
@@ -32,15 +32,11 @@ class Job(NamedTuple):
     """Starts the model without waiting for it. Each call resumes where the last one stopped."""
 
 
-def open_policy(model: Path, sampling: Sampling) -> Policy:
-    return LocalPolicy(model, sampling.samples, DEFAULT_CONTEXT, background=True)
-
-
 def rollout_job(
-    project: Project, model: Path, sampling: Sampling, replace: bool, plan: Plan
+    project: Project, model: Model, sampling: Sampling, replace: bool, plan: Plan
 ) -> Job:
     def open_() -> tuple[_Model, _Work]:
-        policy = open_policy(model, sampling)
+        policy = open_policy(model, sampling.samples, background=True)
 
         def work(on_progress: OnProgress, on_saved: OnSaved) -> RolloutReport:
             policy.load()
@@ -51,9 +47,9 @@ def rollout_job(
     return Job("Rollouts", open_)
 
 
-def marking_job(project: Project, model: Path, numbers: Sequence[int]) -> Job:
+def marking_job(project: Project, model: Model, numbers: Sequence[int]) -> Job:
     def open_() -> tuple[_Model, _Work]:
-        judge = ImportanceJudge(model, DEFAULT_CONTEXT, background=True)
+        judge = open_judge(project, model, background=True, context=DEFAULT_CONTEXT)
         return judge, lambda tell, on_saved: mark(project, judge, numbers, None, tell, on_saved)
 
     return Job("Importance", open_)

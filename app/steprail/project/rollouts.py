@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from steprail.assist.answers import final_answer, same_answer
+from steprail.assist.judge import DEFAULT_CONTEXT
 from steprail.assist.rollouts import (
     Completion,
+    LocalPolicy,
     Policy,
     Prefix,
     Sampling,
@@ -24,6 +27,7 @@ from steprail.domain.words import counted
 from steprail.domain.work import WHOLE
 from steprail.project import curves
 from steprail.project.answer import answer_of
+from steprail.project.models import Model
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.store import traces
 
@@ -47,6 +51,7 @@ class Plan:
     writers: Counter[str] = field(default_factory=Counter)
     """The other models that wrote these traces; no name where that is unknown."""
     model: str = ""
+    caveat: str = ""
     speed: Speed | None = None
 
     @property
@@ -80,7 +85,7 @@ class Plan:
                 f"After {_prefixes(self.too_short)} the trace itself runs past the token limit, "
                 "so expect rollouts to be cut off and values to be too low."
             )
-        return found
+        return [*found, self.caveat] if self.caveat else found
 
     @property
     def data(self) -> dict[str, Any]:
@@ -129,6 +134,16 @@ class _Skip(Exception):
     """What a trace has that keeps it from being rolled out."""
 
 
+def open_policy(
+    model: Model, samples: int, background: bool, context: int = DEFAULT_CONTEXT
+) -> Policy:
+    if isinstance(model, Path):
+        return LocalPolicy(model, samples, context, background)
+    from steprail.assist.remote_policy import RemotePolicy
+
+    return RemotePolicy(model)
+
+
 class Roller:
     """Saves after each prefix, so any stop can resume. The policy must be loaded."""
 
@@ -150,7 +165,10 @@ class Roller:
         self, numbers: Iterable[int], limit: int | None = None, on_progress: OnProgress = quiet
     ) -> Plan:
         """What is left to do in these traces, or in the first `limit` that need anything."""
-        plan, samples = Plan(model=self._policy.name), self._sampling.samples
+        plan, samples = (
+            Plan(model=self._policy.name, caveat=self._policy.caveat),
+            self._sampling.samples,
+        )
         for number, trace in self._traces(list(numbers), on_progress):
             if limit is not None and len(plan.numbers) >= limit:
                 break

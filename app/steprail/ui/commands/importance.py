@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from steprail.domain.rules import Refused
@@ -28,10 +27,10 @@ def toggle_important(window: Window) -> None:
     desk.said.emit(f"Step {desk.index + 1} is {'' if important else 'no longer '}marked important.")
 
 
-def _model(window: Window) -> Path:
+def _model(window: Window) -> models.Model:
     if job := window.work.importance.job:
         raise Refused(f"{job.title}: a run is under way. Stop it first, in the Model menu.")
-    if not (model := models.chosen_model(window.desk.project)):
+    if not (model := models.chosen(window.desk.project)):
         raise Refused("There is no model yet. Choose or download one in the Model menu.")
     return model
 

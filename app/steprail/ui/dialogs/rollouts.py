@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
@@ -13,9 +12,9 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.rollouts import TARGETS
 from steprail.domain.words import counted
 from steprail.project import Project
-from steprail.project.importance_run import open_policy
+from steprail.project.models import Model
 from steprail.project.project import OnProgress
-from steprail.project.rollouts import Plan, Roller
+from steprail.project.rollouts import Plan, Roller, open_policy
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.dialogs.progress import with_progress
 from steprail.ui.text import label
@@ -25,7 +24,7 @@ class RolloutsDialog(Dialog):
     """Its button first estimates, and then starts."""
 
     def __init__(
-        self, parent: QWidget, project: Project, model: Path, numbers: Sequence[int]
+        self, parent: QWidget, project: Project, model: Model, numbers: Sequence[int]
     ) -> None:
         super().__init__(parent, f"Rollouts for {counted(len(numbers), 'trace')}")
         self._project, self._model, self._numbers = project, model, numbers
@@ -98,7 +97,7 @@ class RolloutsDialog(Dialog):
                 self._numbers, None, on_progress
             )
 
-        policy = open_policy(self._model, sampling)
+        policy = open_policy(self._model, sampling.samples, background=True)
         with closing(policy), ThreadPoolExecutor(1) as pool:
             future = pool.submit(plan)
             try:
