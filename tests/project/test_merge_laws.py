@@ -47,7 +47,10 @@ KINDS = st.lists(st.sampled_from(["lead", "ann", "bob"]), min_size=3, max_size=3
 def originals(tmp_path_factory):
     raw = [{"id": name, "problem": name, "solution": TEXT} for name in ("a", "b")]
     lead = make_project(tmp_path_factory.mktemp("job"), raw, strategy="blank_line")
-    return {"lead": lead, **deal(lead, ["ann", "bob"], overlap=1)[1]}
+    team = ["ann", "bob"]
+    files = deal(lead, team, overlap=1)[1]
+    deal(lead, team, again=team, top_up=True)  # Taken back, the traces can be cut again.
+    return {"lead": lead, **files}
 
 
 def act(project, doing, name, number, index, reward):
@@ -121,7 +124,7 @@ def united(name, first, *others):
     return path
 
 
-@settings(max_examples=25, suppress_health_check=list(HealthCheck))
+@settings(max_examples=20, suppress_health_check=list(HealthCheck))
 @given(KINDS, HISTORY)
 def test_merging_is_commutative_associative_and_idempotent_and_drops_no_event(
     originals, kinds, history

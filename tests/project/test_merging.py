@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from making import make_project, stored_sheet, suggest
+from making import make_project, steprail, stored_sheet, suggest
 from steprail.domain import rules
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.project import Project, conflicts, merging, packing, returns
@@ -100,8 +100,10 @@ def test_labels_keep_their_steps_when_the_lead_has_cut_the_trace_again(tmp_path)
     lead = make_project(tmp_path, raw, strategy="blank_line")
     pack = deal(lead, ["ann"])[1]["ann"]
     label(pack, "ann", 1, 1, -1)
-    with Project(lead, write=True) as project:
-        assert resegment(project, {"strategy": "sentence"}) == 1
+    for recut in (0, 1):  # Not while it is in a pack.
+        with Project(lead, write=True) as project:
+            assert resegment(project, {"strategy": "sentence"}) == recut
+        deal(lead, ["ann"], again=["ann"], top_up=True, limit=0)
     label(lead, "lead", 1, 1, 1, -1, 1)
     report = merge(lead, pack)
     assert "re-segmenting" in report.notices[0] and report.people[0].finished == 1
@@ -209,6 +211,15 @@ def test_large_files_are_checked_by_a_helper_to_the_same_effect(job, monkeypatch
         merge(lead, ann, bob)
     assert rewards(lead, "ann") == {}
     assert merge(lead, ann, whole).summary == "Merged 2 files: 4 new labels."
+
+
+def test_what_is_salvaged_of_a_damaged_return_merges(job):
+    lead, _, bob = job
+    with Project(bob) as pack:
+        handed = packing.hand_in(pack, lead.parent)
+    handed.write_bytes(handed.read_bytes().replace(b'"seconds"', b'"sec\xffnds"', 1))
+    steprail("restore", handed, "--salvage", "--out", saved := lead.with_name("saved.steprail"))
+    assert merge(lead, saved).summary == "Merged 1 file: 1 new label."
 
 
 def test_the_same_event_must_say_the_same_in_both_files(job):

@@ -128,6 +128,7 @@ class Heap:
     def build(self, connection: Connection, on_step: OnStep) -> dict[str, Counts]:
         """Into an empty database. Traces are numbered afresh, since there may be no gap."""
         initialise(connection)
+        self._raw.execute("DELETE FROM properties WHERE name = 'seal'")  # It covers lost events.
         connection.exec_driver_sql("DELETE FROM properties WHERE ?", (self._has_id(),))
         old = self._raw.execute("SELECT number FROM traces ORDER BY number").fetchall()
         numbers = {number: new for new, (number,) in enumerate(old, 1)}

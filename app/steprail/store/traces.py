@@ -10,7 +10,7 @@ from steprail.domain.trace import Cut, Span, Trace
 from steprail.store import search
 from steprail.store.bulk import insert_rows
 from steprail.store.codec import dumps, load_cut
-from steprail.store.tables import latest, traces
+from steprail.store.tables import deals, latest, traces
 
 _BY_NUMBER = select(traces).where(traces.c.number.in_(bindparam("numbers", expanding=True)))
 _BY_ID = select(traces.c.number).where(traces.c.id == bindparam("id")).limit(bindparam("limit"))
@@ -48,10 +48,15 @@ def ids_in_use(connection: Connection, ids: Collection[str]) -> set[str]:
 
 
 def untouched_raw(connection: Connection, after: int, limit: int) -> list[int]:
-    """Traces that were cut from raw text and that nobody has said anything about."""
+    """Traces that were cut from raw text and that nobody has said anything about, or may have.
+
+    One that is out in a pack may be labelled by now.
+    """
     said = exists().where(latest.c.trace == traces.c.number)
+    holders = select(deals.c.annotator).distinct().correlate(None)  # For the sake of the index.
+    held = deals.c.annotator.in_(holders), deals.c.key == traces.c.key, deals.c.state > 0
     query = select(traces.c.number).where(
-        traces.c.number > after, traces.c.strategy.is_not(None), ~said
+        traces.c.number > after, traces.c.strategy.is_not(None), ~said, ~exists().where(*held)
     )
     return list(connection.scalars(query.order_by(traces.c.number).limit(limit)))
 

@@ -65,6 +65,7 @@ class PackService(Service):
         if waiting := self._waiting():
             self.desk.go(next((it for it in waiting if it > self.desk.number), waiting[0]), 0)
         elif answered:
+            self._show()
             self.desk.said.emit("That was the last trace that was sent back.")
         else:
             raise Refused("No trace was sent back to you.")
