@@ -72,6 +72,17 @@ class Address(NamedTuple):
         return key
 
 
+class Remote(NamedTuple):
+    """A model at an endpoint. Without a name, the only one that the server has."""
+
+    url: str
+    model: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.model or self.url
+
+
 def parse(url: str) -> Address:
     """No error repeats the URL, in case a key was pasted into it."""
     try:

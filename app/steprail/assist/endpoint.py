@@ -73,6 +73,7 @@ class Endpoint:
         logprobs: bool = False,
         continue_final: bool = False,
         think: bool = True,
+        stop: str = "",
     ) -> list[Reply]:
         """Exactly `n` replies, in as many requests as the server needs. Raises TooLong.
 
@@ -85,6 +86,8 @@ class Endpoint:
         body |= {"temperature": temperature, **self._own_fields(think, continue_final)}
         if logprobs:
             body["logprobs"] = True
+        if stop:
+            body["stop"] = [stop]
         if continue_final and self.server == "anthropic":  # It refuses a final line break.
             sent[-1]["content"] = sent[-1]["content"].rstrip()
         begun = sent[-1]["content"] if continue_final else ""

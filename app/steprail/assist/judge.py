@@ -3,17 +3,26 @@
 import hashlib
 import os
 import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
+from steprail.assist.replies import Ask, Reply, TooLong
 from steprail.domain.errors import InputError
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.settings import Settings
-from steprail.domain.trace import Cut, Span, Trace, digest
+from steprail.domain.trace import Cut, Kind, Span, Trace, digest
+from steprail.system import cpu
 from steprail.system.paths import bundled
 from steprail.system.preferences import Preferences
 from steprail.system.worker import Worker
 
 DEFAULT_CONTEXT = 8192
+T = TypeVar("T")
+History = Sequence[tuple[str, Kind]]
+"""The steps that a judge is shown. The last is the one to judge."""
 
 
 def cores() -> int:
@@ -30,56 +39,39 @@ def check_gguf(path: Path) -> None:
         raise InputError(path, None, "this is not a GGUF model file.")
 
 
-def quick_prompt() -> str:
-    return bundled("resources", "prompts", "quick.toml").read_text("utf-8")
+def quick_prompt(name: str = "quick") -> str:
+    return bundled("resources", "prompts", f"{name}.toml").read_text("utf-8")
 
 
-class Judge:
-    """Returns at once; `load` waits for the model. In the background it leaves a core free."""
+class BaseJudge(ABC):
+    """A model, here or at an endpoint. It is made at once; `load` waits for it."""
 
-    def __init__(
-        self, model: Path, settings: Settings, background: bool, context: int = DEFAULT_CONTEXT
-    ) -> None:
-        check_gguf(model)
-        self.model = model
-        prompt, rule = quick_prompt(), settings.carried_error_rule
-        self.source = "quick", "", digest(prompt, rule)[:8]
-        self._reading: tuple[str, Cut] | None = None
+    def __init__(self, name: str, settings: Settings, prompt: str) -> None:
+        self.name = name
+        self._prompt, self._rule = prompt or quick_prompt(), settings.carried_error_rule
+        self.source = "quick", "", digest(self._prompt, self._rule)[:8]
         self._states: dict[Span, bytes] = {}
-        threads = max(1, cores() - background)
-        self.worker = Worker(
-            "model's process",
-            "steprail.assist.quick:QuickJudge",
-            *(str(model), threads, context, prompt, rule),
-            background=background,
-        )
 
-    def load(self) -> None:
-        self.worker.call("ready")
-        self.source = self.source[0], _file_hash(self.model), self.source[2]
+    @abstractmethod
+    def load(self) -> None: ...
 
+    @abstractmethod
     def verdict(self, trace: Trace, steps: Cut, index: int) -> Suggestion | None:
         """None for a step that does not fit in the model's context; it is never cut to fit."""
-        self._begin(trace, steps)
-        result = self.worker.call("verdict_and_state", index)
-        if result is None:
-            return None
-        p_incorrect, note, self._states[steps[index].span] = result
-        judge, model_hash, prompt_version = self.source
-        return Suggestion(
-            judge,
-            Reward.INCORRECT if p_incorrect > 0.5 else Reward.CORRECT,
-            confidence=round(max(p_incorrect, 1 - p_incorrect), 6),
-            p_incorrect=round(p_incorrect, 6),
-            model=self.model.name,
-            model_hash=model_hash,
-            prompt_version=prompt_version,
-            note=note,
-        )
 
-    def reason(self, trace: Trace, steps: Cut, index: int, reward: Reward) -> str:
-        self._begin(trace, steps)
-        return str(self.worker.call("reason", index, reward))
+    @abstractmethod
+    def reason(self, trace: Trace, steps: Cut, index: int, reward: Reward) -> str: ...
+
+    @abstractmethod
+    def reply(self, ask: Ask, meanwhile: Callable[[], None]) -> Reply:
+        """Raises TooLong."""
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """Safe from any thread. A call in flight raises SteprailError."""
+
+    @abstractmethod
+    def close(self) -> None: ...
 
     @property
     def state_source(self) -> str:
@@ -90,11 +82,101 @@ class Judge:
         taken, self._states = self._states, {}
         return self.state_source, taken
 
+    def _suggestion(self, incorrect: float | bool, note: str) -> Suggestion:
+        """From a probability, or from a bare verdict."""
+        weighed = not isinstance(incorrect, bool)
+        judge, model_hash, prompt_version = self.source
+        return Suggestion(
+            judge,
+            Reward.INCORRECT if incorrect > 0.5 else Reward.CORRECT,
+            confidence=round(max(incorrect, 1 - incorrect), 6) if weighed else None,
+            p_incorrect=round(incorrect, 6) if weighed else None,
+            model=self.name,
+            model_hash=model_hash,
+            prompt_version=prompt_version,
+            note=note,
+        )
+
+
+class Judge(BaseJudge):
+    """A GGUF file. In the background it leaves a core free."""
+
+    def __init__(
+        self,
+        model: Path,
+        settings: Settings,
+        background: bool,
+        context: int = DEFAULT_CONTEXT,
+        prompt: str = "",
+    ) -> None:
+        cpu.require_for_llama()
+        check_gguf(model)
+        super().__init__(model.name, settings, prompt)
+        self.model = model
+        self._reading: tuple[str, Cut] | None = None
+        threads = max(1, cores() - background)
+        self.worker = Worker(
+            "model's process",
+            "steprail.assist.talker:Talker",
+            *(str(model), threads, context, self._prompt, self._rule),
+            background=background,
+        )
+
+    def load(self) -> None:
+        self.worker.call("ready")
+        self.source = self.source[0], _file_hash(self.model), self.source[2]
+
+    def verdict(self, trace: Trace, steps: Cut, index: int) -> Suggestion | None:
+        self._begin(trace, steps)
+        result = self.worker.call("verdict_and_state", index)
+        if result is None:
+            return None
+        p_incorrect, note, self._states[steps[index].span] = result
+        return self._suggestion(p_incorrect, note)
+
+    def reason(self, trace: Trace, steps: Cut, index: int, reward: Reward) -> str:
+        self._begin(trace, steps)
+        return str(self.worker.call("reason", index, reward))
+
+    def reply(self, ask: Ask, meanwhile: Callable[[], None]) -> Reply:
+        if not self.worker.call("start_reply", ask):
+            raise TooLong("The prompt does not fit in the model's context.")
+        reply: Reply | None = None
+        while not reply:
+            meanwhile()
+            reply = self.worker.call("more_reply")
+        return reply
+
+    def interrupt(self) -> None:
+        self.worker.kill()
+
+    def close(self) -> None:
+        self.worker.close()
+
     def _begin(self, trace: Trace, steps: Cut) -> None:
         if self._reading != (reading := (trace.key, steps)):
             self.worker.call("begin", trace.problem, [(trace.text_of(s), s.kind) for s in steps])
             self._reading = reading
             self._states = {}  # A span means nothing in another trace.
+
+
+def with_history(
+    trace: Trace, steps: Cut, index: int, ask: Callable[[History, bool], T]
+) -> tuple[T, str] | None:
+    """Ask with ever fewer earlier steps until they fit: the answer, and a note on those left out.
+
+    The first step shown is at a round number, so that the next steps' prompts start alike and
+    come from the model's cache.
+    """
+    blocks = (1 << power for power in reversed(range(index.bit_length())))
+    for start in dict.fromkeys((0, *((index // it - 1) * it for it in blocks), index)):
+        history = [(trace.text_of(step), step.kind) for step in steps[start : index + 1]]
+        with suppress(TooLong):
+            answer = ask([it for it in history if it != (trace.problem, Kind.USER)], start > 0)
+            missing = f"steps 1 to {start}" if start > 1 else "step 1"
+            note = f"Judged without {missing}, which did not fit in the context."
+            return answer, note if start else ""
+    return None
 
 
 def _file_hash(path: Path) -> str:

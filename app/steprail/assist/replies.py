@@ -27,3 +27,26 @@ class Reply(NamedTuple):
 
 class TooLong(SteprailError):
     """The prompt does not fit in the model's context."""
+
+
+class Unreadable(SteprailError):
+    """The reply gives no verdict. That is an error to retry, and never a suggestion."""
+
+
+class Ask(NamedTuple):
+    messages: Sequence[Message]
+    """If the last is the assistant's, the reply continues it."""
+    max_tokens: int
+    temperature: float = 0
+    seed: int = 0
+    think: bool = False
+    stop: str = ""
+    """Text that ends the reply, and is left out of it."""
+
+    @property
+    def continues(self) -> bool:
+        return self.messages[-1]["role"] == "assistant"
+
+
+def turn(role: str, content: str) -> Message:
+    return {"role": role, "content": content}

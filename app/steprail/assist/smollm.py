@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 WEIGHTS = "model.safetensors"
-FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS)
+SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
 
 def read_tensors(path: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:

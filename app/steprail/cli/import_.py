@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from steprail.cli.common import ProjectPath, progress_bar, warn
+from steprail.cli.model_options import EndpointUrl, ModelName, named_model
 from steprail.domain.settings import STRATEGIES
 from steprail.project import Project
 
@@ -19,6 +20,8 @@ def command(
     source_key: Annotated[str | None, Option(help="The field with raw text to cut.")] = None,
     steps_key: Annotated[str | None, Option(help="The field with a list of steps.")] = None,
     strategy: Annotated[str | None, Option(help=f"One of {', '.join(STRATEGIES)}.")] = None,
+    model: ModelName = None,
+    endpoint: EndpointUrl = None,
     annotator: Annotated[str | None, Option(help="Whose the labels are, if unnamed.")] = None,
     gold: Annotated[bool, Option("--gold", help="Mark the traces as gold.")] = False,
     config: Annotated[Path | None, Option(help="A Potato task's YAML.")] = None,
@@ -29,7 +32,7 @@ def command(
 
     name = annotator or ("gold" if gold else ReadOptions.annotator)
     read = ReadOptions(format, id_key, problem_key, source_key, steps_key, name)
-    options = ImportOptions(read, strategy, gold, skip_bad, config)
+    options = ImportOptions(read, strategy, gold, skip_bad, config, named_model(model, endpoint))
     with Project(path, create=True) as project, progress_bar("Importing") as on_progress:
         report = import_files(project, files or [], options, on_progress)
     for file, keys in list(report.fields.items())[:10]:

@@ -3,27 +3,42 @@ from typing import Annotated
 
 import typer
 
-from steprail.cli.common import warn
-from steprail.domain.errors import SteprailError
-from steprail.project import models
+from steprail.assist import models, profiles
+from steprail.cli.common import progress_bar, warn
+from steprail.domain.words import size_in_words
 
 command = typer.Typer(help="List or download models.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @command.command("list")
 def list_models() -> None:
-    """Show the models that Steprail can download."""
-    place = models.installed_starter() or "not downloaded"
-    print(f"starter  SmolLM2-135M-Instruct, Q8_0, 145 MB, Apache-2.0  ({place})")
-    print(f"\n{models.STARTER_WARNING}\n{models.BETTER_MODELS}")
+    """Show the models that Steprail can download, and those on this machine."""
+    rows = [("Name", "Model", "Size", "Licence", "")]
+    for it in models.CATALOGUE:
+        note = it.purpose + " (too large for this machine)" * bool(models.memory_warning(it.size))
+        rows.append((it.name, it.title, size_in_words(it.size), it.licence, note))
+    for name, title, size, licence, note in rows:
+        print(f"{name:15}{title:22}{size:>8}  {licence:12}{note}".rstrip())
+    print("\nOn this machine:", *(models.found() or ["none"]), sep="\n  ")
+    print(f"\n{models.STARTER_WARNING}\nAny other GGUF chat model works too, with --model.")
 
 
 @command.command()
 def get(
     name: str, to: Annotated[Path | None, typer.Option(help="The folder to put it in.")] = None
 ) -> None:
-    """Download a model from huggingface.co and print its path."""
-    if name != "starter":
-        raise SteprailError(f"There is no model named '{name}'. See `steprail model list`.")
-    print(models.get_starter(to))
-    warn([models.STARTER_WARNING], "note")
+    """Download a model from huggingface.co and print its path. Stop it at any time; it resumes."""
+    model = models.listed(name)
+    warn(filter(None, [models.memory_warning(model.size)]))
+    with progress_bar(model.title) as on_progress:
+        path = models.get(model, to, on_progress)
+    print(path)
+    if model is models.STARTER:
+        warn([models.STARTER_WARNING], "note")
+
+
+@command.command()
+def profile(name: str) -> None:
+    """Check and print a profile of the deliberate judge, to copy and edit."""
+    profiles.load(name)
+    print(profiles.path_of(name).read_text("utf-8-sig"), end="")

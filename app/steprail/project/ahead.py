@@ -1,18 +1,22 @@
 """The judge working in the background, ahead of the expert."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from itertools import chain, islice
-from pathlib import Path
 from typing import NamedTuple
 
-from steprail.assist.judge import Judge
-from steprail.domain.errors import SteprailError
+from steprail.assist.deliberate import DeliberateJudge
+from steprail.assist.judge import BaseJudge
+from steprail.domain.errors import Cancelled, SteprailError
 from steprail.domain.labels import Reward
 from steprail.domain.order import row_after
+from steprail.domain.trace import Span
 from steprail.domain.words import counted
-from steprail.domain.work import Sheet
-from steprail.project.prelabel import Found, Prelabeller
+from steprail.domain.work import Sheet, Work
+from steprail.project import models
+from steprail.project.prelabel import Found, Prelabeller, from_source
 from steprail.project.project import Project
 
 _NEAR = 3
@@ -33,63 +37,100 @@ class ModelState(NamedTuple):
     failed: bool = False
 
 
+class _Asked(NamedTuple):
+    number: int
+    sheet: Sheet
+    step: int
+
+
 class RunAhead:
-    """In order of need: verdicts for the trace on screen, the reason for the step in focus,
-    verdicts for the next few traces, reasons for flagged steps, then the rest of the queue.
+    """In order of need: what the expert has asked for, verdicts for the trace on screen, the
+    reason for the step in focus, verdicts for the next few traces, reasons for flagged steps,
+    the cascade for all those, then the rest of the queue.
+
+    An endpoint on another machine may charge for each step, so it stops at the next few traces.
     """
+
+    _prelabeller: Prelabeller
 
     def __init__(
         self,
         project: Project,
         annotator: str,
-        model: Path,
+        model: models.Model,
         focus: Focus,
         on_saved: Callable[[int, Found], None],
         on_state: Callable[[ModelState], None],
+        on_answered: Callable[[int, Span, str], None],
     ) -> None:
-        self.judge = Judge(model, project.settings, background=True)
-        self._project, self._annotator, self._on_state = project, annotator, on_state
-        self._prelabeller = Prelabeller(project, self.judge, on_saved)
+        """`on_answered` follows each `ask`, with why there is no verdict if there is none."""
+        self.judge: BaseJudge | None = None
+        self._project, self._annotator, self._model = project, annotator, model
+        self._on_saved, self._on_state, self._on_answered = on_saved, on_state, on_answered
+        self._cascade = project.local.get("cascade", False)
+        self._reach: int | None = None
+        self._asked = deque[_Asked]()
+        self._tried: set[tuple[int, Span]] = set()
         self._focus = focus
         self._moved = threading.Event()
         self._stopping = False
         self._judged: set[int] = set()
         self._explained: set[int] = set()
+        self._deliberated: set[int] = set()
         self._thread = threading.Thread(target=self._run, name="judge", daemon=True)
         self._thread.start()
 
     def follow(self, focus: Focus, recut: bool = False) -> None:
         if recut:
-            self._judged.discard(focus.trace)
-            self._explained.discard(focus.trace)
+            for done in (self._judged, self._explained, self._deliberated):
+                done.discard(focus.trace)
         if recut or focus[1:] != self._focus[1:] or focus.queue is not self._focus.queue:
             self._focus = focus
             self._moved.set()
+
+    def ask(self, number: int, sheet: Sheet, step: int) -> None:
+        """Have the deliberate judge take this step before anything else."""
+        held = {span: list(found) for span, found in sheet.suggestions.items()}
+        self._asked.append(_Asked(number, Sheet(sheet.trace, Work(cut=sheet.steps), held), step))
+        self._moved.set()
 
     def stop(self) -> None:
         """Cancels at once. What has been judged is saved."""
         self._stopping = True
         self._moved.set()
-        self.judge.worker.kill()
+        if self.judge:
+            self.judge.interrupt()
         self._thread.join()
 
     def _run(self) -> None:
         try:
             self._on_state(ModelState("Loading the model…"))
-            self.judge.load()
-            while not self._stopping:
-                self._moved.clear()
-                if not self._work(self._focus):
-                    self._on_state(ModelState("Model is up to date"))
-                    self._moved.wait()
+            self._reach = _NEAR if models.is_elsewhere(self._model) else None
+            self.judge = models.open_judge(self._model, self._project.settings, background=True)
+            with closing(self.judge):
+                self._prelabeller = Prelabeller(self._project, self.judge, self._on_saved)
+                if not self._stopping:
+                    self.judge.load()
+                self._loop()
         except SteprailError as error:
             if not self._stopping:
                 self._on_state(ModelState(str(error), running=False, failed=True))
-        finally:
-            self.judge.worker.close()
+
+    def _loop(self) -> None:
+        while True:
+            self._moved.clear()
+            if self._stopping:
+                return
+            if not self._work(focus := self._focus):
+                self._on_state(ModelState(f"Model is {'up to date' if focus.trace else 'idle'}"))
+                self._moved.wait()
 
     def _work(self, focus: Focus) -> bool:
         """Do the most urgent piece of work; False if there is none."""
+        if self._asked:
+            number, sheet, step = self._asked.popleft()
+            self._on_answered(number, sheet.steps[step].span, self._answer(number, sheet, step))
+            return True
         if not focus.trace:
             return False
         if self._judge_first([focus.trace], focus):
@@ -105,7 +146,60 @@ class RunAhead:
         if coming := [index for index in flagged if index > focus.step]:
             self._prelabeller.explain(focus.trace, here, coming[:1])
             return True
-        return self._judge_first(self._coming(focus), focus) or self._explain_first(focus)
+        return (
+            self._deliberate_first(islice(self._coming(focus), _NEAR), focus)
+            or self._judge_first(self._coming(focus), focus)
+            or self._deliberate_first(self._coming(focus), focus)
+            or self._explain_first(focus)
+        )
+
+    def _slow_judge(self) -> DeliberateJudge:
+        """Made afresh, so that an edit of the profile counts at once."""
+        assert self.judge
+        profile = models.profile_for(self._project, self.judge.name)
+        return DeliberateJudge(self.judge, profile, self._project.settings)
+
+    def _answer(self, number: int, sheet: Sheet, step: int) -> str:
+        """Returns why there is no verdict, if there is none."""
+        try:
+            slow = self._slow_judge()
+        except SteprailError as error:  # A slip in a profile need not stop the quick judge.
+            return str(error)
+        report = self._prelabeller.report
+        failed = report.failed
+        if not from_source(sheet, step, slow.source):
+            self._on_state(ModelState(f"Model is deliberating on step {step + 1}"))
+            self._prelabeller.deliberate(slow, number, sheet, [step])
+        if from_source(sheet, step, slow.source):
+            return ""
+        return report.last_failure if report.failed > failed else "The step is too long for it."
+
+    def _deliberate_first(self, coming: Iterable[int], focus: Focus) -> bool:
+        """One doubtful step that has no label. It gives way to more urgent work."""
+
+        def give_way() -> None:
+            if self._asked or self._focus.trace not in self._judged:
+                raise Cancelled
+
+        if not self._cascade:
+            return False
+        slow = self._slow_judge()
+        for _, number, sheet in self._unchecked(chain([focus.trace], coming), self._deliberated):
+            unverified = set(sheet.unverified(self._project.settings))
+            wanting = [
+                index
+                for index in self._prelabeller.undeliberated(slow, sheet, only_doubtful=True)
+                if index in unverified and (number, sheet.steps[index].span) not in self._tried
+            ]
+            if wanting and not sheet.work.review.skipped:
+                index = min(wanting, key=lambda it: number == focus.trace and it <= focus.step)
+                self._deliberated.discard(number)
+                self._on_state(ModelState("Model is deliberating on doubtful steps"))
+                with suppress(Cancelled):
+                    self._prelabeller.deliberate(slow, number, sheet, [index], give_way)
+                    self._tried.add((number, sheet.steps[index].span))
+                return True
+        return self._moved.is_set()
 
     def _judge_first(self, numbers: Iterable[int], focus: Focus) -> bool:
         """Judge the first of these that needs it. A finished trace waits until it is opened."""
@@ -144,18 +238,17 @@ class RunAhead:
                     return
 
     def _until_needed(self, number: int, indices: Iterable[int]) -> Iterator[int]:
-        """Stops early when the trace on screen wants the model."""
+        """Stops early when the expert, or the trace on screen, wants the model."""
         for index in indices:
-            if self._focus.trace not in self._judged:
+            if self._asked or self._focus.trace not in self._judged:
                 self._judged.discard(number)
                 return
             yield index
 
-    @staticmethod
-    def _coming(focus: Focus) -> Iterator[int]:
+    def _coming(self, focus: Focus) -> Iterator[int]:
         queue = focus.queue
         at = row_after(queue, focus.trace)
-        return (queue[i] for i in chain(range(at, len(queue)), range(at)))
+        return (queue[i] for i in islice(chain(range(at, len(queue)), range(at)), self._reach))
 
     def _sheet(self, number: int) -> Sheet:
         return self._project.dossier(number, self._annotator).sheet(self._annotator)

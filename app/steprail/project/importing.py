@@ -1,7 +1,7 @@
 """Importing files: all of them or, on an error, nothing."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -18,8 +18,10 @@ from steprail.formats.readers import open_traces
 from steprail.formats.readers.base import Attachment, dossier_of
 from steprail.formats.readers.base import ReadOptions as ReadOptions
 from steprail.formats.records import BadRecord, Broken, clean
+from steprail.project.boundaries import CANDIDATES, BoundaryModel
 from steprail.project.intake import ImportReport as ImportReport
 from steprail.project.intake import Intake, with_steps
+from steprail.project.models import Model
 from steprail.project.project import OnProgress, Project, quiet
 
 _RECORDS_A_TICK = 100
@@ -35,6 +37,8 @@ class ImportOptions:
     skip_bad: bool = False
     config: Path | None = None
     """A Potato task's YAML."""
+    model: Model | None = None
+    """For the `llm` strategy; else the project's."""
 
 
 def import_files(
@@ -49,20 +53,27 @@ def import_files(
     settings = _settings(project.settings, config, options)
     read = _reading(options, config, settings)
     files = _in_order(_expand(paths or config.files, report.notices), config, read)
-    done = 0
+    done, reached = 0, 0.0
 
     def tick(fraction: float) -> None:
-        on_progress((done + fraction) / len(files), f"{report.traces:,} traces")
+        nonlocal reached
+        reached = (done + fraction) / len(files)
+        on_progress(reached, f"{report.traces:,} traces")
 
+    def cutting() -> None:
+        on_progress(reached, f"the model is cutting trace {report.records + 1:,}")
+
+    chooser = BoundaryModel(project, options.model, cutting)
     try:
-        with project.db.write() as connection:
+        with closing(chooser), project.db.write() as connection:
             if config.settings:
                 project.configure(config.settings)
-            intake = Intake(connection, settings, options.gold, report)
+            intake = Intake(connection, settings, options.gold, report, chooser)
             for path in files:
                 _import_file(path, read, intake, options.skip_bad, tick)
                 done += 1
             intake.finish()
+            report.notices += chooser.notices
             if report.skipped and not report.records:
                 raise SteprailError(f"No record could be read. The first: {report.skipped[0]}")
     except BaseException:
@@ -205,6 +216,12 @@ def _show(
     try:
         if isinstance(item, Dossier):
             found.dossiers.append(with_steps(item, settings)[0])
+            if (
+                settings.strategy == "llm"
+                and not item.trace.steps
+                and CANDIDATES not in found.notices
+            ):
+                found.notices.append(CANDIDATES)
         elif item.trace:
             found.dossiers.append(dossier_of(item.trace, item.annotator, item.said))
         elif _ONLY_LABELS not in found.notices:

@@ -15,6 +15,7 @@ from steprail.formats.readers.base import Attachment, dossier_of
 from steprail.formats.records import BadRecord, leaves
 from steprail.project.project import update_progress
 from steprail.segment import segment
+from steprail.segment.llm import Chooser, every_boundary
 from steprail.store import dossiers, events, properties, suggestions, traces
 from steprail.store.database import Connection
 
@@ -58,13 +59,15 @@ class ImportReport:
         return words + (f" Skipped {self.skipped_count:,}." if self.skipped_count else "")
 
 
-def with_steps(dossier: Dossier, settings: Settings) -> tuple[Dossier, int]:
+def with_steps(
+    dossier: Dossier, settings: Settings, choose: Chooser = every_boundary
+) -> tuple[Dossier, int]:
     """Cut raw text. Also returns how many steps `max_steps` merged away."""
     if dossier.trace.steps:
         return dossier, 0
     if dossier.trace.text.count("\n") > limits.TEXT_LINES:
         raise BadRecord(limits.TOO_MANY_LINES)
-    steps, merged = segment(dossier.trace.text, settings)
+    steps, merged = segment(dossier.trace.text, settings, choose)
     if not steps:
         raise BadRecord("its text holds only markers")
     trace = replace(dossier.trace, steps=steps, strategy=settings.strategy)
@@ -96,9 +99,14 @@ class Intake:
     """Takes dossiers inside the caller's transaction, and writes them in batches."""
 
     def __init__(
-        self, connection: Connection, settings: Settings, gold: bool, report: ImportReport
+        self,
+        connection: Connection,
+        settings: Settings,
+        gold: bool,
+        report: ImportReport,
+        choose: Chooser = every_boundary,
     ) -> None:
-        self.report = report
+        self.report, self._choose = report, choose
         self._connection, self._settings, self._gold = connection, settings, gold
         self._batch: list[_Waiting] = []
         self._batch_chars = 0
@@ -111,7 +119,7 @@ class Intake:
 
     def take(self, item: Dossier | Attachment) -> None:
         dossier = self._attach(item) if isinstance(item, Attachment) else item
-        dossier, merged = with_steps(dossier, self._settings)
+        dossier, merged = with_steps(dossier, self._settings, self._choose)
         trace, key = dossier.trace, dossier.trace.key
         self._batch.append(_Waiting(key, dossier, merged))
         self._batch_ids.setdefault(trace.id, {}).setdefault(key, dossier)

@@ -1,21 +1,28 @@
 """Pre-labelling: what is left to judge in a trace, and a batch over the whole project."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from steprail.assist.judge import DEFAULT_CONTEXT, Judge
+from steprail.assist.deliberate import DeliberateJudge
+from steprail.assist.judge import DEFAULT_CONTEXT, BaseJudge
+from steprail.assist.replies import Unreadable
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward, Suggestion
+from steprail.domain.proofs import CHECKER, RULE
 from steprail.domain.trace import Span
+from steprail.domain.words import counted
 from steprail.domain.work import Sheet
-from steprail.project.models import chosen_model
+from steprail.project import models
 from steprail.project.project import OnProgress, Project, quiet, update_progress
 from steprail.store import dossiers, states, suggestions
 
 Found = list[tuple[Span, Suggestion]]
 _SAVE_SECONDS = 0.5
+_HOPELESS = 10
+"""A judge that has failed on this many steps, and succeeded on none, is stopped."""
 
 
 @dataclass
@@ -23,24 +30,48 @@ class PrelabelReport:
     traces: int = 0
     verdicts: int = 0
     reasons: int = 0
+    deliberated: int = 0
     too_long: int = 0
+    failed: int = 0
+    last_failure: str = ""
+
+    @property
+    def attempts(self) -> int:
+        return self.verdicts + self.reasons + self.deliberated + self.failed
+
+    @property
+    def warnings(self) -> list[str]:
+        too_long = f"Too long for the model's context: {counted(self.too_long, 'step')}."
+        failed = (
+            f"No verdict could be read for {counted(self.failed, 'step')}; another run tries "
+            f"again. {self.last_failure}"
+        )
+        return [too_long] * bool(self.too_long) + [failed] * bool(self.failed)
 
 
 class Prelabeller:
     """Saves at the end of each trace, and twice a second within one, so any stop can resume."""
 
     def __init__(
-        self, project: Project, judge: Judge, on_saved: Callable[[int, Found], None] | None = None
+        self,
+        project: Project,
+        judge: BaseJudge,
+        on_saved: Callable[[int, Found], None] | None = None,
     ) -> None:
         self.report = PrelabelReport()
         self._project, self._judge, self._on_saved = project, judge, on_saved
+        self._failures = Counter[tuple[str, str, str]]()
+        self._working: set[tuple[str, str, str]] = set()
 
     def own(self, sheet: Sheet, index: int) -> Suggestion | None:
-        found = sheet.suggestions.get(sheet.steps[index].span, ())
-        return next((s for s in found if s.source == self._judge.source), None)
+        return from_source(sheet, index, self._judge.source)
 
     def unjudged(self, sheet: Sheet) -> list[int]:
-        return [index for index in sheet.graded() if not self.own(sheet, index)]
+        return self._lacking(sheet, self._judge.source)
+
+    def undeliberated(self, slow: DeliberateJudge, sheet: Sheet, only_doubtful: bool) -> list[int]:
+        lacking = self._lacking(sheet, slow.source)
+        return [index for index in lacking if not only_doubtful or self._doubtful(sheet, index)]
 
     def unexplained(self, sheet: Sheet) -> list[int]:
         """Flagged steps first."""
@@ -54,11 +85,62 @@ class Prelabeller:
     def explain(self, number: int, sheet: Sheet, indices: Iterable[int]) -> None:
         self._each(number, sheet, indices, self._reasoned)
 
+    def deliberate(
+        self,
+        slow: DeliberateJudge,
+        number: int,
+        sheet: Sheet,
+        indices: Iterable[int],
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> None:
+        def ask(sheet: Sheet, index: int) -> Suggestion | None:
+            found = self._try(
+                slow.source, lambda: slow.verdict(sheet.trace, sheet.steps, index, meanwhile)
+            )
+            self.report.deliberated += found is not None
+            return found
+
+        self._each(number, sheet, indices, ask)
+
+    def _lacking(self, sheet: Sheet, source: tuple[str, str, str]) -> list[int]:
+        graded = sheet.graded()
+        lacking = [index for index in graded if not from_source(sheet, index, source)]
+        if len(lacking) < len(graded):
+            self._working.add(source)
+        return lacking
+
+    def _doubtful(self, sheet: Sheet, index: int) -> bool:
+        """Where there is a proof, no other verdict would be shown."""
+        quick = self.own(sheet, index) or _quick(sheet, index)
+        found = sheet.suggestions.get(sheet.steps[index].span, ())
+        if not quick or any(it.judge in (CHECKER, RULE) for it in found):
+            return False
+        return (quick.confidence or 0) < self._project.settings.doubt_below / 100
+
     def _verdict(self, sheet: Sheet, index: int) -> Suggestion | None:
-        suggestion = self._judge.verdict(sheet.trace, sheet.steps, index)
-        self.report.verdicts += suggestion is not None
-        self.report.too_long += suggestion is None
-        return suggestion
+        judge = self._judge
+        found = self._try(judge.source, lambda: judge.verdict(sheet.trace, sheet.steps, index))
+        self.report.verdicts += found is not None
+        return found
+
+    def _try(
+        self, source: tuple[str, str, str], ask: Callable[[], Suggestion | None]
+    ) -> Suggestion | None:
+        try:
+            found = ask()
+        except Unreadable as failure:
+            self.report.failed += 1
+            self.report.last_failure = str(failure)
+            self._failures[source] += 1
+            if self._failures[source] >= _HOPELESS and source not in self._working:
+                raise SteprailError(
+                    f"The {source[0]} judge failed on its first {_HOPELESS} steps. {failure}"
+                ) from failure
+            return None
+        if found:
+            self._working.add(source)
+        self.report.too_long += found is None
+        return found
 
     def _reasoned(self, sheet: Sheet, index: int) -> Suggestion | None:
         verdict = self.own(sheet, index)
@@ -103,22 +185,33 @@ class Prelabeller:
 
 def prelabel(
     project: Project,
-    model: Path | None = None,
+    model: models.Model | None = None,
     limit: int | None = None,
     reasons: bool = True,
     context: int = DEFAULT_CONTEXT,
     on_progress: OnProgress = quiet,
+    *,
+    deliberate: bool = False,
+    cascade: bool = False,
+    profile: str | None = None,
 ) -> PrelabelReport:
-    """Judge, on all cores, the traces that this model has not finished: at most `limit` of them."""
-    model = model or chosen_model(project)
-    if not model:
-        raise SteprailError("Name a model with --model FILE.gguf, or `steprail model get starter`.")
-    judge = Judge(model, project.settings, background=False, context=context)
-    try:
+    """Judge, on all cores, the traces that this model has not finished: at most `limit` of them.
+
+    A cascade deliberates only where the quick judge doubts. With `deliberate` as well, another
+    model's quick verdicts will do.
+    """
+    model = models.required(project, model)
+    if profile:
+        models.profile_for(project, model.name, profile)  # Before a model that is slow to load.
+    with closing(models.open_judge(model, project.settings, context=context)) as judge:
         on_progress(0, f"loading {model.name}")
         judge.load()
-        prelabeller = Prelabeller(project, judge)
-        report, total = prelabeller.report, project.trace_count()
+        slow = None
+        if deliberate or cascade:
+            wording = models.profile_for(project, judge.name, profile)
+            slow = DeliberateJudge(judge, wording, project.settings)
+        worker = Prelabeller(project, judge)
+        report, total = worker.report, project.trace_count()
 
         def reporting(indices: Sequence[int], number: int) -> Iterable[int]:
             for index in indices:
@@ -129,14 +222,26 @@ def prelabel(
         for number, dossier in enumerate(project.dossiers(), 1):
             if limit is not None and report.traces >= limit:
                 break
-            before = report.verdicts + report.reasons
-            sheet = dossier.sheet("")
-            prelabeller.judge(number, sheet, reporting(prelabeller.unjudged(sheet), number))
-            if reasons:
-                prelabeller.explain(
-                    number, sheet, reporting(prelabeller.unexplained(sheet), number)
-                )
-            report.traces += report.verdicts + report.reasons > before
+            before, sheet = report.attempts, dossier.sheet("")
+            if cascade or not deliberate:
+                wanting = [
+                    i for i in worker.unjudged(sheet) if not (deliberate and _quick(sheet, i))
+                ]
+                worker.judge(number, sheet, reporting(wanting, number))
+            if slow:
+                wanting = worker.undeliberated(slow, sheet, only_doubtful=cascade)
+                worker.deliberate(slow, number, sheet, reporting(wanting, number))
+            if reasons and not deliberate:
+                worker.explain(number, sheet, reporting(worker.unexplained(sheet), number))
+            report.traces += report.attempts > before
         return report
-    finally:
-        judge.worker.close()
+
+
+def from_source(sheet: Sheet, index: int, source: tuple[str, str, str]) -> Suggestion | None:
+    found = sheet.suggestions.get(sheet.steps[index].span, ())
+    return next((it for it in found if it.source == source), None)
+
+
+def _quick(sheet: Sheet, index: int) -> Suggestion | None:
+    found = sheet.suggestions.get(sheet.steps[index].span, ())
+    return next((it for it in reversed(found) if it.judge == "quick"), None)

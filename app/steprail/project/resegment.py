@@ -1,13 +1,16 @@
 """Cutting traces again that came as raw text and that nobody has worked on."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from typing import Any
 
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Trace
+from steprail.project.boundaries import BoundaryModel
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.proofs import CHECKED
 from steprail.segment import segment
+from steprail.segment.llm import Chooser, every_boundary
 from steprail.store import properties, suggestions, traces
 
 _PAGE = 200
@@ -21,27 +24,34 @@ def example(project: Project, near: int) -> Trace | None:
         return next(iter(traces.load(connection, numbers).values()), None)
 
 
-def recut(trace: Trace, settings: Settings) -> Cut:
-    return segment(trace.text, settings).steps or trace.steps
+def recut(trace: Trace, settings: Settings, choose: Chooser = every_boundary) -> Cut:
+    return segment(trace.text, settings, choose).steps or trace.steps
 
 
 def resegment(project: Project, changes: Mapping[str, Any], on_progress: OnProgress = quiet) -> int:
     """Change the settings and apply them. Returns how many traces have new steps."""
-    changed = last = 0
+    changed = number = 0
+    total = project.trace_count()
+
+    def tick() -> None:
+        on_progress(number / total, f"{changed:,} traces")
+
     try:
-        with project.db.write() as connection:
+        with (
+            closing(BoundaryModel(project, None, tick)) as chooser,
+            project.db.write() as connection,
+        ):
             project.configure(changes)
             properties.put(connection, CHECKED, None)
-            total = traces.count(connection)
-            while numbers := traces.untouched_raw(connection, last, _PAGE):
+            while numbers := traces.untouched_raw(connection, number, _PAGE):
                 for number, trace in traces.load(connection, numbers).items():
-                    if (steps := recut(trace, project.settings)) != trace.steps:
+                    if (steps := recut(trace, project.settings, chooser)) != trace.steps:
                         traces.set_cut(connection, number, steps, project.settings.strategy)
                         gone = {s.span for s in trace.steps} - {s.span for s in steps}
                         suggestions.discard(connection, number, gone)
                         changed += 1
-                last = numbers[-1]
-                on_progress(last / total, f"{changed:,} traces")
+                number = numbers[-1]
+                tick()
     except BaseException:
         project.reload()
         raise

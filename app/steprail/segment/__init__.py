@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Step
-from steprail.segment import auto, blank_line, markers, numbered, sentence
+from steprail.segment import auto, blank_line, llm, markers, numbered, sentence
 from steprail.segment.resize import join_short, limit_count
 from steprail.segment.text import Text
 
@@ -15,11 +15,14 @@ class Segmented(NamedTuple):
     """How many steps were merged away to stay within `max_steps`."""
 
 
-def segment(source: str, settings: Settings) -> Segmented:
+def segment(source: str, settings: Settings, choose: llm.Chooser = llm.every_boundary) -> Segmented:
+    """Without `choose`, the `llm` strategy gives its candidates, as a preview shows them."""
     text = Text(source)
     whole = (0, len(source))
     if settings.strategy == "auto":
         steps = auto.split(text, settings.markers)
+    elif settings.strategy == "llm":
+        steps = llm.split(text, settings.markers, choose)
     elif settings.strategy == "markers":
         steps = [piece.step for piece in markers.split(text, settings.markers)]
     elif settings.strategy == "sentence":

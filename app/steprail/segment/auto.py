@@ -34,7 +34,7 @@ def split(text: Text, marks: tuple[str, ...]) -> list[Step]:
         elif step.kind is Kind.ANSWER:
             strategies = _BY_STRUCTURE
         for span in _first_that_cuts(strategies, text, step.span):
-            steps += [Step(*short, step.kind) for short in _shorten(text, span, 0)]
+            steps += [Step(*short, step.kind) for short in shorten(text, span)]
     return steps
 
 
@@ -54,7 +54,7 @@ def _after(pattern: re.Pattern[str]) -> _Strategy:
 _FINER = (blank_line.split, numbered.split, *_BY_LINE, _after(_CLAUSE), _after(_SPACE))
 
 
-def _shorten(text: Text, span: Span, level: int) -> list[Span]:
+def shorten(text: Text, span: Span, level: int = 0) -> list[Span]:
     """Cut a long step ever finer. Below paragraphs, the pieces are packed back to a fair size."""
     if span[1] - span[0] <= LONGEST_STEP or level == len(_FINER):
         return [span]
@@ -64,4 +64,4 @@ def _shorten(text: Text, span: Span, level: int) -> list[Span]:
             pieces[-1] = (pieces[-1][0], piece[1])
         else:
             pieces.append(piece)
-    return [short for piece in pieces for short in _shorten(text, piece, level + 1)]
+    return [short for piece in pieces for short in shorten(text, piece, level + 1)]

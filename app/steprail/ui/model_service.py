@@ -1,32 +1,40 @@
 """The model, running in the background while the expert works."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
 from PySide6.QtCore import QObject, Signal
 
-from steprail.domain.errors import SteprailError
+from steprail.domain.trace import Span
 from steprail.project import models
 from steprail.project.ahead import Focus, ModelState, RunAhead
 from steprail.ui.desk import Desk
+from steprail.ui.text import Markdown
+
+_DELIBERATING = "Deliberating…"
 
 
 class ModelService(QObject):
     changed = Signal()
+    answered = Signal()
     _saved = Signal(int, object)
     _reported = Signal(object, object)
+    _replied = Signal(object, int, object, str)
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.state = ModelState("", running=False)
         self.run: RunAhead | None = None
-        self.model: Path | None = None
+        self.model: models.Model | None = None
         self.whole_queue = True
         self._desk = desk
         self._only: list[int] = []
+        self._asked: dict[tuple[int, Span], str] = {}
+        """For a step that the expert asked about and that has no answer, how it stands."""
         self._token = object()
         self._cut_unsaved = False
         self._saved.connect(desk.take_suggestions)
         self._reported.connect(self._report)
+        self._replied.connect(self._take_answer)
         desk.changed.connect(self._follow)
         desk.queue_changed.connect(self._follow)
         desk.trace_opened.connect(self._opened)
@@ -35,30 +43,30 @@ class ModelService(QObject):
     def resume(self) -> None:
         """Go on as this machine last did with the project."""
         project = self._desk.project
-        model = models.remembered_model(project)
+        model = models.chosen_endpoint(project) or models.remembered_model(project)
         if model and self._desk.number and not project.local.get("model_paused", False):
             self.start(model)
 
-    def start(self, model: Path, whole_queue: bool = True) -> None:
+    def start(self, model: models.Model, whole_queue: bool = True) -> None:
         """Judge the whole queue, or only the trace on screen."""
         self._only = [self._desk.number]
-        if self.run and self.state.running and model == self.model:
+        if self._runs(model):
             self.whole_queue = self.whole_queue or whole_queue
             self._follow()
-            return
-        self.stop()
-        self.model, self.whole_queue = model, whole_queue
-        token = self._token = object()
+        else:
+            self._launch(model, whole_queue)
+
+    def deliberate(self, model: models.Model) -> None:
+        """Ask about the step in focus. A paused model does that and nothing else."""
         desk = self._desk
-        try:
-            self.run = RunAhead(
-                *(desk.project, desk.labeller.annotator, model, self._focus()),
-                on_saved=self._saved.emit,
-                on_state=lambda state: self._reported.emit(token, state),
-            )
-            self._report(token, ModelState("Loading the model…"))
-        except SteprailError as error:
-            self._report(token, ModelState(str(error), running=False, failed=True))
+        if not self._runs(model):
+            self._only = []
+            self._launch(model, whole_queue=False)
+        step = desk.number, desk.sheet.steps[desk.index].span
+        if self.run and self._asked.get(step) != _DELIBERATING:
+            self._asked[step] = _DELIBERATING
+            self.run.ask(desk.number, desk.sheet, desk.index)
+            self.answered.emit()
 
     def stop(self) -> None:
         self._token = object()  # Whatever the old run still reports is out of date.
@@ -67,11 +75,40 @@ class ModelService(QObject):
             self.run = None
             self._report(self._token, ModelState("Model is paused", running=False))
 
+    def section(self) -> Iterator[tuple[str, str]]:
+        """What the deliberate judge says of the step in focus, where the badge is another's."""
+        desk = self._desk
+        span, shown = desk.sheet.steps[desk.index].span, desk.suggestion(desk.index)
+        found = [it for it in desk.sheet.suggestions.get(span, ()) if it.judge == "deliberate"]
+        if words := self._asked.get((desk.number, span)):
+            yield "The deliberate judge", words
+        elif shown and found and found[-1] != shown:
+            said = found[-1]
+            sure = "" if said.confidence is None else f" · {said.confidence:.0%} confident"
+            title = f"The deliberate judge: {desk.settings.name_of(said.reward)}{sure}"
+            yield title, Markdown(f"{said.reasoning or ''}\n\n{said.note}")
+
+    def _runs(self, model: models.Model) -> bool:
+        return bool(self.run) and self.state.running and model == self.model
+
+    def _launch(self, model: models.Model, whole_queue: bool) -> None:
+        self.stop()
+        self.model, self.whole_queue = model, whole_queue
+        token, desk = self._token, self._desk
+        self._report(token, ModelState("Loading the model…"))
+        self.run = RunAhead(
+            *(desk.project, desk.labeller.annotator, model, self._focus()),
+            on_saved=self._saved.emit,
+            on_state=lambda state: self._reported.emit(token, state),
+            on_answered=lambda *answer: self._replied.emit(token, *answer),
+        )
+
     def _focus(self) -> Focus:
         desk = self._desk
         if self.whole_queue:
             return Focus(desk.queue, desk.number, desk.index)
-        return Focus(self._only, self._only[0], desk.index if desk.number in self._only else 0)
+        number = self._only[0] if self._only else 0
+        return Focus(self._only, number, desk.index if desk.number == number else 0)
 
     def _follow(self) -> None:
         if self.run:
@@ -87,7 +124,15 @@ class ModelService(QObject):
         if self.run:
             self.run.follow(self._focus(), recut=True)
 
+    def _take_answer(self, token: object, number: int, span: Span, trouble: str) -> None:
+        if token is self._token:
+            self._asked[number, span] = trouble and f"{trouble} Nothing was suggested."
+            self.answered.emit()
+
     def _report(self, token: object, state: ModelState) -> None:
         if token is self._token and state != self.state:
             self.state = state
+            if not state.running and self._asked:
+                self._asked.clear()
+                self.answered.emit()
             self.changed.emit()

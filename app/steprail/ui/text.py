@@ -6,6 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QMessageBox, QWidget
 
 
+class Markdown(str):
+    """Text that the side pane typesets."""
+
+
 def label(text: str = "", name: str = "", wrap: bool = False) -> QLabel:
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)

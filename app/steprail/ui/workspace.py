@@ -45,6 +45,8 @@ class Workspace(QWidget):
         self.problem = ProblemPane(desk, look, self.formulas)
         self.steps = StepList(desk, look, self.formulas)
         self.details = DetailsPane(desk, look, self.formulas, key_of)
+        self.details.sections.append(self.model.section)
+        self.model.answered.connect(self.details.refresh)
         self.prompt = Prompt()
         self.status = StatusBar(desk, self.model, self.sync, self.tasks)
         self.alarm, self.banner = label(name="alarm", wrap=True), label(name="banner", wrap=True)

@@ -6,13 +6,31 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
+from steprail.assist import models as catalogue
+from steprail.domain.rules import Refused
 from steprail.project import models
 from steprail.ui.action import Action, Needs
+from steprail.ui.commands.trust import offer_hiding
+from steprail.ui.panes.offer import Offer
 
 if TYPE_CHECKING:
     from steprail.ui.window import Window
+
+
+def show_models(window: Window) -> None:
+    from steprail.ui.dialogs.models import ModelsDialog
+
+    project = window.desk.project
+    dialog = ModelsDialog(window, project)
+    if not dialog.ask():
+        return
+    project.local.set(profile=dialog.profile.currentData(), cascade=dialog.cascade.isChecked())
+    if isinstance(choice := dialog.choice, catalogue.Listed):
+        _download(window, choice, dialog.folder)
+    else:
+        _adopt(window, choice)
 
 
 def choose_model(window: Window) -> None:
@@ -21,28 +39,70 @@ def choose_model(window: Window) -> None:
         use_model(window, Path(name))
 
 
-def get_starter(window: Window) -> None:
-    from steprail.ui.dialogs.progress import in_process
-
-    if path := in_process(window, "Downloading the starter model (270 MB)", models.DOWNLOADER):
-        use_model(window, path)
-
-
 def use_model(window: Window, model: Path) -> None:
+    model = catalogue.parts_of(model)[0]
+    adopt = partial(window.attempt, partial(_adopt, window, model))
+    if warning := catalogue.memory_warning(catalogue.size_of(model)):
+        answers = {"Use it anyway": adopt, "Cancel": lambda: None}
+        _show_above(window, Offer(f"{model.name}: {warning}", answers))
+    else:
+        adopt()
+
+
+def _adopt(window: Window, model: models.Model) -> None:
     models.choose_model(window.desk.project, model)
     window.work.starter_seen = False
+    window.work.model.stop()
     prelabel(window)
+    offer_hiding(window)
+
+
+def _download(window: Window, model: catalogue.Listed, folder: Path | None) -> None:
+    from steprail.ui.model_download import ModelDownload
+
+    work = window.work
+
+    def arrived(path: Path) -> None:
+        if work is not window.workspace:
+            return
+        if folder:
+            work.desk.said.emit(f"The model is at {path}.")
+        else:
+            window.attempt(partial(_adopt, window, path))
+
+    _show_above(window, ModelDownload(model, folder, arrived))
+
+
+def _show_above(window: Window, strip: QWidget) -> None:
+    layout = window.work.layout()
+    assert isinstance(layout, QVBoxLayout)
+    layout.insertWidget(layout.indexOf(window.work.banner) + 1, strip)
+
+
+def _model(window: Window) -> models.Model:
+    if not (model := models.chosen(window.desk.project)):
+        raise Refused(f"There is no model yet. Choose one with {window.work.key_of('model.list')}.")
+    return model
 
 
 def prelabel(window: Window, whole_queue: bool = True) -> None:
-    project = window.desk.project
-    model = models.chosen_model(project)
-    if not model:
-        window.desk.said.emit("There is no model yet. Choose or download one in the Model menu.")
-        return
+    project, model = window.desk.project, _model(window)
     if whole_queue:
-        project.local.set(model=str(model), model_paused=False)
+        project.local.set(model_paused=False)
+        if isinstance(model, Path):
+            project.local.set(model=str(model))
     window.work.model.start(model, whole_queue)
+    if not models.is_starter(model.name):  # One that was found beside the app is never chosen.
+        offer_hiding(window)
+
+
+def deliberate(window: Window) -> None:
+    desk = window.desk
+    if desk.sheet.blind:
+        raise Refused("This trace shows no suggestions, to measure their sway.")
+    if not desk.sheet.steps[desk.index].graded:
+        raise Refused("This step is context, and is not judged.")
+    window.work.model.deliberate(_model(window))
 
 
 def stop_model(window: Window) -> None:
@@ -51,8 +111,8 @@ def stop_model(window: Window) -> None:
 
 
 ACTIONS = (
-    Action("model.choose", "Choose a model…", choose_model, (), Needs.PROJECT),
-    Action("model.starter", "Download the starter model", get_starter, (), Needs.PROJECT),
+    Action("model.list", "Models…", show_models, ("Ctrl+M",), Needs.PROJECT),
+    Action("model.choose", "Choose a model file…", choose_model, (), Needs.PROJECT),
     Action(
         "model.trace",
         "Pre-label this trace",
@@ -61,5 +121,6 @@ ACTIONS = (
         Needs.TRACE,
     ),
     Action("model.queue", "Pre-label the queue", prelabel, ("Shift+P",), Needs.TRACE),
+    Action("model.deliberate", "Deliberate on this step", deliberate, ("D",)),
     Action("model.stop", "Stop pre-labelling", stop_model, ("Ctrl+.",), Needs.PROJECT),
 )

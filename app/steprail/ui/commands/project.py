@@ -13,7 +13,7 @@ from steprail.project import models
 from steprail.project.packs import merges_into
 from steprail.project.project import SUFFIX
 from steprail.system.preferences import Preferences
-from steprail.ui.commands.model import use_model
+from steprail.ui.commands.model import prelabel, use_model
 from steprail.ui.commands.packs import merge_files
 from steprail.ui.dialogs.progress import with_progress
 from steprail.ui.text import tell
@@ -59,8 +59,8 @@ def open_project(window: Window) -> None:
 def open_demo(window: Window) -> None:
     from steprail.project.demo import prepare_demo
 
-    if window.open(prepare_demo()) and (model := models.chosen_model(window.desk.project)):
-        use_model(window, model)
+    if window.open(prepare_demo()) and models.chosen_model(window.desk.project):
+        prelabel(window)
 
 
 def take_files(window: Window, paths: Sequence[Path]) -> None:
@@ -139,7 +139,7 @@ def resegment(window: Window) -> None:
         tell(
             window,
             "Re-segment",
-            "No trace can be cut again: each has labels or came as a list of steps.",
+            "No trace can be cut again: each has labels, is in a pack or came as a list of steps.",
         )
         return
     dialog = ResegmentDialog(window, example, project.settings)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Trace
 from steprail.domain.work import Dossier
+from steprail.project.boundaries import CANDIDATES
 from steprail.project.resegment import recut
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.dialogs.settings import SettingsForm
@@ -22,14 +23,18 @@ class ResegmentDialog(Dialog):
         across = QHBoxLayout()
         across.addWidget(self.form, 4)
         across.addWidget(self.preview, 5)
-        words = "Traces that anyone has worked on, or that came as lists, stay as they are."
+        words = "Traces that have been worked on, are in a pack or came as lists stay as they are."
         self.body.addWidget(label(words, "muted", wrap=True))
         self.body.addLayout(across, 1)
+        self.note = label(CANDIDATES, "caution", wrap=True)
+        self.body.addWidget(self.note)
         self.add_buttons("Re-segment")
         self.resize(1040, 600)
         self.form.edited.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        steps = recut(self._example, self._settings.updated(self.form.changes()))
+        settings = self._settings.updated(self.form.changes())
+        self.note.setVisible(settings.strategy == "llm")
+        steps = recut(self._example, settings)
         self.preview.display([Dossier(replace(self._example, steps=steps))])

@@ -1,0 +1,23 @@
+"""The options that name a model."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from steprail.project.models import Model, Remote
+
+ModelName = Annotated[
+    str | None,
+    Option(
+        metavar="FILE.gguf",
+        help="A chat model; else the last used. With --endpoint: its name there.",
+    ),
+]
+EndpointUrl = Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible server.")]
+
+
+def named_model(model: str | None, endpoint: str | None) -> Model | None:
+    if endpoint is not None:
+        return Remote(endpoint, model or "")
+    return Path(model) if model else None

@@ -1,0 +1,178 @@
+"""The Models dialog, the deliberate judge and the cascade, by keys."""
+
+import math
+import threading
+
+from PySide6.QtWidgets import QPushButton
+
+from making import TRACES, make_project, stored_sheet, suggest
+from serving import completion, scripted_server
+from steprail.assist import models as catalogue
+from steprail.project import Project, models
+from steprail.system import capacity
+from steprail.ui.commands.project import take_files
+from steprail.ui.dialogs.models import ModelsDialog
+from steprail.ui.model_download import ModelDownload
+from steprail.ui.panes.offer import Offer
+
+STEPS = ["Add them.", "That makes ten.", "So ten."]
+WORDS = [{"id": "sum", "problem": "Add 2, 3 and 4.", "steps": STEPS}]
+
+
+def with_endpoint(path, server, **preferences):
+    with Project(path) as project:
+        models.choose_model(project, models.Remote(server.url))
+        project.local.set(**preferences)
+    return path
+
+
+def pane(expert):
+    return expert.work.details.view.toPlainText()
+
+
+def test_an_endpoint_is_set_tested_and_judges_the_queue(sit, tmp_path, qtbot, llama_server):
+    expert = sit(make_project(tmp_path, TRACES[1:2]))
+
+    def fill_in(dialog):
+        dialog.pages.setCurrentIndex(1)
+        dialog.url.setFocus()
+        expert.type("somewhere")
+        expert.press("Enter")
+        assert "is a URL such as" in dialog.error.text()
+        expert.press("Ctrl+A")
+        expert.type(llama_server)
+        dialog.test.click()
+        qtbot.waitUntil(lambda: dialog.tested.text().endswith(".gguf replied."))
+        expert.press("Enter")
+
+    done = expert.in_dialog((ModelsDialog, fill_in))
+    expert.press("Ctrl+M")
+    done()
+    qtbot.waitUntil(lambda: "% confident" in pane(expert))
+    assert "Hide suggestions on one trace in five?" in expert.work.findChild(Offer).accessibleName()
+    assert expert.labels(1) == [None, None]
+
+
+def test_d_asks_about_one_step_and_leaves_the_badge_in_focus_alone(sit, tmp_path, qtbot):
+    path, release = make_project(tmp_path, WORDS), threading.Event()
+    suggest(path, 1, [1, 1, 1])
+
+    def slowly(_):
+        release.wait()
+        return completion("It makes **nine**.\nVerdict: incorrect")
+
+    with scripted_server(slowly) as server:
+        expert = sit(with_endpoint(path, server, model_paused=True))
+        expert.press("j D D")
+        qtbot.waitUntil(lambda: "Deliberating…" in pane(expert))
+        release.set()
+        qtbot.waitUntil(lambda: "The deliberate judge: Incorrect\nIt makes nine." in pane(expert))
+    assert len(server.bodies) == 1
+    assert expert.window.desk.suggestion(1).judge == "quick"
+    expert.press("j k")
+    assert expert.window.desk.suggestion(1).judge == "deliberate"
+    assert expert.labels(1) == [None] * 3
+
+
+def test_d_says_why_there_is_no_verdict(sit, tmp_path, qtbot):
+    expert = sit(path := make_project(tmp_path, WORDS))
+    expert.press("D")
+    assert "no model yet. Choose one with Ctrl+M" in expert.work.status.message.text()
+    with scripted_server(lambda _: completion("Verdict: correct", "length")) as server:
+        with_endpoint(path, server)
+        expert.press("D")
+        qtbot.waitUntil(lambda: "cut off" in pane(expert))
+    expert.press("Enter")
+    assert expert.labels(1) == [None] * 3 and not stored_sheet(path, 1).suggestions
+
+
+def test_d_gives_nothing_away_on_a_trace_that_hides_suggestions(sit, tmp_path):
+    with scripted_server(None) as server:
+        path = make_project(tmp_path, WORDS, hide_suggestions=100)
+        expert = sit(with_endpoint(path, server, model_paused=True))
+        expert.press("D")
+        assert "shows no suggestions" in expert.work.status.message.text()
+    assert not expert.work.model.run
+
+
+def test_the_cascade_runs_in_the_background(sit, tmp_path, qtbot):
+    def answer(body):
+        prompt = body["messages"][-1]["content"]
+        if "Step to check" in prompt:
+            return completion("It is 9.\nVerdict: incorrect")
+        sure = 0.6 if prompt.endswith("makes ten.\nIs this step correct?") else 0.95
+        return completion("Yes", tokens=[{"Yes": math.log(sure), "No": math.log(1 - sure)}])
+
+    with scripted_server(answer) as server:
+        expert = sit(with_endpoint(make_project(tmp_path, WORDS), server, cascade=True))
+        qtbot.waitUntil(lambda: "up to date" in expert.work.status.judging.text())
+    judges = [expert.window.desk.suggestion(index).judge for index in range(3)]
+    assert judges == ["quick", "deliberate", "quick"]
+
+
+def test_a_server_elsewhere_is_asked_only_about_the_next_few_traces(
+    sit, tmp_path, qtbot, monkeypatch
+):
+    monkeypatch.setattr(models, "is_elsewhere", lambda _: True)
+    path = make_project(tmp_path, [{"problem": f"p{n}", "steps": ["A."]} for n in range(9)])
+    with scripted_server(lambda _: completion("Yes")) as server:
+        expert = sit(with_endpoint(path, server))
+        qtbot.waitUntil(lambda: "up to date" in expert.work.status.judging.text())
+    assert expert.window.desk.project.status()["suggested_steps"] == 4
+
+
+def test_a_model_that_will_not_fit_is_warned_of_before_it_loads(
+    sit, tmp_path, starter_model, monkeypatch
+):
+    monkeypatch.setattr(capacity, "memory", lambda: 2_000_000_000)
+    expert = sit(make_project(tmp_path, WORDS))
+
+    def look(dialog):
+        expert.press("End")
+        assert "needs about 22.6 GB of memory" in dialog.caution.text()
+        assert dialog.confirm.text() == "Download and use"
+        expert.press("Esc")
+
+    done = expert.in_dialog((ModelsDialog, look))
+    expert.press("Ctrl+M")
+    done()
+    take_files(expert.window, [starter_model])
+    offer = expert.work.findChild(Offer)
+    assert "this machine has 2.0 GB" in offer.accessibleName() and not expert.work.model.run
+    offer.findChild(QPushButton).click()
+    assert expert.work.model.model == starter_model
+
+
+def test_labelling_goes_on_during_a_download_and_its_failure_is_shown(
+    sit, tmp_path, qtbot, monkeypatch
+):
+    expert, release = sit(make_project(tmp_path, WORDS)), threading.Event()
+    monkeypatch.setattr("steprail.assist.download.need_room", lambda *_: None)
+    with scripted_server(None, get=lambda _: release.wait() and (404, b"")) as hub:
+        monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda *_, **__: hub.url)
+        done = expert.in_dialog((ModelsDialog, lambda _: expert.press("Home Down Enter")))
+        expert.press("Ctrl+M")
+        done()
+        strip = expert.work.findChild(ModelDownload)
+        expert.press("1")
+        assert expert.labels(1)[0] == (1, "typed") and "Qwen3-4B" in strip.words.text()
+        release.set()
+        qtbot.waitUntil(lambda: "answered 404" in strip.words.text())
+    assert not catalogue.found() and not expert.work.model.run
+
+
+def test_the_policy_greys_out_downloads_and_endpoints(sit, tmp_path, steprail_home):
+    (steprail_home / "steprail-policy.toml").write_text("endpoints = false\ndownloads = false")
+    expert = sit(make_project(tmp_path, WORDS))
+
+    def look(dialog):
+        for page, feature in enumerate(("Downloads", "Endpoints")):
+            dialog.pages.setCurrentIndex(page)
+            dialog.url.setText("http://localhost:8080")
+            assert dialog.caution.text().startswith(f"{feature} are turned off")
+            assert not dialog.confirm.isEnabled() and not dialog.test.isEnabled()
+        expert.press("Esc")
+
+    done = expert.in_dialog((ModelsDialog, look))
+    expert.press("Ctrl+M")
+    done()
