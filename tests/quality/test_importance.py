@@ -95,6 +95,7 @@ def test_the_posterior_matches_draws_from_it(pair):
         ([0.15, 0], "low throughout"),
         ([0.3, 0.25, 0.9], "rises"),
         ([0.9, 0.6], "falls"),
+        ([0.7, 0.85, 0.1], "falls"),
         ([0.5, 0.1, 0.9], "mixed"),
         ([0.5], "mixed"),
     ],

@@ -88,7 +88,7 @@ def test_real_rollouts_are_estimated_and_then_run_behind_the_labelling(
 ):
     path = make_project(tmp_path, [SUM])
     expert = sit(path)
-    expert.window.desk.project.local.set(model=str(starter_model))
+    expert.window.desk.project.local.set(model=str(starter_model), model_paused=True)
 
     def estimate_and_start(dialog):
         dialog.samples.setValue(2)

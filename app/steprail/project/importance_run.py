@@ -65,7 +65,7 @@ class BackgroundRun:
         on_progress: Callable[[str], None],
         on_ended: Callable[[str, list[str]], None],
     ) -> None:
-        self._model, work = job.open()
+        self._model: _Model | None = None
         self._stopping = False
 
         def tell(fraction: float, words: str) -> None:
@@ -75,7 +75,9 @@ class BackgroundRun:
 
         def run() -> None:
             try:
+                self._model, work = job.open()
                 with closing(self._model):
+                    tell(0, "")  # It may have been stopped before there was a model to interrupt.
                     report = work(tell, on_saved)
             except SteprailError as error:
                 on_ended(f"{job.title} stopped.", [str(error)])
@@ -88,5 +90,6 @@ class BackgroundRun:
     def stop(self) -> None:
         """Cancels at once. What has been saved stays."""
         self._stopping = True
-        self._model.interrupt()
+        if self._model:
+            self._model.interrupt()
         self._thread.join()

@@ -106,10 +106,8 @@ class RolloutReport:
 
     @property
     def summary(self) -> str:
-        return (
-            f"Sampled {counted(self.tally['samples'], 'rollout')} from {_prefixes(self.prefixes)} of "
-            f"{counted(self.traces, 'trace')}."
-        )
+        made, within = counted(self.tally["samples"], "rollout"), counted(self.traces, "trace")
+        return f"Sampled {made} from {_prefixes(self.prefixes)} of {within}."
 
     @property
     def warnings(self) -> list[str]:

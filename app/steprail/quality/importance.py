@@ -56,10 +56,14 @@ def _posterior(count: Count) -> NDArray[np.float64]:
 
 
 def pattern(levels: Sequence[float]) -> str:
-    """Moves of up to LEAST_ADVANTAGE are ignored. A steady curve near a half is mixed."""
+    """A move counts above LEAST_ADVANTAGE and a third of the largest move the other way.
+
+    A steady curve near a half is mixed.
+    """
     values = np.array(levels)
-    rises = (values - np.minimum.accumulate(values)).max() > LEAST_ADVANTAGE
-    falls = (np.maximum.accumulate(values) - values).max() > LEAST_ADVANTAGE
+    rise = (values - np.minimum.accumulate(values)).max()
+    fall = (np.maximum.accumulate(values) - values).max()
+    rises, falls = rise > max(LEAST_ADVANTAGE, fall / 3), fall > max(LEAST_ADVANTAGE, rise / 3)
     edge = 0.2 if rises or falls else 0.4
     if values.min() >= 1 - edge:
         return "high throughout"

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from operator import is_
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
@@ -44,6 +45,8 @@ class ImportanceService(Service):
         self._token = object()
         self._started = False
         self._bad = ""
+        self._showing: tuple[object, ...] = ()
+        self._judge_waits = False
         self._steps_of: list[int] = []
         """For each step of the trace's own cut, the step on screen in which it ends."""
         work.beside_steps.insertWidget(1, self.pane)
@@ -94,9 +97,13 @@ class ImportanceService(Service):
         self.desk.project.local.set(**{_HIDDEN: self.hidden, _SHOWN: sorted(self._shown)})
 
     def _show(self) -> None:
-        sheet, self._bad = self.desk.sheet, ""
-        trace, curve = sheet.trace, None
-        if not (self.hidden or sheet.blind) and rollouts.has_findings(trace):
+        sheet, curve = self.desk.sheet, None
+        trace, hidden = sheet.trace, self.hidden or sheet.blind
+        showing = trace, sheet.steps, hidden, self._started
+        if self._showing and all(map(is_, showing, self._showing)):
+            return
+        self._showing, self._bad = showing, ""
+        if not hidden and rollouts.has_findings(trace):
             if self.desk.number not in self._shown:
                 self._shown.add(self.desk.number)
                 self._remember_soon()
@@ -141,6 +148,7 @@ class ImportanceService(Service):
             self.work.details.refresh()
 
     def _sections(self) -> Iterator[tuple[str, str]]:
+        self._show()  # The details may hear of a new trace first.
         sheet, index = self.desk.sheet, self.desk.index
         note = sheet.note(index)
         when = ", having seen the machine's view" * note.saw_values
@@ -164,9 +172,12 @@ class ImportanceService(Service):
         from steprail.project.importance_run import BackgroundRun
 
         self._halt()
-        self.job = job
+        model = self.work.model
+        if model.run and model.whole_queue:  # Two models on the same cores crawl.
+            model.stop()
+            self._judge_waits = True
         self.work.notify("importance", "")
-        token = self._token
+        token, self.job = self._token, job
         self._report(token, "starting")
         self._run = BackgroundRun(
             job,
@@ -176,14 +187,21 @@ class ImportanceService(Service):
         )
 
     def cancel(self) -> None:
-        running, self.job = self.job, None
-        self._halt()
+        running = self.job
+        self._finish()
         self.work.notify("importance", "")
         self.desk.said.emit(
             "Stopped. What is done is saved, and the next run goes on from there."
             if running
             else "No rollouts are running."
         )
+
+    def _finish(self) -> None:
+        self.job = None
+        self._halt()
+        if self._judge_waits:
+            self._judge_waits = False
+            self.work.model.resume()
 
     def _halt(self) -> None:
         self._token = object()  # Whatever the old run still reports is out of date.
@@ -199,8 +217,7 @@ class ImportanceService(Service):
 
     def _end(self, token: object, words: str, warnings: list[str]) -> None:
         if token is self._token:
-            self.job = None
-            self._halt()
+            self._finish()
             self.desk.said.emit(words)
             self.work.notify("importance", " ".join([words, *warnings]) if warnings else "")
 
