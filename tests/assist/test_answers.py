@@ -34,6 +34,7 @@ from steprail.assist.answers import final_answer, same_answer
         ("It is 20 + 15. Therefore, it takes John 35 minutes.", "35"),
         ("So, after 3 days he has 35 left.", None),
         ("The answer is not obvious.", None),
+        ("answer = result - w", None),
         ("", None),
     ],
 )
@@ -108,6 +109,7 @@ UNSURE = r"""
 2 hours | 120
 90^\circ | \frac{\pi}{2}
 B | 12
+With 3 cups, she needs 20 more than before | 20
 Nixon | Richard Nixon
 at least 5 | 5
 5 apples | 5 oranges
@@ -157,5 +159,5 @@ def test_it_agrees_with_the_flags_of_published_solutions(shared):
         for it in record.values():
             if isinstance(it, dict):
                 answer = final_answer(it["solution"])
-                same = answer and same_answer(answer, final_answer(record["ground_truth"]))
-                assert bool(same) == it["is_correct"]
+                assert not answer or same_answer(answer, record["ground_truth"]) is it["is_correct"]
+                assert answer or not it["is_correct"]

@@ -3,6 +3,7 @@ import pytest
 from making import TRACES, make_project, stored_sheet, suggest
 from steprail.project.proofs import checked_through
 from steprail.ui import desk
+from steprail.ui.dialogs.dashboard import Dashboard
 from steprail.ui.dialogs.settings import SettingsDialog
 
 RULES = "- {name: Leave <b>it</b> alone, call: update, never_after: cancel}"
@@ -122,3 +123,10 @@ def test_the_settings_refuse_bad_rules_and_apply_good_ones(sit, tmp_path):
     expert.press("Ctrl+,")
     done()
     says(expert, "A rule is broken at step 3.")
+
+
+def test_the_dashboard_has_a_tab_for_the_rules(sit, tmp_path):
+    expert = sit(make_project(tmp_path, [AGENT], rules=RULES))
+    dashboard = Dashboard(expert.window)
+    assert "Rules" in dashboard.views
+    dashboard.done(0)

@@ -74,7 +74,7 @@ def parse(text: str) -> Rules:
     try:
         root = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark and error.problem_mark.line + 1
+        line = error.problem_mark.line + 1 if error.problem_mark else None
         hint = " Put a pattern that starts with * in quotes." * ("alias" in str(error))
         raise RuleError(line, f"this is not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, RecursionError):

@@ -39,7 +39,7 @@ def touches(marks: Marks, start: int, end: int) -> bool:
 
 def carrying(text: str, marks: Marks, start: int, end: int) -> str:
     """A part of the text, with the marks that fall in it."""
-    parts = []
+    parts: list[str] = []
     for first, last in marks:
         first, last = max(first, start), min(last, end)
         if first < last:

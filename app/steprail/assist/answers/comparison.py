@@ -64,7 +64,7 @@ def same_answer(a: str, b: str) -> bool | None:
 
 def _tidy(answer: str) -> str:
     """A reference may be a whole worked solution."""
-    if len(answer) > LONGEST or re.search(r"\\boxed|####|answer is", answer):
+    if len(answer) > LONGEST or re.search(r"\\boxed|####|answer is|\n", answer):
         answer = final_answer(answer) or answer[: LONGEST + 1]
     answer = _STYLED.sub(r" \1 ", unwrapped(plain(answer)))
     for pattern, by in _REWRITES:
@@ -160,7 +160,7 @@ def _same_groups(a: _Group, b: _Group, depth: int) -> bool | None:
         return same
     table = [[_same(x, y, depth + 1) for y in b.items] for x in a.items]
     found = _all(_any(line) for line in (*table, *zip(*table, strict=True)))
-    if len(a.items) != len(b.items) and (found or any(map(_any, table))):
+    if len(a.items) != len(b.items) and found is not None:  # A sentence has commas too.
         prose = any(re.search(r"(?<![\\a-z])[a-z]{3}", it) for it in (*a.items, *b.items))
         return None if found or prose else False
     return found

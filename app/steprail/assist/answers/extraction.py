@@ -20,7 +20,7 @@ _SURE = re.compile(
 )
 _STATED = re.compile(
     r"(?:\b(?:answer|(?:correct|right|best) (?:option|choice))(?: to [\w ]{1,40}?)?"
-    r"(?: is\b| would be\b| should be\b| must be\b|\**[ ]?[:=])"
+    r"(?: is\b| would be\b| should be\b| must be\b|\**[ ]?:|[ ]?=(?=[ ]?[-$\\0-9]))"
     r"|^[#*]+ ?(?:final )?answer\**[ \t]*$|答案(?:是|为|[:：])|故选)[\s:：*]*",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -27,7 +27,6 @@ _QUALIFIES = re.compile(
     r"|thirds?|fourths?|fifths?|negative|minus|plus|root|squared|cubed|base|multiples?|[ap]\.?m)\b|n't"
 )
 _RATIO = re.compile(r"(\d+) ?: ?(\d+)")
-_DEGREE_IN_RADIANS = 0.017453292519943295
 
 
 class _Quantity(NamedTuple):
@@ -166,9 +165,7 @@ def _same_number(a: _Quantity, b: _Quantity) -> bool | None:
                 return None
     ratio = abs(Fraction(middle(x), middle(y))) if middle(x) and middle(y) else Fraction(1)
     unsaid = set(a.words) ^ set(b.words) if not all(kinds) else set()
-    radians = (
-        "degree" in unsaid and abs(min(ratio, 1 / ratio) - Fraction(_DEGREE_IN_RADIANS)) < 1e-6
-    )
+    radians = "degree" in unsaid and units.are_radians(ratio)
     based = any("_" in it or not it.isascii() for it in left.numbers + right.numbers)
     scaled = (
         left.has("scale") != right.has("scale") and max(ratio, 1 / ratio) in units.SCALES.values()

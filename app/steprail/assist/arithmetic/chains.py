@@ -29,6 +29,10 @@ _NAMES_A_RESULT = words(
     """total sum cost price profit loss value result distance length time amount difference
     product probability speed rate weight height width given calculated computed found"""
 )
+_NUMBERED = words(
+    """case day week month year step option part page age grade level round item question problem
+    equation chapter stage phase figure table row column term line group game"""
+)
 _INTRODUCES = words(
     """so then since because thus hence therefore have get gives that and as write now also but
     obtain yields see find"""
@@ -78,11 +82,17 @@ class Chain:
             or (last.text.isupper() and len(word) > 1)
         ):
             return False
+        earlier_word = before[-2].text.lower() if len(before) > 1 else ""
         if word in ("of", "by"):
-            return len(before) > 1 and before[-2].text.lower() in _NAMES_A_RESULT
-        if word in ("and", "to", "from", "with", "in", "on") and any(
-            it.kind == NUMBER for it in before[-4:]
-        ):
+            return earlier_word in _NAMES_A_RESULT
+        if word in ("in", "on", "from"):  # zeros in 25! = 6
+            return earlier_word.startswith("result")
+        if word == "for" and earlier_word in _NAMES_A_RESULT:
+            return False
+        dashed = [it.kind for it in self.sides[0][1:2]] == ["-"]
+        if units.stem(word) in _NUMBERED and (last.text.istitle() or dashed):
+            return False  # Day 1 - 5 * 2 = 10
+        if word in ("and", "to", "with") and any(it.kind == NUMBER for it in before[-4:]):
             return word == "and" and any(it.kind == RELATION for it in before)
         return True
 

@@ -25,6 +25,7 @@ from steprail.assist.arithmetic.values import (
     bounds,
     gap,
     in_words,
+    magnitude,
     middle,
     multiply,
 )
@@ -166,7 +167,7 @@ class _Link:
                 continue
             if grain == 1 and self.relation == "=" and not self.wording.rounds(*self.span):
                 continue
-            error = abs(middle(exact)) - abs(middle(written))
+            error = magnitude(exact) - magnitude(written)
             if middle(exact) * middle(written) >= 0 and -grain / 2 <= error < grain:
                 return True
         return False
@@ -194,7 +195,7 @@ class _Link:
             left.core[0] in ("/", "frac") and len(left.numbers) == 2 and 0 < middle(left.value) < 1
         )
         if self.at == 0 and (share or (left.core[0] == "%" and left.grain)):  # 20% = 50 pupils
-            return right.core[0] != "%" and abs(middle(right.value)) >= 1
+            return right.core[0] != "%" and magnitude(right.value) >= 1
         tight_range = (
             left.tree[0] == "-" and len(left.numbers) == 2 and " " not in self.written(left)
         )
@@ -214,7 +215,7 @@ class _Link:
         a, b = left.read(_ROUNDED) or left.value, right.read(_ROUNDED) or right.value
         if right.grain:
             b = right.value
-        pairs = [(a, b), *((a, it) for it in self.beginnings())]
+        pairs: list[tuple[Value | None, Value | None]] = [(a, it) for it in (b, *self.beginnings())]
         pairs += [(left.read(it), right.read(it)) for it in (*_READINGS, _BARE_PERCENT)]
         if right.core[0] == "%" and not left.has("%"):
             pairs.append((a, right.read(_BARE_PERCENT)))
@@ -230,7 +231,7 @@ class _Link:
     def slack(self) -> Exact:
         """How far apart the sides may be before the claim is false."""
         left, right = self.left, self.right
-        size = max(abs(middle(left.value)), abs(middle(right.value)))
+        size = max(magnitude(left.value), magnitude(right.value))
         grain = right.grain or left.grain
         if self.relation == "≈" or self.wording.rounds(*self.span):
             if grain is None or grain >= 1:
@@ -240,13 +241,13 @@ class _Link:
         slack: Exact = grain or 0
         if isinstance(left.value, Range) or isinstance(right.value, Range):
             decimals = any("." in it for it in left.numbers + right.numbers)
-            slack = max(slack, size / 100 if decimals else 0)  # √2 was taken as 1.41
+            slack = max(slack, Fraction(size, 100) if decimals else 0)  # √2 was taken as 1.41
         elif grain and grain < 1 and len(left.numbers) > 2 and 10**12 % left.value.denominator:
             slack = 2 * grain  # a quotient was rounded on the way
         elif not right.grain:  # 10/3 + 1 = 3.3 + 1
             decimals_at = [len(it.partition(".")[2]) for it in right.numbers if "." in it]
             if decimals_at and (100 % left.value.denominator or left.has("/", "frac")):
-                slack = max(slack, size / 50, Fraction(1, 10 ** max(decimals_at)))
+                slack = max(slack, Fraction(size, 50), Fraction(1, 10 ** max(decimals_at)))
         return max(slack, size * _FLOAT_NOISE if any("." in it for it in right.numbers) else 0)
 
     def units_may_explain(self) -> bool:
@@ -260,7 +261,8 @@ class _Link:
             return True  # the letter may be a variable
         a, b = middle(left.value), middle(right.value)
         ratio = abs(Fraction(a, b)) if a and b else Fraction(1)
-        if units.converts(on_left ^ on_right, ratio):
+        radians = left.has("π") != right.has("π") and units.are_radians(ratio)
+        if radians or units.converts(on_left ^ on_right, ratio):
             return True
         counted = [it for it in left.units if it != "dollar"]
         if not counted:

@@ -30,7 +30,7 @@ class Letters:
         """
         tokens = chain.sides[0]
         names = {it.text for it in tokens if it.kind == LETTER}
-        values = {name: value for name in names if (value := self._values.get(name)) is not None}
+        values = {name: it for name in names if (it := self._values.get(name)) is not None}
         if (
             len(names) < 2
             or len(values) < len(names)

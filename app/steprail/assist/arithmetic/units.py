@@ -79,3 +79,8 @@ def converts(names: set[str], ratio: Fraction) -> bool:
         if dimension(name)
     }
     return any(abs(max(ratio, 1 / ratio) / it - 1) < Fraction(1, 200) for it in factors)
+
+
+def are_radians(ratio: Fraction) -> bool:
+    """Whether one angle in degrees and in radians would be in this ratio."""
+    return abs(max(ratio, 1 / ratio) / size("radian") - 1) < Fraction(1, 10**6)

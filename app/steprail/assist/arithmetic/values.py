@@ -59,7 +59,7 @@ def evaluate(tree: Node, reading: Reading = PLAIN) -> Value:
     operation = tree[0]
     if operation == NUMBER:
         text = tree[1]
-        if reading is PLAIN and text.isdigit() and len(text) < 400:
+        if reading.base == 10 and text.isdigit() and len(text) < 400:
             return int(text)
         return _literal(text, reading)
     if operation == "π":
@@ -151,11 +151,11 @@ def bounds(value: Value) -> Range:
 def _spanning(*ends: Exact) -> Range:
     """The range of these values, rounded outwards so that its fractions stay short."""
     low, high = min(ends), max(ends)
-    size = max(abs(low), abs(high))
-    magnitude = size.numerator.bit_length() - size.denominator.bit_length()
-    if abs(magnitude) > MAX_BITS // 2:
+    size = max(-low, high)
+    bits = size.numerator.bit_length() - size.denominator.bit_length()
+    if abs(bits) > MAX_BITS // 2:
         raise Unreadable
-    grain = Fraction(2) ** (magnitude - 160)
+    grain = Fraction(2) ** (bits - 160)
     return Range(math.floor(low / grain) * grain, math.ceil(high / grain) * grain)
 
 
@@ -274,6 +274,11 @@ _BINARY: dict[str, Callable[[Value, Value], Value]] = {
 
 def middle(value: Value) -> Exact:
     return Fraction(value.low + value.high, 2) if isinstance(value, Range) else value
+
+
+def magnitude(value: Value) -> Exact:
+    number = middle(value)
+    return max(number, -number)
 
 
 def gap(a: Value, b: Value) -> Exact:

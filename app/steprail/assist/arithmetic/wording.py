@@ -51,7 +51,7 @@ _OTHER_RULES = _any(
     r"|\b(?:operation|operator)\b.{0,60}\bdefin|\bdefin.{0,60}\b(?:operation|operator)\b|新运算"
     r"|\b([a-z]) ?(?:\*|\\ast) ?[a-z](?:\\?[$)])? ?(?:=[^=.\n]{0,40}?(?<![a-z\\])\1|denotes?|means?"
     r"|represents?|as\b)"
-    r"|cryptarithm|matchstick|\bcarry(?:ing)? the\b"
+    r"|cryptarithm|transposition|cycle notation|matchstick|\bcarry(?:ing)? the\b"
 )
 _BASE = _any(
     r"\bbases?[\s$\\({-]{0,4}(?:(\d{1,2})\b(?![.,]\d| ?(?:cm|m|in|units?|and height)\b)|[bnkr]\b"

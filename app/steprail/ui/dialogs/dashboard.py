@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 TABS = ("Progress", "Agreement", "Annotators", "Judges", "Outcome", "Importance")
 _IN_A_PACK = ("Progress", "Judges", OWN_RECORD)
 """The others need a team, or can show what was measured on a trace that hides it."""
-_WITH_BREAKDOWN = ("Agreement", "Judges", "Outcome", "Importance")
+_WITH_BREAKDOWN = ("Agreement", "Judges", "Outcome", "Importance", "Rules")
 
 
 class _Reader(QObject):
@@ -95,7 +95,8 @@ class Dashboard(Dialog):
         self._viewer = window.desk.labeller.annotator
         self._fresh: set[str] = set()
         titles = (OWN_RECORD,) if own_record else _IN_A_PACK if packs.owner(self._project) else TABS
-        self.views = {title: PageView(window.look) for title in titles}
+        rules = ("Rules",) if titles is TABS and self._project.settings.rules else ()
+        self.views = {title: PageView(window.look) for title in (*titles, *rules)}
         self.reader = _Reader(window, self)
         self.tabs = QTabWidget(documentMode=True, tabBarAutoHide=True, objectName="pages")
         self.status = label(name="muted")
