@@ -1,11 +1,14 @@
 """The `steprail` program: the command line, the window, or one of their helper processes."""
 
+import os
 import sys
 
 from steprail.system import worker
 
 
 def main() -> None:
+    # Our matrices are small, and threads that spin while they wait slow a busy laptop down.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.argv[1:] == [worker.FLAG]:
         worker.serve()
     else:

@@ -2,7 +2,9 @@
 
 import json
 import random
+import sqlite3
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 
 import krippendorff
@@ -78,6 +80,13 @@ def test_the_order_of_import_changes_no_interval(tmp_path):
     chance = random.Random(0)
     dossiers = [random_dossier(chance, number) for number in range(30)]
     assert measured(tmp_path, *dossiers) == measured(tmp_path, *dossiers[::-1], name="other")
+
+
+def test_steps_that_cannot_be_understood_give_a_clear_error(tmp_path):
+    path = build(tmp_path, dossier_of(trace_of(), a=[1, 1, 1]))
+    with closing(sqlite3.connect(path)) as raw, raw:
+        raw.execute("UPDATE traces SET steps = '[[0, 1]]'")
+    assert "cannot be understood" in steprail("agreement", path, ok=False).stderr
 
 
 def test_a_project_with_no_label_says_why_nothing_is_defined(tmp_path):

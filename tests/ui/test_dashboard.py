@@ -5,6 +5,7 @@ import os
 import signal
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from formats.writers.workbench import build, dossier_of, trace_of
@@ -102,7 +103,8 @@ def test_a_person_is_left_out_and_taken_back(sit, path):
     def toggle(dashboard):
         menu = dashboard.people.menu()
         menu.popup(dashboard.pos())
-        lead.qtbot.keyClicks(menu, "c")
+        for key in (*[Qt.Key.Key_Down] * 3, Qt.Key.Key_Return):
+            lead.qtbot.keyClick(menu, key)
         assert not menu.isVisible()
         with Project(path) as project:
             return project.settings.excluded_annotators

@@ -11,7 +11,7 @@ from steprail.domain.columns import Integers, runs
 from steprail.quality.coefficients import Array
 
 RESAMPLES = 1000
-MOST_BLOCKS = 500
+MOST_BLOCKS = 250
 """Past this, traces are dealt into this many blocks and those are resampled. A statistic of sums
 varies just as much either way, and the cost stops growing."""
 

@@ -1,20 +1,23 @@
 """Reading every current label straight into arrays, a short page at a time.
 
 Making a Python object of each label takes ten times as long. So SQLite packs each into one
-integer and joins those into text, which NumPy parses.
+integer and joins those into text, which NumPy parses while a thread reads the next page.
 """
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from steprail.domain.columns import HOWS, UNSEEN, Columns, Integers, Tagging, key_start
+from steprail.domain.errors import InputError
 from steprail.domain.trace import GRADED_KINDS, Kind
 from steprail.store import traces
 from steprail.store.database import Database
+from steprail.store.rows import MALFORMED
 
 _PAGE_ROWS = 8_000
 _OFFSET_BITS = 27
@@ -31,19 +34,33 @@ _SHOWN = f"""CASE WHEN e.how IN ('confirmed', 'accepted_all') THEN e.reward
     ELSE coalesce(json_extract(e.detail, '$.shown.reward'), {UNSEEN}) END"""
 _HOW = "CASE e.how " + " ".join(f"WHEN '{how}' THEN {n}" for n, how in enumerate(HOWS)) + " END"
 _SECONDS = "group_concat(coalesce(json_extract(e.detail, '$.seconds'), 'nan'), ' ')"
-_SHEETS = f"""SELECT l.trace, l.annotator, count(*),
-    coalesce(min(CASE WHEN e.counter = 0 THEN e.number END), 0),
-    group_concat({_SPAN} * 128 + ({_HOW}) * 16 + ({_SHOWN} + 1) * 4 + e.reward + 1, ' '), {{}}
-    {_IN_PAGE} AND l.topic = 'label' AND e.reward IS NOT NULL GROUP BY l.trace, l.annotator"""
+# One row for the whole page, so that SQLite works through it without the interpreter's lock.
+_SHEETS = f"""SELECT group_concat(counts, ' '), json_group_array(annotator),
+    group_concat(packed, ' '), group_concat(seconds, ' ') FROM (
+    SELECT l.annotator, {{}} AS seconds, l.trace || ' ' || count(*) || ' '
+    || coalesce(min(CASE WHEN e.counter = 0 THEN e.number END), 0) AS counts,
+    group_concat({_SPAN} * 128 + ({_HOW}) * 16 + ({_SHOWN} + 1) * 4 + e.reward + 1, ' ') AS packed
+    {_IN_PAGE} AND l.topic = 'label' AND e.reward IS NOT NULL
+    GROUP BY l.trace, l.annotator ORDER BY l.trace, l.annotator)"""
 _OTHER_TOPICS = f"""SELECT l.trace, l.annotator, l.topic, {_SPAN}, CASE l.topic
     WHEN 'note' THEN json_extract(e.detail, '$.tags')
     WHEN 'review' THEN json_extract(e.detail, '$.flag') ELSE e.detail END
     {_IN_PAGE} AND l.topic != 'label'"""
-_TRACES = (
-    "SELECT number, key, gold, steps FROM traces WHERE number IN (SELECT value FROM json_each(?))"
-)
+_TRACES = """SELECT number, key, gold, steps FROM traces
+    WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"""
 _META = "SELECT number, meta FROM traces WHERE number IN (SELECT value FROM json_each(?))"
 _PUNCTUATION = bytes.maketrans(b"[],", b"   ")
+
+
+class _Page(NamedTuple):
+    last: int
+    sheets: Integers
+    """For each person's work on a trace: the trace, how many labels, and `Columns.imported`."""
+    names: list[str]
+    packed: str
+    seconds: str | None
+    others: Sequence[Any]
+    traces: Sequence[Any]
 
 
 def read(
@@ -56,18 +73,33 @@ def read(
     with db.read() as connection:
         total = traces.count(connection)
     query = _SHEETS.format(_SECONDS if timed else "NULL")
-    builder, last = _Builder(), 0
-    while last < total:
+
+    def page_after(before: int) -> _Page:
         with db.read() as connection:
             ask = connection.exec_driver_sql
-            first, last = last + 1, ask(_PAGE_END, (last, _PAGE_ROWS)).scalar() or total
-            page = {"first": first, "last": last, "name": annotator}
-            sheets, others = ask(query, page).all(), ask(_OTHER_TOPICS, page).all()
-            numbers = json.dumps(sorted({sheet[0] for sheet in sheets}))
-            described = ask(_TRACES + " ORDER BY number", (numbers,)).all()
-        if sheets:
-            builder.add(sheets, others, described)
-        on_progress(min(1, last / total), f"trace {last:,} of {total:,}")
+            last = ask(_PAGE_END, (before, _PAGE_ROWS)).scalar() or total
+            bounds = {"first": before + 1, "last": last, "name": annotator}
+            counts, names, packed, seconds = ask(query, bounds).one()
+            sheets = _parsed(counts or "").reshape(-1, 3)
+            others = ask(_OTHER_TOPICS, bounds).all()
+            described = ask(_TRACES, (json.dumps(sheets[:, 0].tolist()),)).all()
+        return _Page(last, sheets, json.loads(names), packed, seconds, others, described)
+
+    builder = _Builder()
+    with ThreadPoolExecutor(1, "columns") as reader:
+        coming = reader.submit(page_after, 0) if total else None
+        while coming:
+            page = coming.result()
+            coming = reader.submit(page_after, page.last) if page.last < total else None
+            if page.names:
+                try:
+                    builder.add(page)
+                except MALFORMED as error:
+                    cause = (
+                        "a label or a step cannot be understood. `steprail doctor` looks it over."
+                    )
+                    raise InputError(db.path, f"up to trace {page.last:,}", cause) from error
+            on_progress(min(1, page.last / total), f"trace {page.last:,} of {total:,}")
     return builder.columns()
 
 
@@ -75,7 +107,8 @@ def metas(db: Database, numbers: Sequence[int]) -> Iterator[tuple[int, dict[str,
     for at in range(0, len(numbers), 500):
         with db.read() as connection:
             rows = connection.exec_driver_sql(_META, (json.dumps(numbers[at : at + 500]),)).all()
-        yield from ((number, json.loads(meta)) for number, meta in rows)
+            found = [(number, json.loads(meta)) for number, meta in rows]
+        yield from found
 
 
 class _Builder:
@@ -85,15 +118,15 @@ class _Builder:
         self._tags: list[Tagging] = []
         self._rows = self._steps = 0
 
-    def add(self, sheets: Sequence[Any], others: Sequence[Any], described: Sequence[Any]) -> None:
-        numbers, names, sizes, imported, packed, seconds = zip(*sheets, strict=True)
-        trace_numbers, keys, gold, cuts = map(list, zip(*described, strict=True))
+    def add(self, page: _Page) -> None:
+        (numbers, sizes, imported), names = page.sheets.T, page.names
+        trace_numbers, keys, gold, cuts = map(list, zip(*page.traces, strict=True))
         trace = np.searchsorted(trace_numbers, numbers)
-        sheet_of = {sheet[:2]: index for index, sheet in enumerate(sheets)} if others else {}
-        cut, skipped = trace.copy(), np.zeros(len(sheets), bool)
+        sheet_of = {it: index for index, it in enumerate(zip(numbers.tolist(), names, strict=True))}
+        cut, skipped = trace.copy(), np.zeros(len(names), bool)
         own_cuts: dict[str, int] = {}
         notes = []
-        for number, name, topic, span, said in others:
+        for number, name, topic, span, said in page.others:
             index = sheet_of.get((number, name))
             if index is None or not said:
                 continue
@@ -104,15 +137,15 @@ class _Builder:
             elif said != cuts[trace[index]]:
                 cut[index] = own_cuts.setdefault(said, len(cuts) + len(own_cuts))
 
-        sheet, codes = np.repeat(np.arange(len(sheets)), sizes), _parsed(" ".join(packed))
+        sheet, codes = np.repeat(np.arange(len(names)), sizes), _parsed(page.packed)
         steps = _Steps([*cuts, *own_cuts], codes >> 7)
         position = steps.positions(cut[sheet])
         order = np.argsort(sheet << 32 | position + 1, kind="stable")
         codes, position, spans = codes[order], position[order], codes[order] >> 7
         distinct, step = np.unique(trace[sheet] << 32 | steps.labelled[order], return_inverse=True)
-        times = _parsed(" ".join(seconds), float)[order] if seconds[0] else np.nan
+        times = _parsed(page.seconds, float)[order] if page.seconds else np.nan
         people = [self._people.setdefault(name, len(self._people)) for name in names]
-        page = {
+        arrays = {
             "trace": np.array(numbers, np.int32)[sheet],
             "trace_key": np.array([key_start(key) for key in keys])[trace][sheet],
             "gold": np.array(gold, bool)[trace][sheet],
@@ -130,9 +163,9 @@ class _Builder:
             "cut_size": steps.graded_sizes[cut].astype(np.int32)[sheet],
             "in_force": (position >= 0) & ~skipped[sheet],
         }
-        for name, values in page.items():
+        for name, values in arrays.items():
             self._pages[name].append(values)
-        self._add_tags(notes, np.cumsum([0, *sizes]), spans)
+        self._add_tags(notes, np.append(0, sizes.cumsum()), spans)
         self._rows += len(sheet)
         self._steps += len(distinct)
 
