@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs job.sh with the archive and then with the .deb, in a bare Debian that has no Python, as an
-# ordinary user and with no network: packaging/clean_root.sh MODEL.gguf
+# Runs job.sh with the archive and with the .deb, and installs a kit, in a bare Debian that has no
+# Python, as an ordinary user and with no network: packaging/clean_root.sh MODEL.gguf
 # It needs root and debootstrap. The bare Debian is kept in build/, and each run works on a copy.
 set -euo pipefail
 model=$(realpath "$1")
@@ -24,6 +24,7 @@ cp -a "$bare/." "$root"
 mkdir "$root/stick"
 cp dist/*.deb dist/*.tar.xz packaging/job.sh "$root/stick"
 cp "$model" "$root/stick/model.gguf"
+dist/steprail/steprail kit "$root/stick/kit" --model "$model" --forbid endpoints,downloads
 chmod -R a+rX "$root/stick"
 
 # inside USER COMMAND, with no network device but a loopback that is down.
@@ -42,4 +43,11 @@ inside expert '/stick/job.sh /usr/bin/steprail /stick/model.gguf'
 echo "== Removing it leaves projects alone"
 inside root 'steprail config /opt/steprail/work.steprail >/dev/null
     dpkg --purge steprail; test ! -e /usr/bin/steprail; test -s /opt/steprail/work.steprail'
-echo "Both passed."
+echo "== A kit brings its model and its policy"
+for user in expert root; do
+    inside $user 'sh /stick/kit/install.sh'
+    inside expert 'PATH=~/.local/bin:/usr/bin; steprail doctor | tee said
+        grep -q "Turned off: endpoints and downloads" said; grep -q "^ok *Model" said
+        rm -rf ~/.local'
+done
+echo "All passed."

@@ -95,7 +95,10 @@ END
     steprail rollouts work.steprail --model "$model" --samples 2 --max-tokens 12
     steprail pack work.steprail --annotators ann,bob --overlap 1 --out packs
     if [[ -n ${JOB_DISPLAY:-} ]]; then
+        mkdir -p home/models
+        ln -s "$model" home/models/judge.gguf # For the window to find and run.
         label packs/ann.steprail ann from-ann 1 3 2 1 1
+        rm home/models/judge.gguf
     fi
     steprail merge work.steprail packs/ann.steprail packs/bob.steprail
     steprail sync work.steprail --to delivery

@@ -11,9 +11,9 @@ import pytest
 
 from making import make_project, steprail
 from steprail.domain.errors import Cancelled, SteprailError
-from steprail.project import Project
+from steprail.project import Project, models
 from steprail.project.kit import Kit, make_kit
-from steprail.system import paths, policy
+from steprail.system import policy
 from steprail.system.preferences import Preferences
 
 
@@ -74,7 +74,14 @@ def test_what_a_kit_presets_takes_effect_once_installed(tmp_path, archive, model
     assert (user.get("theme", ""), user.get("zoom", 0)) == ("dark", 130)
     assert user.get("keys", {}) == {"step.correct": ["A"]}
     assert [bool(policy.forbidden_by(it)) for it in ("endpoints", "downloads")] == [True, False]
-    assert (paths.beside_app()[0] / model.name).read_bytes() == model.read_bytes()
+    with Project(make_project(tmp_path)) as project:
+        assert models.chosen_model(project) == app / "models" / model.name
+
+
+def test_a_listed_model_comes_with_its_licence(tmp_path, archive, model):
+    listed = model.rename(tmp_path / "Qwen3-4B-Q4_K_M.gguf")
+    assert make_kit(tmp_path / "kit", Kit([archive], listed)) == []
+    assert "Apache-2.0" in (tmp_path / "kit/Licences/model/README.txt").read_text()
 
 
 def test_a_damaged_kit_installs_nothing(tmp_path, archive, model):

@@ -14,7 +14,9 @@ def command(
         list[Path] | None,
         Option(metavar="FILE", help="Repeat for each system. Default: those of this app."),
     ] = None,
-    model: Annotated[Path | None, Option(metavar="FILE.gguf|starter")] = None,
+    model: Annotated[
+        str | None, Option(metavar="FILE.gguf|NAME", help="A name is one of `model list`.")
+    ] = None,
     model_licence: Annotated[Path | None, Option(metavar="FILE", help="Its text.")] = None,
     pack: Annotated[
         list[Path] | None, Option(metavar="FILE|FOLDER", help="Projects to hand out. Repeatable.")
@@ -30,17 +32,15 @@ def command(
     ] = None,
 ) -> None:
     """Make a folder with all that a laptop with no network needs."""
-    from steprail.project import models
-    from steprail.project.kit import Kit, make_kit
+    from steprail.project.kit import Kit, make_kit, model_named
 
     chosen: dict[str, object] = dict(map(presets.parse, preset or []))
     forbidden = [policy.feature_named(name) for names in forbid or [] for name in names.split(",")]
     if my_keys:
         chosen["keys"] = Preferences().get("keys", dict[str, object]())
-    if model == Path("starter"):
-        model = models.installed_starter() or models.get_starter()
-    kit = Kit(installer or [], model, model_licence, pack or [], chosen, forbidden)
     with progress_bar("Copying") as on_progress:
+        file = model_named(model, on_progress) if model else None
+        kit = Kit(installer or [], file, model_licence, pack or [], chosen, forbidden)
         notes = make_kit(folder, kit, on_progress)
     warn(notes, "note")
     print(f"The kit is in {folder}. Its README.txt says how to install it.")

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from steprail.assist.judge import check_gguf
+from steprail.assist.models import CATALOGUE, Listed, get, parts_of, whole_name
 from steprail.domain.errors import InputError, SteprailError
 from steprail.project import kit_installers, models
 from steprail.project.kit_installers import COMPONENTS, LICENCES, Notices
@@ -26,7 +27,6 @@ from steprail.system.paths import bundled
 CHECKSUMS = "SHA256SUMS"
 _MOST_ON_FAT = (1 << 32) - 1
 _CHUNK = 1 << 23
-_PART = re.compile(r"(.*)-\d{5}-of-(\d{5})\.gguf")
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,16 @@ def make_kit(folder: Path, kit: Kit, on_progress: OnProgress = quiet) -> list[st
     return list(_notes(kit, parts))
 
 
+def model_named(name: str, on_progress: OnProgress = quiet) -> Path:
+    """One of `steprail model list`, which is downloaded if need be, else a file."""
+    listed = next((it for it in CATALOGUE if it.name == name.lower()), None)
+    return get(listed, on_progress=on_progress) if listed else Path(name)
+
+
+def _listed(model: Path) -> Listed | None:
+    return next((it for it in CATALOGUE if it.file == whole_name(model)), None)
+
+
 def _this_app(folder: Path) -> Path:
     if archive := kit_installers.archive_this_app(folder):
         return archive
@@ -82,10 +92,7 @@ def _this_app(folder: Path) -> Path:
 
 def _parts_of(model: Path) -> list[Path]:
     """A large model may come as several numbered files."""
-    parts = [model]
-    if split := _PART.fullmatch(model.name):
-        numbers = range(1, int(split[2]) + 1)
-        parts = [model.with_name(f"{split[1]}-{n:05}-of-{split[2]}.gguf") for n in numbers]
+    parts = parts_of(model) or [model]
     for part in parts:
         check_gguf(part)
     if model.suffix != ".gguf":
@@ -156,10 +163,11 @@ def _texts(kit: Kit, notices: list[Notices]) -> dict[str, str | bytes]:
     }
     for name in ("README.txt", "install.sh"):
         texts[name] = bundled("resources", "kit", name).read_text("utf-8")
-    if kit.model and models.is_starter(kit.model.name):
+    if kit.model and (listed := _listed(kit.model)):
+        made = "converted to GGUF from" if listed.converted else "from"
         texts[f"{LICENCES}/model/README.txt"] = (
-            f"{kit.model.name} is HuggingFaceTB/SmolLM2-135M-Instruct, converted to GGUF (Q8_0).\n"
-            f"Its licence is Apache-2.0; the text is in ../{notices[0].target}/common.\n"
+            f"{listed.file} is {made} {listed.download.repository}.\n"
+            f"Its licence is {listed.licence}; the text is in ../{notices[0].target}/common.\n"
         )
     if kit.presets:
         texts[presets.FILE] = presets.text(kit.presets)
@@ -178,8 +186,8 @@ def _bill(installers: list[str], notices: list[Notices], hashes: Mapping[str, st
     held = dict(zip(installers, notices, strict=True))
     own = [file(name, "application", version=it.version) for name, it in held.items()]
     for name in (name for name in hashes if name.startswith("models/")):
-        known = models.is_starter(Path(name).name)
-        licence = {"licenses": [{"license": {"id": "Apache-2.0"}}]} if known else {}
+        listed = _listed(Path(name))
+        licence = {"licenses": [{"license": {"id": listed.licence}}]} if listed else {}
         own.append(file(name, "machine-learning-model", **licence))
     inside = {one["bom-ref"]: one for it in notices for one in it.components}
     needs = {name: [one["bom-ref"] for one in it.components] for name, it in held.items()}
@@ -202,7 +210,7 @@ def _bill(installers: list[str], notices: list[Notices], hashes: Mapping[str, st
 def _notes(kit: Kit, parts: list[Path]) -> Iterator[str]:
     if kit.model and models.is_starter(kit.model.name):
         yield models.STARTER_WARNING
-    elif kit.model and not kit.model_licence:
+    elif kit.model and not (kit.model_licence or _listed(kit.model)):
         yield "The kit has no licence text for the model. Give one with --model-licence."
     if any(part.stat().st_size > _MOST_ON_FAT for part in parts):
         yield "The model is over 4 GiB, too large for a FAT32 stick. Use exFAT."
