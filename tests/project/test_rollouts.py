@@ -148,6 +148,21 @@ def test_completions_are_graded_by_value_and_a_cut_off_one_is_a_miss():
     assert answers == {"1/2": 3, "3": 1}
 
 
+@pytest.mark.parametrize(
+    ("said", "target", "answer"),
+    [
+        ("There are 1,200 - 24 = 1,176 rolls left.", "1176", "1176"),
+        ("That leaves 20-8", "-8", "8"),
+        ("It is -8.", "-8", "-8"),
+        ("It takes 12.\nI am lost.", "12", None),
+        ("It has 12 sides.", "B", None),
+    ],
+)
+def test_an_unmarked_answer_is_the_last_number_only_where_one_is_wanted(said, target, answer):
+    _, answers = grade(Prefix("Why?", ""), [Completion(said, False)], target)
+    assert next(iter(answers), None) == answer
+
+
 class Scripted:
     """Says 7 until the prefix holds the sum."""
 

@@ -1,5 +1,6 @@
 """Sampling rollouts: what is left to do, how long it will take, and doing it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -34,6 +35,7 @@ from steprail.store import traces
 _PAGE = 50
 _KEPT_ANSWERS, _LONGEST_ANSWER = 5, 200
 _SHORTEST_COMPLETION = 8
+_NUMBER = re.compile(r"(?<![\w)])-?\d(?:[\d,./]*\d)?")
 _TALLIES = ("hits", "samples", "cut_off", "no_answer", "unsure")
 _FOREIGN = "counts from a file, or from another model, target or temperature"
 _NO_TARGET = {"own": "no final answer to aim at", "reference": "no reference answer to aim at"}
@@ -123,7 +125,7 @@ class RolloutReport:
 class _Wanted(NamedTuple):
     steps: int
     """In the prefix."""
-    count: int
+    samples: int
     kept: Mapping[str, Any]
     """The record that the new rollouts add to."""
 
@@ -182,7 +184,7 @@ class Roller:
                 plan.speed = self._policy.speed(prefix_of(trace, len(trace.steps)), samples)
             plan.numbers.append(number)
             plan.prefixes += len(wanted)
-            plan.completions += sum(it.count for it in wanted)
+            plan.completions += sum(it.samples for it in wanted)
             plan.seconds += sum(self._seconds(trace, it, plan.speed) for it in wanted)
             most = self._sampling.fitted(trace).max_tokens * plan.speed.characters
             plan.too_short += sum(_characters_after(trace, it.steps) > most for it in wanted)
@@ -269,7 +271,9 @@ class Roller:
         left = _characters_after(trace, wanted.steps) / speed.characters
         written = min(left + _SHORTEST_COMPLETION, self._sampling.fitted(trace).max_tokens)
         step = trace.text_of(trace.steps[wanted.steps - 1]) if wanted.steps else trace.problem
-        return len(step) / speed.characters * speed.reading + wanted.count * written * speed.writing
+        return (
+            len(step) / speed.characters * speed.reading + wanted.samples * written * speed.writing
+        )
 
     def _roll(self, trace: Trace, wanted: _Wanted, target: str) -> dict[str, Any] | None:
         prefix, sampling = prefix_of(trace, wanted.steps), self._sampling.fitted(trace)
@@ -277,7 +281,7 @@ class Roller:
         seed = int(
             digest(trace.key, repr((self._project.settings.seed, wanted.steps, had)))[:7], 16
         )
-        completions = self._policy.sample(prefix, sampling._replace(samples=wanted.count), seed)
+        completions = self._policy.sample(prefix, sampling._replace(samples=wanted.samples), seed)
         if completions is None:
             return None
         tally, answers = grade(prefix, completions, target)
@@ -303,8 +307,7 @@ def grade(
         texts[text] += not cut_off
     stated: Counter[str] = Counter()
     for text, count in (+texts).items():
-        # What the completion says comes first: it may take back an answer in the prefix.
-        stated[final_answer(text) or final_answer(prefix.text + text) or ""] += count
+        stated[_answer(prefix.text, text, target)] += count
     tally["no_answer"] = stated.pop("", 0)
     answers: Counter[str] = Counter()
     for answer, count in stated.items():
@@ -313,6 +316,19 @@ def grade(
         tally["unsure"] += count * (same is None)
         answers[(target if same else answer)[:_LONGEST_ANSWER]] += count
     return tally, answers
+
+
+def _answer(prefix: str, completion: str, target: str) -> str:
+    """The completion's own word comes first: it may take back an answer in the prefix.
+
+    Where a number is wanted and none is marked as the answer, it is the last line's last.
+    """
+    whole = prefix + completion
+    if marked := final_answer(completion) or final_answer(whole):
+        return marked
+    last_line = whole[-_LONGEST_ANSWER:].rstrip().rpartition("\n")[2]
+    numbers = _NUMBER.findall(last_line) if _NUMBER.fullmatch(target.lstrip("$")) else ()
+    return numbers[-1] if numbers else ""
 
 
 def duration(seconds: float) -> str:
