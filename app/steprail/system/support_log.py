@@ -14,22 +14,28 @@ from steprail import __version__
 from steprail.system.paths import home
 
 _MOST_BYTES = 200_000
-_MOST_FRAMES = 40
+_MOST_FRAMES, _MOST_CAUSES = 40, 8
 
 
 def path() -> Path:
     return home() / "support.log"
 
 
+def causes(error: BaseException) -> list[BaseException]:
+    """The error, then what led to it."""
+    found = [error]
+    while len(found) < _MOST_CAUSES and (cause := found[-1].__cause__ or found[-1].__context__):
+        found.append(cause)
+    return found
+
+
 def describe(error: BaseException) -> str:
-    lines = []
-    cause: BaseException | None = error
-    while cause and len(lines) < 5 * _MOST_FRAMES:
+    lines: list[str] = []
+    for cause in causes(error):
         lines.append(f"{'caused by ' * bool(lines)}{type(cause).__qualname__}{_code(cause)}")
         for frame, line in list(traceback.walk_tb(cause.__traceback__))[-_MOST_FRAMES:]:
             module = frame.f_globals.get("__name__", "?")
             lines.append(f"  {module}, line {line}, in {frame.f_code.co_qualname}")
-        cause = cause.__cause__ or cause.__context__
     return "\n".join(lines)
 
 

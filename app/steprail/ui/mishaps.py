@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
+import traceback
 from types import TracebackType
 from typing import TYPE_CHECKING
 
@@ -51,6 +52,9 @@ class Mishaps(QObject):
             self._seen.add(where)
             support_log.record(error)
             self._caught.emit(str(error) if isinstance(error, SteprailError) else "", where)
+        # A failed repaint's frames hold its QPainter, and Qt crashes if that outlives the repaint.
+        for cause in support_log.causes(error):
+            traceback.clear_frames(cause.__traceback__)
 
     def _show(self, words: str, where: str) -> None:
         if words and self._window.workspace:

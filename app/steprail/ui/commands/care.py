@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from steprail.domain.errors import SteprailError
@@ -74,13 +74,13 @@ def explain(window: Window, error: SteprailError) -> None:
         window.desk.said.emit(str(error))
     elif isinstance(error, NotWritable) and error.path.exists():
         words = f"{error}\n\nYou can work on a copy of it in another folder."
-        _offer(window, words, "Work on a copy…", partial(_copy, window, error.path))
+        _offer(window, words, "Work on a copy…", partial(_copy, window, error.path)).open()
     elif isinstance(error, Damaged | NotAProject) and Path(error.path).suffix == SUFFIX:
         words = (
             f"{error.path}: {error.verdict}.\n\nIt was left as it is. What can be read of it, and "
             "what this computer's snapshots hold, can be salvaged into a new file."
         )
-        _offer(window, words, "Salvage…", partial(_salvage, window, Path(error.path)))
+        _offer(window, words, "Salvage…", partial(_salvage, window, Path(error.path))).open()
     else:
         tell(window, "Steprail", str(error))
 
@@ -88,11 +88,11 @@ def explain(window: Window, error: SteprailError) -> None:
 def may_leave_unsaved(window: Window) -> bool:
     saver = window.desk.saver
     outlook = (
-        "This computer keeps them, and saves them when you next open the project here."
+        "This computer keeps that work, and saves it when you next open the project here."
         if saver.kept_aside
-        else "If you close now, they are lost."
+        else "If you close now, that work is lost."
     )
-    words = f"Not saved: your last {counted(len(saver.pending), 'action')}. {saver.error}"
+    words = f"{counted(len(saver.pending), 'action')} could not be saved. {saver.error}"
     box = _offer(
         window, f"{words}\n\n{outlook}", "Save in another place…", partial(save_elsewhere, window)
     )
@@ -105,17 +105,19 @@ def may_leave_unsaved(window: Window) -> bool:
 
 def _is_behind_the_alarm(window: Window, error: SteprailError) -> bool:
     """The next trace cannot be read. No labelling key opens a dialog, and the alarm tells more."""
-    desk = window.desk
-    return (
-        isinstance(error, StoreError)
-        and str(error).startswith(f"{desk.project.path}:")
-        and bool(desk.saver.error or desk.project.db.damage or "IOERR" in error.code)
-    )
+    saver, db = window.desk.saver, window.desk.project.db
+    about_it = isinstance(error, StoreError | NotAProject) and str(error).startswith(f"{db.path}:")
+    return about_it and bool(saver.error or db.damage or not db.holds_our_work())
 
 
 def _offer(window: Window, words: str, verb: str, act: Callable[[], object]) -> QMessageBox:
-    box = tell(window, "Steprail", words)
-    box.setStandardButtons(_Button.Cancel)
+    """Not shown yet: once it is, Esc is bound to a button, and crashes if that one is removed."""
+    box = QMessageBox(window)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setWindowTitle("Steprail")
+    box.setText(words)
+    box.setEscapeButton(box.addButton(_Button.Cancel))
+    box.finished.connect(box.deleteLater)
     button = box.addButton(verb, _Role.AcceptRole)
     box.setDefaultButton(button)
     # Later, so that this box is gone before the next dialog comes.

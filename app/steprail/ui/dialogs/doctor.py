@@ -11,6 +11,7 @@ from steprail.project.doctor import Finding, write_report
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.text import label
 
+_WIDTH = 760
 _STATES = {"ok": ("OK", "muted"), "note": ("Note", "heading"), "broken": ("Broken", "error")}
 
 
@@ -39,7 +40,8 @@ class DoctorDialog(Dialog):
         self.body.addStretch()
         self.body.addWidget(self.said)
         self.body.addWidget(self.buttons)
-        self.setMinimumWidth(760)
+        self.setMinimumWidth(_WIDTH)
+        self.resize(_WIDTH, self.heightForWidth(_WIDTH) + 24)
 
     def _save(self) -> None:
         start = str(Path.home() / "steprail-report.txt")
