@@ -84,9 +84,11 @@ def test_the_order_of_import_changes_no_interval(tmp_path):
 
 def test_steps_that_cannot_be_understood_give_a_clear_error(tmp_path):
     path = build(tmp_path, dossier_of(trace_of(), a=[1, 1, 1]))
-    with closing(sqlite3.connect(path)) as raw, raw:
-        raw.execute("UPDATE traces SET steps = '[[0, 1]]'")
-    assert "cannot be understood" in steprail("agreement", path, ok=False).stderr
+    with Project(path) as project:  # A large project's rows are not all checked on opening.
+        with closing(sqlite3.connect(path)) as raw, raw:
+            raw.execute("UPDATE traces SET steps = '[[0, 1]]'")
+        with pytest.raises(SteprailError, match="up to trace 1: a label or a step cannot be"):
+            project.agreement()
 
 
 def test_a_project_with_no_label_says_why_nothing_is_defined(tmp_path):

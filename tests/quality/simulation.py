@@ -8,7 +8,16 @@ import numpy as np
 from steprail.quality import agreement
 from steprail.quality.panel import Ratings
 
-TEAMS = ((10, 2, 0), (20, 2, 0), (30, 3, 0.2), (60, 3, 0.2), (200, 2, 0), (1500, 4, 0.4))
+TEAMS = (
+    (3, 2, 0),
+    (5, 2, 0),
+    (10, 2, 0),
+    (20, 2, 0),
+    (30, 3, 0.2),
+    (60, 3, 0.2),
+    (200, 2, 0),
+    (1500, 4, 0.4),
+)
 """Traces, people, and the share of traces that each person leaves out."""
 
 

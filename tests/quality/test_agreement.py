@@ -109,6 +109,11 @@ def test_intervals_cover_the_truth_95_times_in_100():
         assert 0.92 <= share <= 0.98, name
 
 
+def test_a_handful_of_traces_gives_no_false_certainty():
+    for name, share in coverage(traces=4, people=2, gaps=0, runs=300).items():
+        assert share >= 0.88, name
+
+
 def test_agreement_on_the_first_error_by_hand():
     # 0 is no error. The pairs: (0, 0), (2, 2), (2, 3), (1, 5), (0, 4).
     table = np.array([[0, 2, 2, 1, 0], [0, 2, 3, 5, 4]], float)

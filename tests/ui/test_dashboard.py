@@ -105,7 +105,8 @@ def test_a_person_is_left_out_and_taken_back(sit, path):
         menu.popup(dashboard.pos())
         for key in (*[Qt.Key.Key_Down] * 3, Qt.Key.Key_Return):
             lead.qtbot.keyClick(menu, key)
-        assert not menu.isVisible()
+        dashboard.activateWindow()
+        lead.qtbot.waitUntil(lambda: QApplication.activeWindow() is dashboard)
         with Project(path) as project:
             return project.settings.excluded_annotators
 

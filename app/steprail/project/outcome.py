@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from steprail.assist.prover import checks_by_step
-from steprail.domain.figures import Block, Page, Plot, Series, Table, Text
+from steprail.domain.figures import Block, Page, Plot, Series, Table, Text, Tile, Tiles
 from steprail.domain.labels import OUTCOMES, Reward
 from steprail.domain.resolution import resolve, votes
 from steprail.domain.settings import Settings
@@ -119,9 +119,7 @@ def _blocks(data: Mapping[str, Any]) -> Iterator[Block]:
     readers = [it for it in data["readers"] if it["steps_read"]]
     sources = (f"{count:,} {_SOURCES[name]}" for name, count in data["outcome_sources"].items())
     yield Text("Final answers", "heading")
-    yield Table(
-        ("Right", "Wrong", "Unsure"), [[f"{data[f'{word}_answers']:,}" for word in OUTCOMES]]
-    )
+    yield Tiles([Tile(word.capitalize(), f"{data[f'{word}_answers']:,}") for word in OUTCOMES])
     yield Text(f"Outcomes: {', '.join(sources) or 'none'}.", "note")
     if "outcome_by" in data:
         yield from _group_blocks(**data["outcome_by"])
@@ -161,10 +159,13 @@ def _break_blocks(readers: Sequence[Mapping[str, Any]]) -> Iterator[Block]:
                 ((part + 0.5) / PARTS, count / it["broken"])
                 for part, count in enumerate(it["first_error_by_fifth"])
             ],
+            "bars",
         )
         for it in readers
     ]
-    yield Plot("Share of the steps before the first error", "Share of broken chains", series)
+    top = min(1, max(height for it in series for _, height in it.points) + 0.1)
+    titles = "Share of the steps before the first error", "Share of broken chains"
+    yield Plot(*titles, series, y_range=(0, top))
     rows = []
     for it in readers:
         one, two = (it["false_steps"].get(count, 0) for count in ("1", "2"))

@@ -9,7 +9,7 @@ import numpy as np
 from steprail.domain.columns import UNSEEN, Integers, Mask, firsts, runs
 from steprail.domain.labels import Reward
 from steprail.quality import coefficients
-from steprail.quality.block_bootstrap import Blocks, Estimate, estimate
+from steprail.quality.block_bootstrap import Blocks, Estimate, estimate, estimate_share
 from steprail.quality.coefficients import Array
 from steprail.quality.panel import Panel, Ratings
 
@@ -57,7 +57,7 @@ def summary(ratings: Ratings, categories: int = REWARDS) -> dict[str, Any]:
     return {
         "units": len(counts),
         "traces": blocks.traces,
-        "observed": estimate(coefficients.share, shares, why),
+        "observed": estimate_share(shares, why),
         "alpha_nominal": estimate(coefficients.alpha, matrices, why),
         "alpha_ordinal": estimate(lambda it: coefficients.alpha(it, ordinal=True), matrices, why),
         **_from_shares(shares),
@@ -123,7 +123,7 @@ def first_error(positions: Ratings) -> dict[str, Any]:
 
     def share(part: Integers, whole: Integers, why: str) -> Estimate:
         weighed = np.stack([part, whole], axis=-1) / (raters * (raters - 1))[:, None]
-        return estimate(coefficients.share, blocks.sums(weighed), why)
+        return estimate_share(blocks.sums(weighed), why)
 
     erred, same = value > 0, others(value, value)
     both_erred = erred * others(np.ones_like(value), np.full_like(value, 2**30))

@@ -8,7 +8,7 @@ from steprail.domain.columns import HOWS, Columns, Integers, Mask, firsts
 from steprail.domain.labels import How
 from steprail.quality import coefficients
 from steprail.quality.agreement import NO_VARIATION, REWARDS
-from steprail.quality.block_bootstrap import Blocks, estimate, proportion
+from steprail.quality.block_bootstrap import Blocks, estimate, estimate_share, proportion
 from steprail.quality.panel import Panel, Ratings
 
 FASTEST_READING = 60
@@ -102,7 +102,7 @@ def _with_rest(own: Ratings, counted: Mask, counts: Integers) -> dict[str, Any]:
     why = NO_VARIATION if len(mine) else "Nobody else labelled the same steps."
     return {
         "units": len(mine),
-        "observed": estimate(coefficients.share, agreed, why),
+        "observed": estimate_share(agreed, why),
         "cohen_kappa": estimate(coefficients.cohen_kappa, tables, why),
     }
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from steprail.domain.columns import Integers, runs
-from steprail.quality.coefficients import Array
+from steprail.quality.coefficients import Array, share
 
 RESAMPLES = 1000
 MOST_BLOCKS = 250
@@ -20,6 +20,8 @@ Estimate = dict[str, Any]
 
 _NORMAL = NormalDist()
 _Z = _NORMAL.inv_cdf(0.975)
+_STUDENT = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776, 6: 2.571, 7: 2.447}
+"""By the number of traces, for those too few to give many different resamples."""
 
 
 class Blocks:
@@ -46,7 +48,9 @@ def undefined(reason: str) -> Estimate:
     return {"value": None, "low": None, "high": None, "reason": reason}
 
 
-def estimate(statistic: Callable[[Array], Array], sums: Array, why_undefined: str) -> Estimate:
+def estimate(
+    statistic: Callable[[Array], Array], sums: Array, why_undefined: str, least: float = -1
+) -> Estimate:
     """`sums` has a row for each block. The interval is BCa, widened for few traces."""
     count, total = len(sums), sums.sum(0)
     value = float(statistic(total))
@@ -60,7 +64,16 @@ def estimate(statistic: Callable[[Array], Array], sums: Array, why_undefined: st
     draws.sort()
     ranks = np.array(_levels(value, draws, without_one, count)) * (len(draws) + 1) - 1
     low, high = np.interp(ranks, np.arange(len(draws)), draws).tolist()
+    if count in _STUDENT:  # At least the jackknife's interval.
+        error = float(without_one.std()) * (count - 1) ** 0.5 if len(without_one) == count else 2
+        reach = _STUDENT[count] * error
+        low, high = min(low, max(least, value - reach)), max(high, min(1.0, value + reach))
     return {"value": value, "low": min(low, value), "high": max(high, value)}
+
+
+def estimate_share(sums: Array, why_undefined: str) -> Estimate:
+    """Of each block's first sum over its second."""
+    return estimate(share, sums, why_undefined, least=0)
 
 
 def proportion(hits: int, count: int, why_undefined: str) -> Estimate:

@@ -12,7 +12,7 @@ from html import escape
 from steprail.domain.figures import Plot, Series
 
 WIDTH = 640
-DEEPEST_SHADE = 0.6
+DEEPEST_SHADE = 0.5
 """How much colour a heat map's cell can take and still show its text."""
 SERIES_COLOURS = ("accent", "incorrect", "correct", "text", "muted")
 COLOURS = (*SERIES_COLOURS, "line")
@@ -97,7 +97,7 @@ class _Canvas:
                 yield self._box(x - width / 2, min(y, base), width, abs(base - y), colour)
         elif series.style != "dots":
             yield self._line(points, colour, 2, series.style == "dashed")
-        if series.style == "dots" or (series.style == "line" and len(points) <= 30):
+        if self._marked(series):
             yield from (self._marker(index, x, y, colour) for x, y in points)
         whisker = "text" if series.style == "bars" else colour
         for (x, _), (low, high) in zip(points, series.intervals, strict=False):
@@ -112,10 +112,16 @@ class _Canvas:
             yield self._box(x + 6, y - 6, 12, 12, colour)
         elif series.style != "dots":
             yield self._line([(x, y), (x + 24, y)], colour, 2, series.style == "dashed")
-        if series.style in ("line", "dots"):
+        if self._marked(series):
             yield self._marker(index, x + 12, y, colour)
         name = series.name if len(series.name) <= 38 else series.name[:37] + "…"
         yield self._text(name, x + 32, y + 4, "start")
+
+    def _marked(self, series: Series) -> bool:
+        """A line's markers would crowd a long one, and hide the dots that it was fitted to."""
+        dotted = any(it.style == "dots" for it in self._plot.series)
+        few = series.style == "line" and len(series.points) <= 30
+        return series.style == "dots" or (few and not dotted)
 
     def _x(self, value: float) -> float:
         return _LEFT + (_RIGHT - _LEFT) * _share(value, self._plot.x_range)

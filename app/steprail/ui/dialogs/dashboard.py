@@ -98,9 +98,9 @@ class Dashboard(Dialog):
         rules = ("Rules",) if titles is TABS and self._project.settings.rules else ()
         self.views = {title: PageView(window.look) for title in (*titles, *rules)}
         self.reader = _Reader(window, self)
-        self.tabs = QTabWidget(documentMode=True, tabBarAutoHide=True, objectName="pages")
+        self.tabs = QTabWidget(documentMode=True, tabBarAutoHide=True)
         self.status = label(name="muted")
-        self.by = QComboBox(maximumWidth=240, accessibleName="Break down by")
+        self.by = QComboBox()
         self._by_title = label("&Break down by")
         self.people = QPushButton("&Leave out of exports", autoDefault=False)
         self._add_tabs()
@@ -115,6 +115,7 @@ class Dashboard(Dialog):
         self._load()
 
     def _add_tabs(self) -> None:
+        self.tabs.setObjectName("pages")
         self.tabs.tabBar().setDrawBase(False)
         for number, (title, view) in enumerate(self.views.items(), 1):
             self.tabs.addTab(view, title)
@@ -128,6 +129,8 @@ class Dashboard(Dialog):
         self.body.addWidget(self.status)
 
     def _add_controls(self, for_a_lead: bool) -> None:
+        self.by.setMaximumWidth(240)
+        self.by.setAccessibleName("Break down by")
         self.by.addItem("Nothing")
         for field in queue.meta_keys(self._project):
             self.by.addItem(field, field)
@@ -145,7 +148,7 @@ class Dashboard(Dialog):
 
     @property
     def title(self) -> str:
-        return list(self.views)[self.tabs.currentIndex()]
+        return self.tabs.tabText(self.tabs.currentIndex())
 
     @property
     def loaded(self) -> bool:

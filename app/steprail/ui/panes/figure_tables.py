@@ -138,7 +138,7 @@ class GridView(_Cells):
         self.setVerticalHeaderLabels(list(grid.rows))
         self.verticalHeader().setMaximumWidth(240)
         self.setCornerButtonEnabled(False)
-        crowded = len(grid.columns) > 10
+        crowded = len(grid.columns) > 10 and max(map(len, grid.columns)) < 4
         self.horizontalHeader().setMinimumSectionSize(40 if crowded else 76)
         self.verticalHeader().setDefaultSectionSize(26 if crowded else 36)
         for row, cells in enumerate(grid.cells):
@@ -155,7 +155,11 @@ class GridView(_Cells):
                     words = cell.hint.partition("\n")[0] or cell.words
                     self.links[row, column] = cell.link, words
                 self.setItem(row, column, item)
-        self.resizeColumnsToContents()
+        if crowded:
+            width = self.fontMetrics().horizontalAdvance("-0.00") + 10
+            self.horizontalHeader().setDefaultSectionSize(width)
+        else:
+            self.resizeColumnsToContents()
 
     def sizeHint(self) -> QSize:
         width = self.verticalHeader().sizeHint().width() + self.horizontalHeader().length() + 2

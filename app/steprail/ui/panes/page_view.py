@@ -177,13 +177,15 @@ def _tiles(block: Tiles) -> QWidget:
     row = QHBoxLayout(whole)
     row.setContentsMargins(0, 0, 0, 0)
     for it in block.tiles:
-        frame = QFrame(objectName="tile")
+        frame = QFrame()
+        frame.setObjectName("tile")
         column = QVBoxLayout(frame)
         column.setContentsMargins(12, 10, 8, 10)
         column.setSpacing(2)
         column.addWidget(label(it.name, "muted", wrap=True), 1, Qt.AlignmentFlag.AlignTop)
         column.addWidget(label(it.value, "figure"))
-        column.addWidget(label(it.detail, "muted", wrap=True))
+        if any(tile.detail for tile in block.tiles):
+            column.addWidget(label(it.detail, "muted", wrap=True))
         row.addWidget(frame, 1)
     return whole
 
@@ -206,7 +208,8 @@ def _bars(block: Bars) -> QWidget:
         rows.setColumnMinimumWidth(column, width)
     rows.setColumnStretch(1, 1)
     for row, it in enumerate(block.bars):
-        bar = QProgressBar(maximum=1000, textVisible=False, objectName="share")
+        bar = QProgressBar(maximum=1000, textVisible=False)
+        bar.setObjectName("share")
         bar.setValue(round(it.share * 1000))
         bar.setAccessibleName(it.name)
         for column, part in enumerate((label(it.name, wrap=True), bar, label(it.words))):
