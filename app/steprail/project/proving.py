@@ -1,6 +1,7 @@
 """The checker and the rules working in the background, ahead of the expert."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ from steprail.project.project import Project
 from steprail.store import dossiers
 from steprail.system.worker import Worker
 
-_PAGE = 20
-_BREATH_SECONDS = 0.1
+_PAGE = 10
+_BREATH_SECONDS = 0.15
 """Between pages, so that the file and the interpreter are mostly the window's."""
+_QUIET_SECONDS = 0.5
 _RETRY_SECONDS = 10
 
 
@@ -38,6 +40,7 @@ class Proving:
     ) -> None:
         self._project, self._on_proved, self._on_error = project, on_proved, on_error
         self._place = self._served = Place()
+        self._sweep_from = 0.0
         self._done: set[int] = set()
         self._worker: Worker | None = None
         self._stopping, self._wake = False, threading.Event()
@@ -47,6 +50,10 @@ class Proving:
     def follow(self, place: Place) -> None:
         self._place = place
         self._wake.set()
+
+    def give_way(self) -> None:
+        """The expert is pressing keys, and the rest of the project can wait."""
+        self._sweep_from = time.monotonic() + _QUIET_SECONDS
 
     def stop(self) -> None:
         self._stopping = True
@@ -79,6 +86,8 @@ class Proving:
             self._served = place
         elif coming := [it for it in place.coming if it not in self._done]:
             self._prove(coming)
+        elif time.monotonic() < self._sweep_from:
+            return True
         elif (last := proofs.checked_through(self._project)) < self._project.trace_count():
             self._prove(range(last + 1, last + 1 + _PAGE), sweeping=True)
         else:

@@ -42,6 +42,7 @@ class ProofService(Service):
         work.details.sections += self._arithmetic, self._rules
         self.desk.trace_opened.connect(self._follow)
         self.desk.queue_changed.connect(self._follow)
+        self.desk.changed.connect(lambda: self._proving and self._proving.give_way())
 
     @property
     def up_to_date(self) -> bool:
