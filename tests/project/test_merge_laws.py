@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from making import make_project
@@ -22,8 +22,10 @@ from teams import copy, deal, merge, rows
 TEXT = "One. Two.\n\nThree. Four."
 _EVENTS = """SELECT counter, uid, key, annotator, topic, start, "end", reward, how, detail
     FROM events JOIN traces ON trace = traces.number"""
-_PROGRESS = """SELECT key, annotator, labelled, total, finished, flag
-    FROM progress JOIN traces ON trace = traces.number WHERE labelled OR finished"""
+# In a pack, a withdrawn trace only passes for finished.
+_PROGRESS = """SELECT key, annotator, labelled, total, finished AND flag != 'withdrawn' AS done,
+    replace(flag, 'withdrawn', '')
+    FROM progress JOIN traces ON trace = traces.number WHERE labelled OR done"""
 
 FILES = st.integers(0, 2)
 DOINGS = ["label"] * 4 + ["clear", "undone", "note", "skip", "import", "split", "join", "unsplit"]
@@ -124,7 +126,8 @@ def united(name, first, *others):
     return path
 
 
-@settings(max_examples=20, suppress_health_check=list(HealthCheck))
+# An example takes a second, so shrinking one would take many minutes.
+@settings(max_examples=20, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(KINDS, HISTORY)
 def test_merging_is_commutative_associative_and_idempotent_and_drops_no_event(
     originals, kinds, history

@@ -64,7 +64,7 @@ def command(
             copies=copies,
             seed=seed,
             gold_share=gold_share,
-            limit=0 if send_back and limit is None else limit,
+            limit=0 if (send_back or again) and limit is None else limit,
             meta_keys=None if meta_keys is None else listed(meta_keys),
             top_up=top_up or bool(send_back or again),
             again=listed(again),

@@ -55,7 +55,7 @@ class CutEvent(NamedTuple):
 def rivalries(connection: Connection) -> list[Rivalry]:
     """Pairs of events that say different things, neither having known of the other."""
     return [
-        Rivalry(*row[:3], load_event(*row[3:9]), load_event(*row[3:6], *row[9:]))
+        Rivalry(row[0], row[1], row[2], load_event(*row[3:9]), load_event(*row[3:6], *row[9:]))
         for row in fetch(connection, _RIVALS)
     ]
 
