@@ -8,8 +8,10 @@ if errorlevel 1 goto failed
 if not exist "%APP%\steprail.exe" goto failed
 if not exist "%APP%\steprail-window.exe" goto failed
 if not exist "%APPDATA%\Microsoft\Windows\Start Menu\Programs\Steprail.lnk" goto failed
-reg query HKCU\Software\Classes\.steprail /ve || goto failed
-reg query %COMMAND% /ve || goto failed
+reg query HKCU\Software\Classes\.steprail /ve
+if errorlevel 1 goto failed
+reg query %COMMAND% /ve
+if errorlevel 1 goto failed
 
 echo labels> "%APP%\kept.steprail"
 echo labels> "%APP%\_internal\kept.steprail"
@@ -20,7 +22,8 @@ start "" /wait "%APP%\uninstall.exe" /S _?=%APP%
 if errorlevel 1 goto failed
 if exist "%APP%\steprail.exe" goto failed
 if exist "%APP%\Licences" goto failed
-reg query %COMMAND% /ve 2>nul && goto failed
+reg query %COMMAND% /ve 2>nul
+if not errorlevel 1 goto failed
 if not exist "%APP%\kept.steprail" goto failed
 if not exist "%APP%\_internal\kept.steprail" goto failed
 echo The installer passed.

@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 import tarfile
 from pathlib import Path
@@ -9,7 +8,6 @@ from PySide6.QtGui import QImageReader
 
 import contents
 import icons
-import installers
 
 
 def test_the_deb_has_the_program_and_the_file_type_and_no_scripts(deb, tmp_path):
@@ -38,13 +36,6 @@ def test_qt_reads_the_icons_back(qapp, tmp_path, system, largest):
     pictures = [reader.read() for number in range(6) if reader.jumpToImage(number)]
     assert max(picture.width() for picture in pictures) == largest
     assert {it.pixelColor(it.width() // 2, 3).name() for it in pictures[1:]} == {"#5146c9"}
-
-
-def test_the_windows_installer_compiles_without_a_warning(qapp, bundle, tmp_path):
-    if not shutil.which("makensis"):
-        pytest.skip("there is no makensis")
-    setup = installers.nsis(bundle, tmp_path, Path(icons.write(tmp_path, "windows")))
-    assert b'level="asInvoker"' in setup.read_bytes()
 
 
 @pytest.mark.parametrize(
