@@ -1,0 +1,96 @@
+"""Projects as each format wrote them. The fixtures are never made again."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from making import stored_labels
+from steprail.domain.errors import SteprailError
+from steprail.project import Project, conflicts, merging, packs, recovery, snapshots
+from steprail.store import schema, tables, upgrade
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+EACH = pytest.mark.parametrize("name", sorted(it.stem for it in FIXTURES.glob("*.steprail")))
+
+
+def copy_of(name, folder):
+    return Path(shutil.copyfile(FIXTURES / f"{name}.steprail", folder / f"{name}.steprail"))
+
+
+def rows(path):
+    """By table, each as a dict."""
+    with closing(sqlite3.connect(path)) as raw:
+        raw.row_factory = sqlite3.Row
+        names = {it[0] for it in raw.execute("SELECT name FROM sqlite_master")}
+        return {
+            name: [dict(it) for it in raw.execute(f"SELECT * FROM {name} ORDER BY 1, 2")]
+            for name in names & set(tables.metadata.tables)
+        }
+
+
+def test_each_format_has_a_fixture_and_its_fingerprint():
+    formats = [f"{number:04}" for number in range(1, int(tables.REVISION) + 1)]
+    assert {it: schema.fingerprint(upgrade.objects_at(it)) for it in formats} == schema.FINGERPRINTS
+    assert all((FIXTURES / f"format-{it}.steprail").exists() for it in formats)
+
+
+@EACH
+def test_every_row_survives_opening(tmp_path, name):
+    path = copy_of(name, tmp_path)
+    before = rows(path)
+    with Project(path, write=True) as project:
+        project.db.verify(every_row=True)
+    after = rows(path)
+    for table, old in before.items():
+        assert all(a.items() <= b.items() for a, b in zip(old, after[table], strict=True))
+
+
+@EACH
+def test_reading_changes_no_byte_and_salvage_finds_the_same(tmp_path, name):
+    path = copy_of(name, tmp_path)
+    with Project(path) as old, Project(recovery.salvage(path).path) as new:
+        assert [(it.trace, it.works, it.suggestions) for it in old.dossiers()] == [
+            (it.trace, it.works, it.suggestions) for it in new.dossiers()
+        ]
+        assert old.status()["labeled_steps"]
+        assert (packs.dealt(old), packs.owner(old)) == (packs.dealt(new), packs.owner(new))
+        assert conflicts.find(old) == conflicts.find(new)
+    assert path.read_bytes() == (FIXTURES / path.name).read_bytes()
+
+
+def test_an_upgrade_is_preceded_by_a_snapshot_in_the_old_format(tmp_path):
+    path = copy_of("format-0001", tmp_path)
+    before = rows(path)
+    Project(path, write=True).close()
+    (snapshot,) = snapshots.snapshots_of(path)
+    assert snapshot.reason == "upgrade" and rows(snapshot.path) == before
+    assert stored_labels(recovery.restore(path).path, 1) == stored_labels(path, 1)
+
+
+def test_a_damaged_project_is_not_upgraded(tmp_path):
+    path = copy_of("format-0001", tmp_path)
+    path.write_bytes(damaged := path.read_bytes().replace(b"Halve", b"Carve"))
+    with pytest.raises(SteprailError, match="damaged"):
+        Project(path, write=True)
+    assert path.read_bytes() == damaged
+
+
+def test_a_merged_project_of_the_second_format_and_its_pack(tmp_path):
+    lead, pack = copy_of("format-0002", tmp_path), copy_of("format-0002-pack", tmp_path)
+    assert [reward for reward, _ in stored_labels(lead, 1, "ann")] == [1, -1, -1]
+    assert [reward for reward, _ in stored_labels(lead, 1, "bob")] == [1, -1, 1]
+    with Project(lead, write=True) as project, Project(pack) as handed_in:
+        assert (packs.owner(project), packs.owner(handed_in)) == (None, "ann")
+        assert {name: len(it) for name, it in packs.dealt(project).items()} == {"ann": 3, "bob": 3}
+        assert len(conflicts.find(project)) == 1
+        assert merging.merge(project, [pack]).events == 0
+
+
+def test_a_salvaged_pack_merges(tmp_path):
+    lead, pack = copy_of("format-0002", tmp_path), copy_of("format-0002-pack", tmp_path)
+    pack.write_bytes(pack.read_bytes().replace(b"Halve", b"Carve"))
+    with Project(lead, write=True) as project:
+        assert merging.merge(project, [recovery.salvage(pack).path]).files == 1
