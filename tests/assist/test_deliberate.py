@@ -1,4 +1,5 @@
 import math
+import random
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
@@ -177,7 +178,8 @@ def test_past_the_context_the_latest_steps_are_kept_whole():
 
 
 @pytest.mark.parametrize("where", ["local", "served"])
-def test_the_real_model_deliberates(where, request):
+def test_the_real_model_deliberates(where, request, monkeypatch):
+    monkeypatch.setattr("steprail.assist.deliberate.random", random.Random(0))
     model = request.getfixturevalue(where)
     judge = DeliberateJudge(model, replace(profiles.load("instruct"), max_tokens=128), Settings())
     trace = trace_of("2 + 3 = 5.", "5 + 4 = 9.")

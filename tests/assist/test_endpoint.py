@@ -6,7 +6,7 @@ from email.utils import formatdate
 
 import pytest
 
-from serving import completion, scripted_server
+from serving import completion, real_server, scripted_server
 from steprail.assist import address
 from steprail.assist.endpoint import Endpoint
 from steprail.assist.replies import TooLong
@@ -42,6 +42,28 @@ def test_llama_server_names_its_model_and_gives_log_probabilities(real, starter_
 def test_llama_server_continues_a_reply_without_repeating_it(real):
     begun = [*asking("Count to ten."), {"role": "assistant", "content": "1, 2, 3,"}]
     assert real.chat(begun, 2, continue_final=True)[0].text == " 4"
+
+
+THINKING_TEMPLATE = """
+{%- for m in messages %}
+{{- '<|im_start|>' + m.role + '\\n' }}
+{%- if m.role == 'assistant' and loop.last %}
+{{- '<think>\\n' + (m.reasoning_content or '') + '\\n</think>\\n\\n' }}
+{%- endif %}
+{{- m.content + '<|im_end|>\\n' }}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"""
+
+
+def test_llama_server_continues_a_thinking_models_reply_where_it_stands(starter_model, tmp_path):
+    with (
+        real_server(starter_model, tmp_path, "--chat-template", THINKING_TEMPLATE) as url,
+        closing(Endpoint(url)) as endpoint,
+    ):
+        for begun in ("1, 2, 3,", "<think>\n1, 2, 3,", "<think>\nEasy.\n</think>\n\n1, 2, 3,"):
+            messages = [*asking("Count to ten."), {"role": "assistant", "content": begun}]
+            assert endpoint.chat(messages, 2, continue_final=True)[0].text == " 4"
+        assert endpoint._takes_thinking_apart
 
 
 def test_more_samples_than_llama_server_has_slots(real):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QPushButton
 from making import TRACES, make_project, stored_sheet, suggest
 from serving import completion, scripted_server
 from steprail.assist import models as catalogue
+from steprail.assist import profiles
 from steprail.project import Project, models
 from steprail.system import capacity
 from steprail.ui.commands.project import take_files
@@ -66,7 +67,7 @@ def test_d_asks_about_one_step_and_leaves_the_badge_in_focus_alone(sit, tmp_path
         expert.press("j D D")
         qtbot.waitUntil(lambda: "Deliberating…" in pane(expert))
         release.set()
-        qtbot.waitUntil(lambda: "The deliberate judge: Incorrect\nIt makes nine." in pane(expert))
+        qtbot.waitUntil(lambda: "The deliberate judge\nIncorrect\nIt makes nine." in pane(expert))
     assert len(server.bodies) == 1
     assert expert.window.desk.suggestion(1).judge == "quick"
     expert.press("j k")
@@ -176,3 +177,23 @@ def test_the_policy_greys_out_downloads_and_endpoints(sit, tmp_path, steprail_ho
     done = expert.in_dialog((ModelsDialog, look))
     expert.press("Ctrl+M")
     done()
+
+
+def test_d_with_the_real_model_goes_ahead_of_the_cascade(sit, tmp_path, qtbot, starter_model):
+    records = [{"problem": "Add 2, 3 and 4.", "steps": ["2 + 3 = 5.", "5 + 4 = 9."]}]
+    path, profile = make_project(tmp_path, records, doubt_below=100), tmp_path / "short.toml"
+    # Led to its verdict, even the starter model gives one in a few tokens.
+    text = profiles.path_of("instruct").read_text()
+    profile.write_text(f'{text}begin = "I have checked it.\\nVerdict:"\nstop = "\\n"\n')
+    with Project(path) as project:
+        models.choose_model(project, starter_model)
+        project.local.set(cascade=True, profile=str(profile))
+    expert = sit(path)
+    expert.press("D")
+    qtbot.waitUntil(lambda: "up to date" in expert.work.status.judging.text(), timeout=300_000)
+    found = stored_sheet(path, 1).suggestions
+    assert [[it.judge for it in found[span]] for span in sorted(found)] == [
+        ["deliberate", "quick"],
+        ["quick", "deliberate"],
+    ]
+    assert expert.labels(1) == [None, None]

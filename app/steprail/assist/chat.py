@@ -59,7 +59,7 @@ def layout(
             raise
         first = turn("user", "\n\n".join(it["content"] for it in messages[:2]))
         return layout(template, bos, eos, [first, *messages[2:]], think)
-    parts = []
+    parts: list[Part] = []
     for gap, message in zip(gaps, messages, strict=False):
         parts += Part(gap, True), Part(message["content"], False)
     return parts if roles[-1] == "assistant" else [*parts, Part(gaps[-1], True)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from steprail.assist.judge import BaseJudge, History, with_history
 from steprail.assist.profiles import Profile, fill
-from steprail.assist.replies import Ask, Message, Unreadable, turn
+from steprail.assist.replies import Ask, Message, Token, Unreadable, turn
 from steprail.assist.verdicts import Verdict, Words
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.settings import Settings
@@ -121,8 +121,10 @@ class DeliberateJudge:
         if reply.cut_off or "<think>" in answer:
             raise _CutOff(f"The reply was cut off, with a limit of {ask.max_tokens:,} tokens.")
         answer, thinking = answer.strip(), (reply.thinking or thinking.replace("<think>", ""))
-        if verdict := self._words.stated(profile.verdict_after, answer, reply.tokens):
-            explained = answer[: verdict.start].strip("*#$ \n") or answer.count("\n")
+        tokens = [Token(profile.begin, ()), *reply.tokens]
+        if verdict := self._words.stated(profile.verdict_after, profile.begin + answer, tokens):
+            lead = answer[: max(0, verdict.start - len(profile.begin))]
+            explained = lead.strip("*#$ \n") or answer.count("\n")
             return verdict, answer if explained else thinking.strip()
         if answer and profile.conclude:
             verdict = prompted(turn("assistant", profile.begin + answer + profile.conclude))

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from steprail.assist import address
-from steprail.assist.replies import Message, Reply, Token, TooLong
+from steprail.assist.replies import Message, Reply, Token, TooLong, turn
 from steprail.assist.transport import Patience, Refused, Transport
 from steprail.domain.errors import SteprailError
 from steprail.system import policy
@@ -27,6 +28,7 @@ _REFUSALS = {
 _TOO_LONG = re.compile(
     r"context (?:size|length|window)|prompt is too long|maximum (?:model length|number of tokens)"
 )
+_THINK_TAGS = re.compile(r"\s*(?:</?think>\s*)*")
 _CONTROL_TOKEN = re.compile(
     r"[<\[](?=[|｜][^\s<>]{1,40}>|\w{1,20}\|>|/?s>|[be]os>|(?:start|end)_of_turn>|/?INST\])"
 )
@@ -90,11 +92,17 @@ class Endpoint:
             body["stop"] = [stop]
         if continue_final and self.server == "anthropic":  # It refuses a final line break.
             sent[-1]["content"] = sent[-1]["content"].rstrip()
-        begun = sent[-1]["content"] if continue_final else ""
-        if continue_final and not begun:
+        begun = [sent[-1]["content"]] if continue_final else []
+        if begun == [""]:
             sent.pop()
-        elif continue_final:
+        elif begun:
             body |= self._continuing()
+            if begun[0].startswith("<think>") and self._takes_thinking_apart:
+                thought, closed, said = begun[0].removeprefix("<think>").partition("</think>")
+                begun = [thought.strip() if closed else thought.lstrip(), said.lstrip()]
+                sent[-1] |= {"reasoning_content": begun[0], "content": begun[1]}
+                if not any(begun):
+                    del sent[-1], body["continue_final_message"], body["add_generation_prompt"]
         replies: list[Reply] = []
         while len(replies) < n:
             if seed is not None:
@@ -141,6 +149,16 @@ class Endpoint:
             return {}
         return {"continue_final_message": True, "add_generation_prompt": False}
 
+    @cached_property
+    def _takes_thinking_apart(self) -> bool:
+        """With a thinking model, llama.cpp ends the thinking before a begun reply's content."""
+        if self.server != "llama.cpp":
+            return False
+        probe: dict[str, Any] = {"model": self.model, "max_tokens": 1, "temperature": 0}
+        probe["messages"] = [turn("user", "Go on."), turn("assistant", "So")]
+        answer = self._post(probe | self._own_fields(True, True) | self._continuing())
+        return "</think>" in self._replies(answer, ())[0].text
+
     def _post(self, wanted: Mapping[str, Any]) -> Any:
         assert self._refused is not None
         while True:
@@ -163,7 +181,7 @@ class Endpoint:
                     raise
                 self._refused |= named & body.keys()
 
-    def _replies(self, answer: Any, begun: str) -> list[Reply]:
+    def _replies(self, answer: Any, begun: Sequence[str]) -> list[Reply]:
         try:
             replies = [self._reply(choice, begun) for choice in answer["choices"]]
         except (TypeError, LookupError, AttributeError, ValueError):
@@ -172,12 +190,12 @@ class Endpoint:
             raise SteprailError(f"{self.address.url} did not reply with a chat completion.")
         return replies
 
-    def _reply(self, choice: Any, begun: str) -> Reply:
+    def _reply(self, choice: Any, begun: Sequence[str]) -> Reply:
         message = choice.get("message") or {}
         text = _whole(message.get("content") or "")
-        if begun and self.server == "llama.cpp":  # It repeats the start, after any opening tag.
-            lead, found, rest = text.partition(begun)
-            text = rest if found and lead.strip() in ("", "<think>") else text
+        for piece in filter(None, begun) if self.server == "llama.cpp" else ():
+            lead, found, rest = text.partition(piece)  # It repeats what was begun.
+            text = rest if found and _THINK_TAGS.fullmatch(lead) else text
         tokens = [
             Token(
                 _whole(it["token"]),

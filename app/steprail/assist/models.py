@@ -52,7 +52,7 @@ STARTER_FILE = "smollm2-135m-instruct-q8_0.gguf"
 STARTER = Listed(
     "starter",
     "SmolLM2-135M-Instruct",
-    "Only shows the workflow",
+    "Starter: shows the workflow",
     Download(
         *("HuggingFaceTB/SmolLM2-135M-Instruct", "main", "model.safetensors", 269_060_552),
         "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c",

@@ -19,7 +19,7 @@ def list_models() -> None:
         rows.append((it.name, it.title, size_in_words(it.size), it.licence, note))
     for name, title, size, licence, note in rows:
         print(f"{name:15}{title:22}{size:>8}  {licence:12}{note}".rstrip())
-    print("\nOn this machine:", *(models.found() or ["none"]), sep="\n  ")
+    print("\nOn this machine:", *(list(map(str, models.found())) or ["none"]), sep="\n  ")
     print(f"\n{models.STARTER_WARNING}\nAny other GGUF chat model works too, with --model.")
 
 

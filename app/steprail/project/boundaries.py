@@ -47,7 +47,7 @@ class BoundaryModel:
                 "The llm strategy needs a model. Give --model or --endpoint, choose one in the "
                 "window's Model menu, or use another strategy."
             )
-        starter = "The starter model picks boundaries poorly; the auto strategy does better."
+        starter = "The starter model picks boundaries no better than chance."
         self.notices += [starter] if models.is_starter(model.name) else models.warnings(model)
         prompt = quick_prompt("boundaries")
         self._judge = models.open_judge(model, self._project.settings, prompt=prompt)

@@ -21,9 +21,11 @@ class ModelDownload(QFrame):
         self.setObjectName("problem")
         self._title, self._then = model.title, then
         self.words = label(f"Getting {model.title}", wrap=True)
-        self._bar = QProgressBar(textVisible=False, objectName="share")
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setObjectName("share")
         self._bar.setFixedWidth(240)
-        self.button = QPushButton("Stop", focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.button = QPushButton("Stop")
+        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.button.clicked.connect(self.dismiss)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(14, 6, 14, 6)

@@ -10,7 +10,7 @@ from steprail.project.ahead import Focus, ModelState, RunAhead
 from steprail.ui.desk import Desk
 from steprail.ui.text import Markdown
 
-_DELIBERATING = "Deliberating…"
+_TITLE, _DELIBERATING = "The deliberate judge", "Deliberating…"
 
 
 class ModelService(QObject):
@@ -81,12 +81,13 @@ class ModelService(QObject):
         span, shown = desk.sheet.steps[desk.index].span, desk.suggestion(desk.index)
         found = [it for it in desk.sheet.suggestions.get(span, ()) if it.judge == "deliberate"]
         if words := self._asked.get((desk.number, span)):
-            yield "The deliberate judge", words
+            yield _TITLE, words
         elif shown and found and found[-1] != shown:
             said = found[-1]
             sure = "" if said.confidence is None else f" · {said.confidence:.0%} confident"
-            title = f"The deliberate judge: {desk.settings.name_of(said.reward)}{sure}"
-            yield title, Markdown(f"{said.reasoning or ''}\n\n{said.note}")
+            name = desk.settings.name_of(said.reward).strip()
+            paragraphs = f"**{name}**{sure}", said.reasoning or "", said.note
+            yield _TITLE, Markdown("\n\n".join(paragraphs))
 
     def _runs(self, model: models.Model) -> bool:
         return bool(self.run) and self.state.running and model == self.model

@@ -43,8 +43,8 @@ def use_model(window: Window, model: Path) -> None:
     model = catalogue.parts_of(model)[0]
     adopt = partial(window.attempt, partial(_adopt, window, model))
     if warning := catalogue.memory_warning(catalogue.size_of(model)):
-        answers = {"Use it anyway": adopt, "Cancel": lambda: None}
-        _show_above(window, Offer(f"{model.name}: {warning}", answers))
+        words = f"{model.name}: {warning}"
+        _show_above(window, Offer(words, {"Use it anyway": adopt, "Cancel": lambda: None}))
     else:
         adopt()
 

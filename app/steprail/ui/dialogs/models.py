@@ -36,7 +36,8 @@ from steprail.ui.text import label, tooltip
 if TYPE_CHECKING:
     from steprail.assist.endpoint import Endpoint
 
-_COLUMNS = ("Model", "Suits", "Size", "Licence", "Where")
+_COLUMNS = ("Model", "Use", "Size", "Licence", "Where")
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class ModelsDialog(Dialog):
@@ -47,7 +48,8 @@ class ModelsDialog(Dialog):
         self._rows: list[tuple[Listed | None, Path | None]] = []
         self._tasks = Tasks(self)
         self._probe: Endpoint | None = None
-        self.pages = QTabWidget(objectName="pages")
+        self.pages = QTabWidget()
+        self.pages.setObjectName("pages")
         self.pages.addTab(self._files_page(models.chosen_model(project)), "On this machine")
         self.pages.addTab(self._endpoint_page(models.chosen_endpoint(project)), "At an endpoint")
         self.pages.setCurrentIndex(bool(models.chosen_endpoint(project)))
@@ -95,12 +97,13 @@ class ModelsDialog(Dialog):
             super().accept()
 
     def _files_page(self, current: Path | None) -> QWidget:
-        self.list = QTreeWidget(rootIsDecorated=False, allColumnsShowFocus=True)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
         self.list.setObjectName("models")
         self.list.setAccessibleName("Models")
         self.list.setHeaderLabels(_COLUMNS)
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.list.headerItem().setTextAlignment(2, Qt.AlignmentFlag.AlignRight)
+        self.list.headerItem().setTextAlignment(2, _RIGHT)
         self.list.itemDoubleClicked.connect(lambda: self.confirm.click())
         for listed in catalogue.CATALOGUE:
             self._add_row(listed, catalogue.find(listed.file))
@@ -179,7 +182,7 @@ class ModelsDialog(Dialog):
         else:
             cells = path.name[:48] if path else "", "", size, "", where
         item = QTreeWidgetItem(self.list, cells)
-        item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        item.setTextAlignment(2, _RIGHT)
         for column in range(len(cells)) if path else ():
             item.setToolTip(column, tooltip(str(path)))
         self._rows.append((listed, path))
