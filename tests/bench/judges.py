@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 from probing import DATA, DEPTHS, POOLINGS, Record, read, records
 
-from steprail.assist.arithmetic import check
+from steprail.assist.arithmetic import check_steps
 from steprail.assist.critic import DEPTH, pack_state, unpack_states
 from steprail.domain.figures import interval
 from steprail.domain.labels import Reward, Suggestion
@@ -36,7 +36,7 @@ SHIPPED = [0, 1]
 
 class Steps:
     def __init__(self, traces: list[Record]) -> None:
-        self.sample, self.places, self.problems, self.texts = Sample(), [], [], []
+        self.sample, self.places, self.problems = Sample(), [], []
         for number, record in enumerate(traces):
             cut = join_steps((step, Kind.REASONING) for step in record.all_steps)
             dossier = Dossier(Trace(str(number), record.problem, *cut), {}, {})
@@ -45,11 +45,13 @@ class Steps:
             self.sample.add(number, dossier, wrong, {})
             self.places += [place for _, place in places]
             self.problems += [dossier.trace.problem_key] * len(places)
-            self.texts += [(step, record.problem) for step in record.steps]
         self.wrong = np.array(self.sample.wrong)
         started = time.process_time()
-        claims = [[it.holds for it in check(*text)] for text in self.texts]
-        self.checking = time.process_time() - started
+        found = (check_steps(it.all_steps, it.problem)[: len(it.steps)] for it in traces)
+        claims = [[it.holds for it in step] for trace in found for step in trace]
+        self.checks_a_second = sum(len(it.all_steps) for it in traces) / (
+            time.process_time() - started
+        )
         self.checked = np.array([(1 if all(it) else -1) if it else 0 for it in claims])
 
     def row(
@@ -127,7 +129,7 @@ def main() -> None:
     print(f"{len(traces)} traces; {steps.wrong.sum()} of {len(steps.wrong)} steps are incorrect")
     print("| Judge | Model | Steps | ROC-AUC | PR-AUC | First-error F1 | Steps a second |")
     steps.row("Length and position", "", steps.sample.baseline, None)
-    steps.row("Checker", "", verdicts(steps.checked < 0), len(steps.wrong) / steps.checking)
+    steps.row("Checker", "", verdicts(steps.checked < 0), steps.checks_a_second)
     for model in given.models:
         probed = read(model, PART, given.cache)
         p, states = (np.concatenate([it[key] for it in probed]) for key in ("p", "states"))

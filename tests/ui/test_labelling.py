@@ -38,7 +38,7 @@ def test_each_key_records_how_the_label_came_to_be(sit, path):
 
 def test_looking_at_suggestions_labels_nothing(sit, path):
     expert = sit(path)
-    expert.press("j j k ] [ n e u o 1 Enter o")
+    expert.press("j j k ] [ n e u o Enter Shift+A 0 1")
     assert expert.labels(1) == [None] * 3
 
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from steprail.assist.arithmetic import check
 from steprail.assist.critic import unpack_states
 from steprail.assist.judge import DEFAULT_CONTEXT, Judge
+from steprail.assist.prover import checks_by_step
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Span
@@ -136,18 +135,23 @@ class Learner:
         with self._project.db.read() as connection:
             kept = states.load(connection, self.source, [number])[number]
         trace, quick = dossier.trace, ("quick", *self.source.split(" "))
-        problem = trace.problem_key
+        wanted = kept.keys() if spans is None else kept.keys() & spans
+        if not wanted:
+            return
+        problem, checked = trace.problem_key, _checked(dossier)
         for span, place in places_of(dossier).items():
-            if span in kept and (spans is None or span in spans):
-                for it in dossier.suggestions.get(span, ()):
-                    if it.source == quick and it.p_incorrect is not None:
-                        checked = _checked(trace.text_of(span), trace.problem)
-                        yield _Read(number, span, problem, kept[span], it, checked, place)
+            for it in dossier.suggestions.get(span, ()) if span in wanted else ():
+                if it.source == quick and it.p_incorrect is not None:
+                    yield _Read(number, span, problem, kept[span], it, checked.get(span, 0), place)
 
 
-@lru_cache(maxsize=4 * MOST_STEPS)
-def _checked(text: str, problem: str) -> int:
-    return min((1 if it.holds else -1 for it in check(text, problem)), default=0)
+def _checked(dossier: Dossier) -> dict[Span, int]:
+    return {
+        span: 1 if all(it.holds for it in claims) else -1
+        for cut in reversed(cuts_of(dossier))
+        for span, claims in checks_by_step(dossier.trace, cut).items()
+        if claims
+    }
 
 
 def _features(steps: Sequence[_Read]) -> Features:
