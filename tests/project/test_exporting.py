@@ -94,10 +94,11 @@ def test_an_unverified_error_does_not_cut_off_a_persons_label(tmp_path):
 
 @pytest.mark.parametrize("format", LOSSY)
 def test_suggestions_and_skipped_traces_change_no_export(tmp_path, format):
-    kept = dossier_of(trace_of(), ann=[-1, None, None])
+    found = {"meta": {"is_correct": True}, "extras": {"rollouts": {"hits": 1, "samples": 2}}}
+    kept = dossier_of(trace_of(**found), ann=[-1, None, None])
     kept.works["ann"].notes[0, 1] = Note(rewrite="A")
     plain = write(build(tmp_path, kept), format).files[0]
-    skipped = dossier_of(trace_of("x", "u"), ann=[1])
+    skipped = dossier_of(trace_of("x", "u", **found), ann=[1])
     skipped.works["ann"].review = Review(flag="skipped")
     skipped.works["ann"].notes[0, 1] = Note(rewrite="X")
     kept.suggestions = {step.span: [RIGHT] for step in kept.trace.steps}
