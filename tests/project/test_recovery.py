@@ -190,6 +190,17 @@ def test_restoring_undoes_an_import_but_no_label(tmp_path):
     assert path.read_bytes() == before
 
 
+def test_only_a_file_that_has_all_the_work_takes_over_the_sync_folder(tmp_path):
+    path = make_project(tmp_path)
+    with working(path) as session:
+        session.project.local.set(model="m.gguf", sync_folder="sync")
+        session.snapshot()
+    with Project(recovery.restore(path).path) as restored:
+        assert restored.local.all() == {"model": "m.gguf"}
+    with Project(recovery.salvage(path).path) as salvaged:
+        assert salvaged.local.all() == {"model": "m.gguf", "sync_folder": "sync"}
+
+
 def test_a_damaged_snapshot_is_passed_over(tmp_path):
     path = make_project(tmp_path)
     with working(path) as session:

@@ -163,7 +163,7 @@ def _usual_model(project: Project | Path | None) -> Path | None:
     if project:
         with suppress(SteprailError), Project(project) as opened:
             return models.chosen_model(opened)
-    return models.installed_starter()
+    return models.model_at_hand()
 
 
 def _model(model: Path | None) -> Finding:

@@ -37,8 +37,10 @@ def remembered_model(project: Project) -> Path | None:
 
 def chosen_model(project: Project) -> Path | None:
     """The file chosen for this project, else the largest at hand that fits in memory."""
-    if remembered := remembered_model(project):
-        return remembered
+    return remembered_model(project) or model_at_hand()
+
+
+def model_at_hand() -> Path | None:
     fitting = (it for it in found() if is_starter(it.name) or not memory_warning(size_of(it)))
     return max(fitting, key=size_of, default=None)
 

@@ -307,15 +307,13 @@ def _event_count(path: Path) -> int | None:
 
 
 def _finish(path: Path, report: Recovery, used: Iterable[Path], sync: bool = False) -> None:
-    """`sync`: the new file takes the old one's place, so it takes its sync folder too."""
+    """The new file gets the old one's model and other choices; with `sync`, its sync folder."""
     with Project(report.path) as new:
         status = new.status()
         report.traces, report.labelled_steps = status["traces"], status["labeled_steps"]
-        old = Preferences.of_project(path, new.id)
+        old = Preferences.of_project(path, new.id).all()
         with suppress(SteprailError):
-            for name in ("model", "sync_folder")[: 1 + sync]:
-                if value := old.get(name, ""):
-                    new.local.set(**{name: value})
+            new.local.set(**{k: v for k, v in old.items() if sync or not k.startswith("sync_")})
     if report.unsaved_actions:
         report.notices.append(f"It holds {counted(report.unsaved_actions, 'unsaved action')}.")
     if report.left_waiting:

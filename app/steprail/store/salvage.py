@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -148,7 +148,7 @@ class Heap:
     def _has_id(self) -> bool:
         return self.property("project_id") is not None
 
-    def _renumbered(self, name: str, numbers: dict[int, int]) -> Iterator[tuple[object, ...]]:
+    def _renumbered(self, name: str, numbers: dict[int, int]) -> Iterator[tuple[Any, ...]]:
         columns = metadata.tables[name].columns.keys()
         at = columns.index("trace") if "trace" in columns else None
         for row in map(list, self._raw.execute(f"SELECT * FROM {name} ORDER BY 1")):

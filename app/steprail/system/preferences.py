@@ -32,6 +32,9 @@ class Preferences:
             value = preset(key)
         return value if isinstance(value, type(default)) else default
 
+    def all(self) -> dict[str, Any]:
+        return self._read().get(self._section, {})
+
     def set(self, **values: Any) -> None:
         stored = self._read()
         stored[self._section] = {**stored.get(self._section, {}), **values}

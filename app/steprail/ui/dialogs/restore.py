@@ -19,6 +19,7 @@ class RestoreDialog(Dialog):
         super().__init__(parent, "Restore a snapshot")
         first = [current.resolve()] if current else []
         self._paths = list(dict.fromkeys([*first, *snapshots.projects_with_snapshots()]))
+        self._known: list[snapshots.Snapshot] = []
         self.projects = QComboBox(minimumContentsLength=40)
         self.projects.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -28,7 +29,8 @@ class RestoreDialog(Dialog):
             self.projects.addItem(
                 f"{path.stem}{' (missing)' * (not path.exists())} · {path.parent}"
             )
-        self.list = QTreeWidget(rootIsDecorated=False)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("Snapshots")
         self.list.setHeaderLabels(["Snapshot", "Taken", "Occasion", "Size"])
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -46,11 +48,11 @@ class RestoreDialog(Dialog):
 
     @property
     def number(self) -> int:
-        return int(self.list.currentItem().text(0))
+        return self._known[self.list.currentIndex().row()].number
 
     def _fill(self) -> None:
         self.list.clear()
-        known = snapshots.snapshots_of(self.path) if self._paths else []
+        self._known = known = snapshots.snapshots_of(self.path) if self._paths else []
         rows = [[str(it.number), it.when, it.occasion, it.megabytes] for it in known]
         items = [QTreeWidgetItem(self.list, row) for row in rows]
         if items:
