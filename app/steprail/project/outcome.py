@@ -1,5 +1,6 @@
 """The report on outcome against process."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -163,7 +164,7 @@ def _break_blocks(readers: Sequence[Mapping[str, Any]]) -> Iterator[Block]:
         )
         for it in readers
     ]
-    top = min(1, max(height for it in series for _, height in it.points) + 0.1)
+    top = math.ceil(max(height for it in series for _, height in it.points) * 10) / 10
     titles = "Share of the steps before the first error", "Share of broken chains"
     yield Plot(*titles, series, y_range=(0, top))
     rows = []

@@ -27,7 +27,7 @@ def summary(data: Mapping[str, Any], settings: Settings, lacking: Sequence[str])
     people = [it for it in data["annotators"] if not it["excluded"]]
     hows = sum((Counter(it["by_how"]) for it in people), Counter[str]())
     tiles = [
-        Tile("Traces finished", f"{progress['finished_traces']:,}", f"of {progress['traces']:,}"),
+        Tile("Traces", f"{progress['traces']:,}", f"{progress['finished_traces']:,} finished"),
         Tile("People's labels", f"{hows.total():,}", f"by {counted(len(people), 'annotator')}"),
     ]
     right, tested = (sum(it["gold"]["accuracy"][key] for it in people) for key in ("count", "of"))

@@ -9,9 +9,10 @@ import numpy as np
 from steprail.domain.columns import UNSEEN, Integers, Mask, firsts, runs
 from steprail.domain.labels import Reward
 from steprail.quality import coefficients
-from steprail.quality.block_bootstrap import Blocks, Estimate, estimate, estimate_share
+from steprail.quality.block_bootstrap import Blocks, estimate, estimate_share
 from steprail.quality.coefficients import Array
 from steprail.quality.panel import Panel, Ratings
+from steprail.quality.resampling import Estimate
 
 REWARDS = len(Reward)
 NO_OVERLAP = "No step has labels from two annotators."

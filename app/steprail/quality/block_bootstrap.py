@@ -1,22 +1,22 @@
-"""95% intervals from a seeded bootstrap over traces, for statistics of sums."""
+"""95% intervals from a seeded bootstrap over traces, for statistics of sums.
+
+Those that need each case, such as a ranking's, take `resampling`, whose cost grows with the cases.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
 from steprail.domain.columns import Integers, runs
 from steprail.quality.coefficients import Array, share
+from steprail.quality.resampling import Estimate, undefined
 
 RESAMPLES = 1000
 MOST_BLOCKS = 250
 """Past this, traces are dealt into this many blocks and those are resampled. A statistic of sums
 varies just as much either way, and the cost stops growing."""
-
-Estimate = dict[str, Any]
-"""`{value, low, high}`, and a `reason` where any is None."""
 
 _NORMAL = NormalDist()
 _Z = _NORMAL.inv_cdf(0.975)
@@ -38,14 +38,10 @@ class Blocks:
         sums = [np.bincount(self._block, column, self._count) for column in columns]
         return np.stack(sums, axis=-1, dtype=float).reshape(self._count, *rows.shape[1:])
 
-    def counts(self, values: Integers, size: int, weights: Array | None = None) -> Array:
+    def counts(self, values: Integers, size: int) -> Array:
         """How often each value from 0 to below `size` occurs."""
-        counts = np.bincount(self._block * size + values, weights, self._count * size)
+        counts = np.bincount(self._block * size + values, minlength=self._count * size)
         return counts.reshape(self._count, size).astype(float)
-
-
-def undefined(reason: str) -> Estimate:
-    return {"value": None, "low": None, "high": None, "reason": reason}
 
 
 def estimate(
