@@ -2,6 +2,8 @@
 
 The merge is a real `steprail merge` in a process of its own, with its start-up, its check of every
 file and its snapshot. Every step has a suggestion, and every label records the one it was shown.
+The packs were handed in, so each one's hash is checked. The memory is the larger process's; the
+helper that checks the files adds about 50 MB.
 """
 
 import os
@@ -61,6 +63,7 @@ def build(folder: Path, labels: int = LABELS, people: int = PACKS) -> tuple[Path
         plan = dealing.plan(project, dealing.DealOptions(names, OVERLAP, COPIES))
         files = packing.write_packs(project, plan, folder / "packs")
     given = [event_columns(Event(Topic.LABEL, (0, 0), _label(chance))) for _ in range(10_000)]
+    handed_in = []
     for name, file in zip(names, files, strict=True):
         with Project(file, write=True) as pack, pack.db.write() as connection:
             cuts = traces.load(connection, range(1, pack.trace_count() + 1))
@@ -71,7 +74,10 @@ def build(folder: Path, labels: int = LABELS, people: int = PACKS) -> tuple[Path
                 for columns in [chance.choice(given)]
             ]
             bulk.insert_rows(connection, tables.events, rows)
-    return project.path, files
+        with Project(file) as pack:
+            handed_in.append(packing.hand_in(pack, folder / "returned"))
+        file.unlink()
+    return project.path, handed_in
 
 
 def main(labels: int) -> int:

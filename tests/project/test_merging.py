@@ -10,10 +10,12 @@ import pytest
 from making import make_project, steprail, stored_sheet, suggest
 from steprail.domain import rules
 from steprail.domain.errors import Cancelled, SteprailError
+from steprail.domain.labels import Reward, Suggestion
 from steprail.project import Project, conflicts, merging, packing, returns
 from steprail.project.labelling import Action, Labeller
 from steprail.project.resegment import resegment
 from steprail.project.snapshots import snapshots_of
+from steprail.store import suggestions
 from teams import add, copy, deal, label, merge, records, rewards, rows
 
 
@@ -132,6 +134,19 @@ def test_plain_copies_merge_with_their_new_traces(tmp_path):
     with Project(ours) as project:
         new = project.dossier(3).trace
         assert (new.gold, new.meta, project.settings.mode) == (True, {"topic": "sets"}, "per_step")
+
+
+def test_suggestions_reach_every_project_that_lacks_them(tmp_path):
+    lead = make_project(tmp_path, records(2))
+    backup = copy(lead, "backup")
+    with Project(lead, write=True) as project, project.db.write() as connection:
+        span = project.dossier(1).trace.steps[0].span
+        suggestions.save(connection, [(1, span, Suggestion("quick", Reward.CORRECT))])
+    pack = deal(lead, ["ann"])[1]["ann"]
+    assert merge(backup, pack).suggestions == 1
+    suggest(pack, 1, [1, -1])  # A model on the laptop explains the first, and adds one.
+    assert merge(lead, pack).suggestions == 1
+    assert rows(lead, "SELECT reward, reasoning NOT NULL FROM suggestions") == [(1, 1), (-1, 1)]
 
 
 def test_packs_can_be_gathered_in_one_of_them(job):

@@ -17,6 +17,7 @@ from steprail.store.database import Connection
 WITHDRAWN = "withdrawn"
 _RECOMPUTED = ("checker", "rule", "critic")
 """Judges whose suggestions the lead's project makes for itself, and may have taken back."""
+_DEALT_SUGGESTIONS = "dealt suggestions"
 _MOST_META_KEYS = 500
 _PAGE = 200
 
@@ -29,6 +30,7 @@ class Absorber:
     ) -> None:
         self._project, self._ours, self._tick = project, connection, tick
         self._keys = union.keys(connection)
+        self._rounds = packs.last_round(connection)
         self.cuts = BaseCuts(connection)
 
     def take(self, source: Returned) -> None:
@@ -44,10 +46,19 @@ class Absorber:
                     union.add_events(ours, rows, numbers)
                     self._tick(len(rows))
             left = _RECOMPUTED if source.stamp and not own else ()
-            for rows in union.suggestions_but(source.db, left, source.last.suggestions):
+            known = 0 if own else self._dealt_suggestions(source)
+            for rows in union.suggestions_but(source.db, left, known, source.last.suggestions):
                 union.add_suggestions(ours, rows, numbers)
-                self._tick(len(rows))
+            self._tick(source.last.suggestions)
             self._take_records(source)
+
+    def _dealt_suggestions(self, source: Returned) -> int:
+        """A project that knows of a pack's round has the suggestions that went out in it."""
+        if not source.owner or deals.last_round(self._ours, source.owner) < source.round:
+            return 0
+        with source.db.read() as theirs:
+            last = properties.get(theirs, _DEALT_SUGGESTIONS)
+        return min(last, source.last.suggestions) if type(last) is int and last > 0 else 0
 
     def _take_records(self, source: Returned) -> None:
         """Deals, and the text of each version of the guidelines that labels may name."""
@@ -56,8 +67,9 @@ class Absorber:
             guidelines = properties.starting_with(theirs, "guidelines ")
             rounds = packs.last_round(theirs)
         deals.save(self._ours, dealt)
-        if rounds > packs.last_round(self._ours):
+        if rounds > self._rounds:
             properties.put(self._ours, "rounds", rounds)
+            self._rounds = rounds
         for name, value in guidelines.items():
             match value:
                 case [str(), str()] if properties.get(self._ours, name) is None:
@@ -125,6 +137,12 @@ def _filled(ours: Trace, theirs: Trace) -> Trace:
         extras={**theirs.extras, **ours.extras},
         step_extras=steps,
     )
+
+
+def note_dealt_suggestions(connection: Connection) -> None:
+    """In a new pack. Up to one that is never deleted, so that no later one takes such a number."""
+    last = union.last_suggestion_but(connection, _RECOMPUTED)
+    properties.put(connection, _DEALT_SUGGESTIONS, last)
 
 
 def note_meta_keys(connection: Connection, added: Iterable[Trace]) -> None:

@@ -131,6 +131,7 @@ def _build(
                 ),
             )
             yield max(shown) / len(hand)
+        absorbing.note_dealt_suggestions(connection)
         for rows in union.events_of(project.db, name, last):
             union.add_events(connection, rows, numbers)
         absorbing.refresh_progress(connection, (), settings)

@@ -51,8 +51,9 @@ def has_gold(connection: Connection) -> bool:
     return bool(connection.scalar(select(exists().where(traces.c.gold))))
 
 
-def last_round(connection: Connection) -> int:
-    return connection.scalar(select(func.max(deals.c.round))) or 0
+def last_round(connection: Connection, annotator: str | None = None) -> int:
+    query = select(func.max(deals.c.round))
+    return connection.scalar(query.filter_by(annotator=annotator) if annotator else query) or 0
 
 
 def of(connection: Connection, annotator: str, *states: State) -> dict[int, Deal]:

@@ -20,6 +20,7 @@ Rows = Sequence[tuple[Any, ...]]
 """As a table holds them, each starting with its number."""
 
 _PAGE = 5000
+_AMONG = "IN (SELECT value FROM json_each(?))"
 _CONTENT = ("trace", "annotator", "topic", "start", '"end"', "reward", "how", "detail")
 # An update is always refused, so an event that is known by its uid but differs raises an error.
 _UNLESS_KNOWN = f"""ON CONFLICT (counter, uid) DO UPDATE SET counter = counter
@@ -69,9 +70,15 @@ def events_of(db: Database, annotator: str, last: int) -> Iterator[Rows]:
     return pages(db, "events", last, "annotator = ?", annotator)
 
 
-def suggestions_but(db: Database, judges: Collection[str], last: int) -> Iterator[Rows]:
-    wanted = "judge NOT IN (SELECT value FROM json_each(?))"
-    return pages(db, "suggestions", last, wanted, json.dumps(list(judges)))
+def suggestions_but(db: Database, judges: Collection[str], known: int, last: int) -> Iterator[Rows]:
+    """Those up to the number `known` are wanted only for reasoning that they may have gained."""
+    wanted = f"(number > ? OR reasoning NOT NULL) AND judge NOT {_AMONG}"
+    return pages(db, "suggestions", last, wanted, known, json.dumps(list(judges)))
+
+
+def last_suggestion_but(connection: Connection, judges: Collection[str]) -> int:
+    query = f"SELECT max(number) FROM suggestions WHERE judge NOT {_AMONG}"
+    return fetch(connection, query, json.dumps(list(judges)))[0][0] or 0
 
 
 def add_events(connection: Connection, rows: Rows, numbers: Mapping[int, int]) -> None:
@@ -100,8 +107,8 @@ def keys(connection: Connection) -> dict[str, int]:
 
 def stored_forms(connection: Connection, numbers: Collection[int]) -> dict[int, tuple[Any, ...]]:
     """What two files may hold differently of the same trace: its steps, and then the rest."""
-    query = """SELECT number, steps, gold, reference_answer, final_answer, meta, extras
-        FROM traces WHERE number IN (SELECT value FROM json_each(?))"""
+    query = f"""SELECT number, steps, gold, reference_answer, final_answer, meta, extras
+        FROM traces WHERE number {_AMONG}"""
     return {row[0]: row[1:] for row in fetch(connection, query, json.dumps(list(numbers)))}
 
 
