@@ -4,7 +4,8 @@ import shutil
 
 from PySide6.QtWidgets import QPushButton
 
-from making import make_project, suggest
+from making import make_project, suggest, sums
+from steprail.project import Project, models
 from steprail.ui.commands.trust import offer_hiding
 from steprail.ui.panes.offer import Offer
 
@@ -46,3 +47,14 @@ def test_hiding_is_offered_once_and_a_hidden_suggestion_gives_a_typed_label(sit,
     expert.press("Enter 1 3")
     assert expert.labels(1) == [(1, "typed"), (-1, "typed"), None]
     assert "why" not in expert.work.details.view.toPlainText()
+
+
+def test_a_model_chosen_late_reads_finished_traces_for_the_critic(
+    sit, tmp_path, starter_model, qtbot
+):
+    path = make_project(tmp_path, sums()[30:41])
+    with Project(path) as project:
+        models.choose_model(project, starter_model)
+    expert = sit(path, "teacher")
+    assert expert.place == (11, 0)
+    qtbot.waitUntil(lambda: "there are 10 problems" in expert.work.trust.review.words)

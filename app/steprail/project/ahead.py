@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 from steprail.assist.deliberate import DeliberateJudge
@@ -46,7 +47,7 @@ class _Asked(NamedTuple):
 class RunAhead:
     """In order of need: what the expert has asked for, verdicts for the trace on screen, the
     reason for the step in focus, verdicts for the next few traces, reasons for flagged steps,
-    the cascade for all those, then the rest of the queue.
+    the cascade for all those, labelled traces for the critic, then the rest of the queue.
 
     An endpoint on another machine may charge for each step, so it stops at the next few traces.
     """
@@ -77,6 +78,8 @@ class RunAhead:
         self._judged: set[int] = set()
         self._explained: set[int] = set()
         self._deliberated: set[int] = set()
+        self._lessons: Sequence[int] = ()
+        self._taught: set[int] = set()
         self._thread = threading.Thread(target=self._run, name="judge", daemon=True)
         self._thread.start()
 
@@ -86,6 +89,12 @@ class RunAhead:
                 done.discard(focus.trace)
         if recut or focus[1:] != self._focus[1:] or focus.queue is not self._focus.queue:
             self._focus = focus
+            self._moved.set()
+
+    def teach(self, numbers: Sequence[int]) -> None:
+        """Have a local model read these labelled traces, so that the critic can learn from them."""
+        if isinstance(self._model, Path) and not self._taught.issuperset(numbers):
+            self._lessons = numbers
             self._moved.set()
 
     def ask(self, number: int, sheet: Sheet, step: int) -> None:
@@ -148,6 +157,7 @@ class RunAhead:
             return True
         return (
             self._deliberate_first(islice(self._coming(focus), _NEAR), focus)
+            or self._teach_first()
             or self._judge_first(self._coming(focus), focus)
             or self._deliberate_first(self._coming(focus), focus)
             or self._explain_first(focus)
@@ -211,8 +221,20 @@ class RunAhead:
                 self._on_state(
                     ModelState(f"Model is {'judging this trace' if on_screen else lead}")
                 )
-                self._prelabeller.judge(number, sheet, self._until_needed(number, wanting))
+                self._prelabeller.judge(
+                    number, sheet, self._until_needed(number, wanting, self._judged)
+                )
                 return True
+        return self._moved.is_set()
+
+    def _teach_first(self) -> bool:
+        for _, number, _ in self._unchecked(self._lessons, self._taught):
+            self._on_state(ModelState("Model is reading labelled traces for the critic"))
+            for sheet, wanting in self._prelabeller.unread(number):
+                self._prelabeller.judge(
+                    number, sheet, self._until_needed(number, wanting, self._taught)
+                )
+            return True
         return self._moved.is_set()
 
     def _explain_first(self, focus: Focus) -> bool:
@@ -237,11 +259,11 @@ class RunAhead:
                 if self._moved.wait(_BREATH_SECONDS):
                     return
 
-    def _until_needed(self, number: int, indices: Iterable[int]) -> Iterator[int]:
+    def _until_needed(self, number: int, indices: Iterable[int], done: set[int]) -> Iterator[int]:
         """Stops early when the expert, or the trace on screen, wants the model."""
         for index in indices:
             if self._asked or self._focus.trace not in self._judged:
-                self._judged.discard(number)
+                done.discard(number)
                 return
             yield index
 

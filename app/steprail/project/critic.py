@@ -15,7 +15,7 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.words import counted
-from steprail.domain.work import Dossier, Sheet, Work
+from steprail.domain.work import Dossier
 from steprail.project import criticism
 from steprail.project.history import History, pages
 from steprail.project.models import chosen_model
@@ -219,7 +219,7 @@ def prelabel_critic(
             fraction = max(done / total, report.traces / (limit or total))
             on_progress(fraction, f"trace {done + 1:,} of {total:,}")
             before = reader.report.verdicts
-            for sheet, indices in unread_steps(project, judge, number):
+            for sheet, indices in reader.unread(number):
                 reader.judge(number, sheet, indices)
             report.traces += reader.report.verdicts > before
         report.verdicts, report.too_long = reader.report.verdicts, reader.report.too_long
@@ -237,19 +237,3 @@ def prelabel_critic(
         criticism.save(project, found)
         report.suggestions += sum(map(len, found.values()))
     return report
-
-
-def unread_steps(project: Project, judge: Judge, number: int) -> Iterator[tuple[Sheet, list[int]]]:
-    """For each way that the trace is cut, the steps that lack this judge's verdict or state."""
-    dossier = project.dossier(number)
-    with project.db.read() as connection:
-        read = set(states.load(connection, judge.state_source, [number])[number])
-    read &= {
-        span
-        for span, found in dossier.suggestions.items()
-        if any(it.source == judge.source for it in found)
-    }
-    for cut in cuts_of(dossier):
-        sheet = Sheet(dossier.trace, Work(cut=cut), dossier.suggestions)
-        yield sheet, [index for index in sheet.graded() if cut[index].span not in read]
-        read |= {step.span for step in cut}

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -14,9 +14,10 @@ from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.proofs import CHECKER, RULE
 from steprail.domain.trace import Span
 from steprail.domain.words import counted
-from steprail.domain.work import Sheet
+from steprail.domain.work import Sheet, Work
 from steprail.project import models
 from steprail.project.project import OnProgress, Project, quiet, update_progress
+from steprail.quality.truth import cuts_of
 from steprail.store import dossiers, states, suggestions
 
 Found = list[tuple[Span, Suggestion]]
@@ -68,6 +69,19 @@ class Prelabeller:
 
     def unjudged(self, sheet: Sheet) -> list[int]:
         return self._lacking(sheet, self._judge.source)
+
+    def unread(self, number: int) -> Iterator[tuple[Sheet, list[int]]]:
+        """For each way that a trace is cut, the steps that lack this judge's verdict or state."""
+        dossier = self._project.dossier(number)
+        with self._project.db.read() as connection:
+            read = set(states.load(connection, self._judge.state_source, [number])[number])
+        for cut in cuts_of(dossier):
+            sheet = Sheet(dossier.trace, Work(cut=cut), dossier.suggestions)
+            yield (
+                sheet,
+                [i for i in sheet.graded() if cut[i].span not in read or not self.own(sheet, i)],
+            )
+            read |= {step.span for step in cut}
 
     def undeliberated(self, slow: DeliberateJudge, sheet: Sheet, only_doubtful: bool) -> list[int]:
         lacking = self._lacking(sheet, slow.source)

@@ -1,6 +1,6 @@
 """The model, running in the background while the expert works."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QObject, Signal
 
@@ -67,6 +67,10 @@ class ModelService(QObject):
             self._asked[step] = _DELIBERATING
             self.run.ask(desk.number, desk.sheet, desk.index)
             self.answered.emit()
+
+    def teach(self, numbers: Sequence[int]) -> None:
+        if self.run and self.whole_queue:
+            self.run.teach(numbers)
 
     def stop(self) -> None:
         self._token = object()  # Whatever the old run still reports is out of date.

@@ -32,6 +32,7 @@ class TrustService(Service):
         work.details.sections.append(self._section)
         self.desk.trace_opened.connect(self._follow)
         self.desk.queue_changed.connect(self._follow)
+        work.model.changed.connect(self._teach)
 
     def start(self) -> None:
         if not self._watch:
@@ -51,6 +52,9 @@ class TrustService(Service):
             at = row_after(self.desk.queue, self.desk.number)
             self._watch.follow((self.desk.number, *self.desk.queue[at : at + _NEAR]))
 
+    def _teach(self) -> None:
+        self.work.model.teach(self.review.unread)
+
     def _section(self) -> Iterator[tuple[str, str]]:
         shown = self.desk.suggestion(self.desk.index)
         if self.review.words and shown and shown.judge in ("quick", "critic"):
@@ -66,6 +70,7 @@ class TrustService(Service):
             self.desk.said.emit("The critic has earned its place, and now makes the suggestions.")
         elif before.took_over and not review.took_over:
             self.desk.said.emit("The critic no longer earns its place, and has withdrawn.")
+        self._teach()
         if review != before:
             self.work.details.refresh()
 
