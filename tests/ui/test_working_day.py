@@ -107,7 +107,7 @@ def test_p_judges_only_the_trace_on_screen(sit, tmp_path, starter_model, steprai
     qtbot.waitUntil(lambda: expert.window.desk.suggestion(1) is not None)
     expert.press("Ctrl+.")
     assert [len(expert.sheet(number).suggestions) for number in (1, 2, 3)] == [0, 2, 0]
-    expert.command("download the starter")  # It is there already, so this only chooses it.
+    expert.press("Shift+P")
     qtbot.waitUntil(lambda: len(expert.sheet(3).suggestions) == 2)
 
 
