@@ -34,6 +34,7 @@ def freeze() -> None:
     run(
         *(PYTHON, "-P", "-m", "PyInstaller", "--noconfirm", "--clean", "--log-level", "WARN"),
         *("--workpath", BUILD, "--distpath", DIST, HERE / "steprail.spec"),
+        PYINSTALLER_ZLIB_COMPRESSION_LEVEL="0",  # It starts sooner, and the installers are smaller.
     )
     inside = BUNDLE / "Contents" / "Resources" if SYSTEM == "macos" else BUNDLE
     shutil.copytree(BUILD / "Licences", inside / "Licences")

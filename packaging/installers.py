@@ -13,6 +13,8 @@ from places import BUILD, BUNDLE, DIST, HERE, MACHINE, SYSTEM, VERSION, output, 
 
 NAME = f"steprail-{VERSION}-{SYSTEM}-{MACHINE}"
 LEVEL = os.environ.get("XZ_LEVEL", "6")
+_NOT_CARRIED = ("libc6", "libcrypt1", "libgcc-s1", "libstdc++6", "zlib1g")
+"""The packages behind `contents._ON_EVERY_LINUX`, but for Wayland, which is optional."""
 
 
 def archive(bundle: Path, folder: Path) -> Path:
@@ -61,14 +63,15 @@ def deb(bundle: Path, folder: Path) -> Path:
 
 
 def _dependencies(root: Path, files: list[Path]) -> str:
-    """The packages behind what the bundle links to and does not carry. Wayland is optional."""
+    """What the bundle links to and does not carry, though dpkg would name what it carries too."""
     (root.parent / "control").write_text("Source: steprail\n")
     binaries = [path for path in files if _is_elf(path)]
     command = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0"]
     command += [f"-l{folder}" for folder in sorted({path.parent for path in binaries})]
-    command += [str(path) for path in binaries if "wayland" not in str(path).lower()]
+    command += [str(path) for path in binaries if path.parent.name != "spare"]
     found = subprocess.check_output(command, cwd=root.parents[1], text=True)
-    return found.strip().removeprefix("shlibs:Depends=")
+    needed = found.strip().removeprefix("shlibs:Depends=").split(", ")
+    return ", ".join(it for it in needed if it.split()[0] in _NOT_CARRIED)
 
 
 def _is_elf(path: Path) -> bool:

@@ -16,6 +16,7 @@ def bundle(tmp_path_factory):
     shutil.copytree(HERE / "linux", folder / "_internal" / "desktop")
     shutil.copytree(ROOT / "resources/icons", folder / "_internal/steprail/resources/icons")
     shutil.copy(shutil.which("true"), folder / "steprail")
+    shutil.copy(shutil.which("xz"), folder / "_internal" / "links-to-a-carried-library")
     app = {"type": "application", "name": "Steprail", "version": "1", "description": "linux-x86_64"}
     qt = {"type": "framework", "bom-ref": "Qt@6", "name": "Qt", "version": "6"}
     bill = {"metadata": {"component": app}, "components": [qt]}

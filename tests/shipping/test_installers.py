@@ -13,7 +13,7 @@ import icons
 def test_the_deb_has_the_program_and_the_file_type_and_no_scripts(deb, tmp_path):
     subprocess.run(["dpkg-deb", "--raw-extract", deb, tmp_path], check=True)
     assert {path.name for path in (tmp_path / "DEBIAN").iterdir()} == {"control", "md5sums"}
-    assert re.search(r"^Depends: libc6 \(>= ", (tmp_path / "DEBIAN/control").read_text(), re.M)
+    assert re.search(r"\nDepends: libc6 \(>= [\d.]+\)\n", (tmp_path / "DEBIAN/control").read_text())
     subprocess.run(["md5sum", "--check", "--quiet", "DEBIAN/md5sums"], cwd=tmp_path, check=True)
     assert (tmp_path / "usr/bin/steprail").readlink() == Path("/opt/steprail/steprail")
     assert (tmp_path / "opt/steprail/steprail").stat().st_mode & 0o777 == 0o755
