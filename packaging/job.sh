@@ -46,27 +46,34 @@ steprail() {
 
 expect() { grep -Eq -- "$1" "${2:-said}" || fail "expected $1 in: $(cat "${2:-said}")"; }
 
-# label PROJECT ANNOTATOR FOLDER KEY...: the keys must leave as many labels in the sync folder.
-label() {
-    local project=$1 annotator=$2 synced=$3/prm_training_data.jsonl app window
-    steprail sync "$project" --to "$3"
-    shift 3
-    echo "job: steprail $project --annotator $annotator, and the keys $*"
+# press PROJECT OUTCOME KEY...: presses the keys in a window, until the command OUTCOME succeeds.
+press() {
+    local project=$1 outcome=$2 app window
+    shift 2
+    echo "job: steprail $project --annotator ann, and the keys $*"
     local -x DISPLAY=$JOB_DISPLAY
-    "$program" "$project" --annotator "$annotator" 2>complaints &
+    "$program" "$project" --annotator ann 2>complaints &
     app=$!
     window=$(timeout 120 xdotool search --sync --onlyvisible --class steprail | head -1) ||
         fail "no window opened: $(cat complaints)"
     xdotool windowfocus --sync "$window" sleep 1 key --delay 100 "$@"
-    labels() { grep "\"annotator\": \?\"$annotator\"" "$synced" | grep -o '"how"' | wc -l; }
-    for _ in $(seq 240); do
-        [[ $(labels) == "$#" ]] && break
-        sleep 0.5
+    for _ in $(seq 180); do
+        $outcome && break
+        sleep 1
     done
+    $outcome || fail "the keys did not lead to $outcome: $(cat complaints)"
     kill "$app"
     wait "$app" || fail "the window ended badly: $(cat complaints)"
     ! grep -q Traceback complaints || fail "the window printed a traceback: $(cat complaints)"
-    [[ $(labels) == "$#" ]] || fail "$# keys left $(labels) labels in $synced."
+}
+
+five_synced_labels() {
+    [[ $(grep -E '"annotator": ?"ann"' from-ann/prm_training_data.jsonl | grep -o '"how"' | wc -l) == 5 ]]
+}
+
+a_verdict() {
+    "$program" export agent.steprail --format steprail --out judged.jsonl >/dev/null &&
+        grep -Eq '"judge": ?"quick"' judged.jsonl
 }
 
 work() {
@@ -95,9 +102,11 @@ END
     steprail rollouts work.steprail --model "$model" --samples 2 --max-tokens 12
     steprail pack work.steprail --annotators ann,bob --overlap 1 --out packs
     if [[ -n ${JOB_DISPLAY:-} ]]; then
+        steprail sync packs/ann.steprail --to from-ann
+        press packs/ann.steprail five_synced_labels 1 3 2 1 1
         mkdir -p home/models
-        ln -s "$model" home/models/judge.gguf # For the window to find and run.
-        label packs/ann.steprail ann from-ann 1 3 2 1 1
+        ln -s "$model" home/models/judge.gguf
+        press agent.steprail a_verdict p
         rm home/models/judge.gguf
     fi
     steprail merge work.steprail packs/ann.steprail packs/bob.steprail

@@ -15,7 +15,6 @@ from steprail.assist.models import (
     found,
     memory_warning,
     size_of,
-    starter_path,
 )
 from steprail.assist.models import STARTER_WARNING as STARTER_WARNING
 from steprail.assist.models import get_starter as get_starter
@@ -58,10 +57,6 @@ def required(project: Project, model: Model | None = None) -> Model:
     if model := model or chosen(project):
         return model
     raise SteprailError("Name a model with --model FILE.gguf, or `steprail model get starter`.")
-
-
-def installed_starter() -> Path | None:
-    return starter_path() if starter_path().exists() else None
 
 
 def choose_model(project: Project, model: Model) -> None:
