@@ -24,7 +24,7 @@ from steprail.system.lock import NotWritable, WriterLock, lock_path
 _CHECKED_ON_OPENING = 2 << 20
 """Bytes. A larger project is checked before its first write, so that it still opens at once."""
 _CHECKED_ROW_BY_ROW = 8 << 20
-_PAGES_A_TURN = 64
+_PAGES_A_TURN = 32
 
 
 class Database:

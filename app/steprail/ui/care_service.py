@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _LOOK_SECONDS = 60
 """How often to look whether a snapshot is due."""
+_HUSH_SECONDS = 0.3
 
 
 class CareService(Service):
@@ -29,6 +30,9 @@ class CareService(Service):
         self._thread: threading.Thread | None = None
         self._stopping = threading.Event()
         self._due, self._traces = 0.0, 0
+        self._hush_until = 0.0
+        for signal in (self.desk.moving, self.desk.recorded):
+            signal.connect(self._hush)
         self._tried.connect(lambda words: work.notify("snapshots", words))
         # Now, before any key: the older actions must come first, and be on screen.
         if snapshots.has_unsaved(self.desk.project):
@@ -76,6 +80,10 @@ class CareService(Service):
                 pass  # Stopped; or the project itself is in trouble, which the saver reports.
             rest = _LOOK_SECONDS
 
+    def _hush(self) -> None:
+        self._hush_until = time.monotonic() + _HUSH_SECONDS
+
     def _go_on(self, _: float) -> None:
-        if self._stopping.is_set():
+        """Called between a snapshot's small steps. After a key, the disk is the label's."""
+        if self._stopping.wait(max(0, self._hush_until - time.monotonic())):
             raise Cancelled
