@@ -112,3 +112,32 @@ def test_disputes_are_ruled_on_by_keys(sit, tmp_path):
     ]
     notes = expert.window.desk.project.dossier(1).works[rulings_of("lead")].notes
     assert [note.comment for note in notes.values()] == ["see rule 3"]
+
+
+def test_a_ruling_is_made_beside_the_step_before_with_all_earlier_ones_in_reach(
+    sit, tmp_path, qtbot
+):
+    labels = [{"annotator": "x", "reward": 1}, {"annotator": "y", "reward": -1}]
+    steps = [{"text": f"Thought {n}.", "labels": labels * (n >= 30)} for n in range(32)]
+    expert = sit(make_project(tmp_path, [{"id": "t", "problem": "p", "steps": steps}]), "lead")
+
+    def read(dialog):
+        earlier, bar = dialog.earlier, dialog.earlier.verticalScrollBar()
+        expert.press("J")
+        qtbot.wait(50)
+        assert bar.value() == bar.maximum() > 0
+        assert earlier.toPlainText().startswith("Press PgUp for the 19 steps before.")
+        assert earlier.toPlainText().endswith("Thought 30.")
+        assert not dialog.step.verticalScrollBar().maximum()
+        for _ in range(20):
+            if bar.value() or "Thought 0." not in earlier.toPlainText():
+                expert.press("PgUp")
+        assert not bar.value() and earlier.toPlainText().startswith("Step 1\nThought 0.")
+        expert.press("K")
+        qtbot.wait(50)
+        assert bar.value() == bar.maximum() and earlier.toPlainText().endswith("Thought 29.")
+        expert.press("Esc")
+
+    done = expert.in_dialog((AdjudicationDialog, read))
+    expert.press("Ctrl+Shift+A")
+    done()

@@ -42,6 +42,12 @@ class RichView(QTextBrowser):
         bar = self.verticalScrollBar()
         bar.setValue(0 if bar.value() == bar.maximum() else bar.value() + bar.pageStep() * 4 // 5)
 
+    def shrink_to_text(self) -> None:
+        """Leave the height that the text does not need to the panes around it."""
+        margins = self.contentsMargins()
+        needed = self.document().size().height() + margins.top() + margins.bottom()
+        self.setMaximumHeight(int(needed) + 2)
+
     def selected_text(self) -> str:
         cursor = self.textCursor()
         if not self._shown or not cursor.hasSelection():

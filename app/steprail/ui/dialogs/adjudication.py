@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QPushButton
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit, QPushButton
 
 from steprail.domain.labels import Reward
 from steprail.domain.rules import Refused
+from steprail.domain.trace import Kind
+from steprail.domain.words import counted
 from steprail.project.adjudication import Adjudicator, Case, Opinion, Place
 from steprail.render.html import Rendered, join, render_markdown, render_step
 from steprail.ui.actions import ACTIONS
@@ -36,7 +38,7 @@ class AdjudicationDialog(Dialog):
         desk, self._look, self._keymap = window.desk, window.look, window.keymap
         self._desk, self._title = desk, title
         self._judge = Adjudicator(desk.project, desk.labeller.annotator, places, desk.saver)
-        self.at, self._arrived = 0, 0.0
+        self.at, self._arrived, self._reach = 0, 0.0, _EARLIER_STEPS
         view = partial(RichView, look=self._look, formulas=window.work.formulas)
         self.problem, self.earlier = view("Problem"), view("Earlier steps")
         self.step, self.opinions = view("Disputed step"), view("Labels", small=True)
@@ -56,7 +58,7 @@ class AdjudicationDialog(Dialog):
             "go.first": lambda: self._show(0),
             "go.last": lambda: self._show(len(places) - 1),
             "go.down": self.step.page,
-            "go.up": self.earlier.page,
+            "go.up": self._read_back,
             "view.read_on": self.problem.page,
             "view.read_side": self.opinions.page,
             "note.comment": self.comment.setFocus,
@@ -82,8 +84,9 @@ class AdjudicationDialog(Dialog):
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             button.clicked.connect(lambda _=False, name=action: self._run(name))
             bottom.addWidget(button)
-        self.step.setObjectName("framed")
-        self.earlier.rebuilt.connect(self._show_latest_step)
+        self.problem.setViewportMargins(11, 0, 0, 0)
+        self.step.setObjectName("disputed")
+        self.earlier.setViewportMargins(11, 0, 0, 0)
         self.earlier.verticalScrollBar().rangeChanged.connect(self._show_latest_step)
         self.body.addLayout(top)
         for view, share in (
@@ -93,6 +96,9 @@ class AdjudicationDialog(Dialog):
             (self.opinions, 3),
         ):
             self.body.addWidget(view, share)
+            view.rebuilt.connect(view.shrink_to_text)
+        self.body.insertWidget(2, QFrame(objectName="rule"))
+        self.body.addStretch()
         self.body.addWidget(self.error)
         self.body.addLayout(bottom)
 
@@ -145,7 +151,7 @@ class AdjudicationDialog(Dialog):
         if at is None:
             raise Refused("There is nothing to take back or do again.")
         case = self._case = self._judge.case(at)
-        self.at, self._arrived = at, time.monotonic()
+        self.at, self._arrived, self._reach = at, time.monotonic(), _EARLIER_STEPS
         trace, step = case.trace, case.steps[case.position]
         self.heading.setText(
             f"{self._title}: {at + 1:,} of {len(self._judge.places):,} · "
@@ -155,7 +161,7 @@ class AdjudicationDialog(Dialog):
         self.comment.setText(case.comment)
         dark = self._look.dark
         self.problem.display(lambda: join(_problem(case, dark)))
-        self.earlier.display(lambda: join(_earlier(case, dark)))
+        self._show_earlier()
         self.step.display(lambda: render_step(trace.text_of(step), step.kind, dark))
         self.opinions.display(lambda: join(self._table(case.opinions)))
         self._show_saving()
@@ -172,16 +178,38 @@ class AdjudicationDialog(Dialog):
         error = self._desk.saver.error
         self.show_error(error and f"NOT SAVED: {error} Your rulings are kept, and tried again.")
 
+    def _show_earlier(self) -> None:
+        case, key = self._case, self._keymap.shown("go.up")
+        first = max(0, case.position - self._reach)
+        self.earlier.setVisible(case.position > 0)
+        self.earlier.display(lambda: join(_earlier(case, first, key, self._look.dark)))
+        self._show_latest_step()
+
     def _show_latest_step(self) -> None:
+        if self._reach == _EARLIER_STEPS:
+            bar = self.earlier.verticalScrollBar()
+            bar.setValue(bar.maximum())
+
+    def _read_back(self) -> None:
+        """Up through the earlier steps, then to those left out, and round to the latest."""
         bar = self.earlier.verticalScrollBar()
-        bar.setValue(bar.maximum())
+        if bar.value():
+            bar.setValue(bar.value() - bar.pageStep() * 4 // 5)
+        elif self._reach < self._case.position:
+            below = self.earlier.document().size().height()
+            self._reach += 4 * _EARLIER_STEPS
+            self._show_earlier()
+            bar.setValue(round(self.earlier.document().size().height() - below))
+            bar.setValue(bar.value() - bar.pageStep() * 4 // 5)
+        else:
+            bar.setValue(bar.maximum())
 
     def _table(self, opinions: Sequence[Opinion]) -> Iterator[Rendered | str]:
         width = 100 // max(1, min(len(opinions), _PEOPLE_A_ROW))
         yield '<table width="100%"><tr>'
         for place, opinion in enumerate(opinions):
             yield "</tr><tr>" if place and place % _PEOPLE_A_ROW == 0 else ""
-            yield f'<td width="{width}%" valign="top" style="padding:8px 10px">'
+            yield f'<td width="{width}%" valign="top" style="padding:4px 11px">'
             yield from self._opinion(opinion)
             yield "</td>"
         yield "</tr></table>"
@@ -197,7 +225,7 @@ class AdjudicationDialog(Dialog):
                 "" if given.seconds is None else f"{given.seconds:.0f} s",
                 "" if counts else "not counted",
             )
-            yield f'<p class="gap"><b style="color:{colour}">{as_html(words)}</b> '
+            yield f'<p style="margin:3px 0"><b style="color:{colour}">{as_html(words)}</b>  '
             yield f'<span class="muted">{" · ".join(filter(None, facts))}</span></p>'
         if tags := ", ".join(filter(None, (*note.tags, note.severity))):
             yield f'<p class="gap muted">{as_html(tags)}</p>'
@@ -208,18 +236,19 @@ class AdjudicationDialog(Dialog):
 
 
 def _problem(case: Case, dark: bool) -> Iterator[Rendered | str]:
-    yield render_markdown(case.trace.problem, dark)
+    yield '<p class="muted">Problem</p>'
+    yield render_markdown(case.trace.problem or "*None given.*", dark)
     if reference := case.trace.reference_answer:
         yield '<p class="gap muted">Reference answer</p>'
         yield render_markdown(reference, dark)
 
 
-def _earlier(case: Case, dark: bool) -> Iterator[Rendered | str]:
-    first = max(0, case.position - _EARLIER_STEPS)
-    if not case.position:
-        yield '<p class="muted">The disputed step is the first.</p>'
+def _earlier(case: Case, first: int, key: str, dark: bool) -> Iterator[Rendered | str]:
+    if first:
+        more = f"Press {key} for the {counted(first, 'step')} before."
+        yield f'<p class="muted"><i>{as_html(more)}</i></p>'
     for index in range(first, case.position):
         step = case.steps[index]
-        kind = "" if step.graded else f" · {step.kind}"
+        kind = "" if step.kind is Kind.REASONING else f" · {step.kind.replace('_', ' ')}"
         yield f'<p class="gap muted">Step {index + 1}{kind}</p>'
         yield render_step(case.trace.text_of(step), step.kind, dark)
