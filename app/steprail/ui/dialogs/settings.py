@@ -59,6 +59,7 @@ class SettingsForm(QWidget):
         if isinstance(value, int):
             spin = QSpinBox(minimum=spec.limits[0], maximum=spec.limits[1])
             spin.setValue(value)
+            spin.setMaximumWidth(140)
             spin.valueChanged.connect(self.edited)
             return spin, spin.value
         if isinstance(value, RewardLabels):
@@ -102,7 +103,7 @@ class SettingsDialog(Dialog):
         self._settings = settings
         groups = dict.fromkeys(spec.group for spec in SPECS.values())
         self.forms = {group: SettingsForm(settings, group) for group in groups}
-        tabs = QTabWidget()
+        tabs = QTabWidget(objectName="pages")
         for group, form in self.forms.items():
             page = QScrollArea(widgetResizable=True)  # A small screen cannot hold a whole form.
             page.setFrameShape(QScrollArea.Shape.NoFrame)
@@ -111,7 +112,7 @@ class SettingsDialog(Dialog):
             tabs.addTab(page, group)
         self.body.addWidget(tabs)
         self.add_buttons("Save")
-        self.resize(QSize(720, 560).boundedTo(self.screen().availableSize() * 0.9))
+        self.resize(QSize(720, 620).boundedTo(self.screen().availableSize() * 0.9))
 
     def changes(self) -> dict[str, Any]:
         return {key: value for form in self.forms.values() for key, value in form.changes().items()}

@@ -15,6 +15,8 @@ from steprail.ui.text import as_html
 
 WORDS = {Reward.CORRECT: "right", Reward.NEUTRAL: "unsure", Reward.INCORRECT: "wrong"}
 _REWARDS = {word: reward for reward, word in WORDS.items()}
+_SHORT = 60
+_BELOW = "margin:14px 26px 0 26px"
 _FOUND = {
     ("right", "comparison"): "It equals the reference by value.",
     ("wrong", "comparison"): "It differs from the reference by value.",
@@ -37,7 +39,7 @@ class OutcomePane(RichView):
         self._desk, self._key_of = desk, key_of
         self._answers_first = False
         self._number = 0
-        self.setViewportMargins(48, 24, 48, 24)
+        self.setViewportMargins(12, 6, 12, 12)
         desk.trace_opened.connect(self._trace_opened)
 
     def toggle(self) -> None:
@@ -94,20 +96,30 @@ class OutcomePane(RichView):
         sheet, dark = self._desk.sheet, self._look.dark
         trace, answer = sheet.trace, answer_of(sheet.trace)
         last = trace.text_of(sheet.steps[(sheet.graded() or [-1])[-1]])
-        for title, text in (
-            ("The trace's answer", answer) if answer else ("Its last step", last),
+        cards = (
+            ("The trace's answer", answer) if answer else ("The trace's last step", last),
             ("Reference answer", trace.reference_answer or "*None given.*"),
-        ):
-            yield f'<p class="muted" style="margin:14px 0 4px 0">{title}</p>'
-            yield render_markdown(_as_math(text), dark)
+        )
+        abreast = all(len(text) < _SHORT for _, text in cards)
+        for row in [cards] if abreast else zip(cards):
+            yield '<table width="100%" cellspacing="8" style="border-collapse:separate"><tr>'
+            for title, text in row:
+                yield f'<td width="{100 // len(row)}%" bgcolor="{self._look["card"].name()}" '
+                yield 'style="border:none;padding:14px 18px">'
+                yield f'<p class="muted" style="margin-bottom:6px">{title}</p>'
+                yield render_markdown(_as_math(text), dark)
+                yield "</td>"
+            yield "</tr></table>"
         word, words = self._found()
+        if word:
+            colour = self._look.of(_REWARDS[word]).name()
+            words = f'Suggestion: <b style="color:{colour}">{word}</b>. {words}'
         if words:
-            colour = self._look.of(_REWARDS[word or "unsure"]).name()
-            yield f'<p style="margin-top:22px;color:{colour}">{words}</p>'
+            yield f'<p style="{_BELOW}">{words}</p>'
         if own := sheet.work.review.outcome:
-            yield f'<p class="gap heading">You graded it {as_html(own)}.</p>'
+            yield f'<p class="heading" style="{_BELOW}">You graded it {as_html(own)}.</p>'
         key = as_html(self._key_of("view.outcome"))
-        yield '<p class="muted" style="margin-top:22px">The steps appear once you have graded '
+        yield f'<p class="muted" style="{_BELOW}">The steps appear once you have graded '
         yield f"the answer. Press {key} to stop grading answers first.</p>"
 
 
