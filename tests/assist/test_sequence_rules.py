@@ -108,6 +108,8 @@ def test_patterns_match_as_the_shells_do(text, pattern):
         ("rules.yaml", "check --rules FILE"),
         ("rules: [", "line 1: this is not valid YAML"),
         ("- name: a\n  call: *_write", "in quotes"),
+        ("- name: a\n\tcall: b", "spaces, not tabs"),
+        ("- name: a\n  call: “update_*”\n  at_most: 1", "line 2: “update_*” is in curly quotes"),
         ("rule: []", "line 1: 'rule' is not known here. Expected: rules, failed."),
         ("- name: a\n  call: b\n  never: c", "line 3: 'never' is not known"),
         ("- name: a\n  at_most: 1", "needs a `call`"),
@@ -146,3 +148,8 @@ def test_any_value_is_applied_or_refused_in_words(matcher, demand, value):
         assert error.place == "line 3"
     else:
         assert found in ([], [(0, None)])
+
+
+def test_rules_copied_from_a_web_page_mean_the_same():
+    text = "- name: Ask first\n  call: book\n  ask_first: [go ahead]"
+    assert parse(text.replace(" ", "\xa0")) == parse(text)

@@ -140,3 +140,19 @@ def test_the_airline_rules_pass_every_run_that_succeeded(tmp_path, shared):
         data = breaches.page(project).data
     assert data["traces_with_breach"] > 0
     assert not any(it["with_right_outcome"] for it in data["rules"])
+
+
+def test_a_misspelt_tool_is_told_from_a_rule_that_holds(tmp_path):
+    more = "\n- {name: Holds, call: update, at_most: 1}\n- {name: Slip, call: updat, at_most: 0}"
+    with Project(make_project(tmp_path, [AGENT], rules=RULES + more), write=True) as project:
+        report = check_project(project)
+    assert report.idle_rules == ["Slip"]
+    assert report.summary.endswith("0  Holds\n     0  Slip (it applies to no call here)")
+
+
+def test_an_empty_file_does_not_take_the_rules_away(tmp_path):
+    path = make_project(tmp_path, [AGENT], rules=RULES)
+    (empty := tmp_path / "rules.yaml").write_text("# To do\n")
+    assert "holds no rules" in steprail("check", path, "--rules", empty, ok=False).stderr
+    with Project(path) as project:
+        assert project.settings.rules == RULES

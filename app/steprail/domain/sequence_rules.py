@@ -72,10 +72,11 @@ def parse(text: str) -> Rules:
     import yaml
 
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text.replace("\xa0", " "), yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         hint = " Put a pattern that starts with * in quotes." * ("alias" in str(error))
+        hint += " Indent with spaces, not tabs." * ("'\\t'" in str(error.problem))
         raise RuleError(line, f"this is not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, RecursionError):
         raise RuleError(None, "this is not valid YAML.") from None
@@ -191,7 +192,10 @@ class _Reader:
             _refuse(node, f"the rules hold more than {_MOST_VALUES:,} values.")
         if _kind(node) != "scalar" or not node.value.strip():
             _refuse(node, "expected some text.")
-        return str(node.value).strip()
+        text = str(node.value).strip()
+        if not getattr(node, "style", None) and text[0] in "“‘" and text[-1] in "”’":
+            _refuse(node, f'{text[:40]} is in curly quotes, which YAML does not know. Type ".')
+        return text
 
     def number(self, node: Node) -> float:
         try:

@@ -33,6 +33,8 @@ class CheckReport:
     traces_with_breach: int = 0
     breaches: dict[str, int] = field(default_factory=dict)
     """How many, by the rule's name."""
+    idle_rules: list[str] = field(default_factory=list)
+    """Those whose `call` fits no call in the project, as a misspelt tool's does."""
 
     def add(self, trace: Trace, proofs: Proofs) -> None:
         found = [proofs.checks.get(step.span, []) for step in trace.steps if step.graded]
@@ -62,7 +64,10 @@ class CheckReport:
             lines.append(
                 f"Traces that break a rule: {self.traces_with_breach:,} of {self.traces:,}."
             )
-            lines += (f"{count:>6,}  {name}" for name, count in self.breaches.items())
+            lines += (
+                f"{count:>6,}  {name}{' (it applies to no call here)' * (name in self.idle_rules)}"
+                for name, count in self.breaches.items()
+            )
         return "\n".join(lines)
 
 
@@ -74,7 +79,8 @@ def read_rules(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(sequence_rules.LONGEST + 1)
-        sequence_rules.parse(text)
+        if not sequence_rules.parse(text).rules:
+            raise InputError(path, None, "it holds no rules.")
     except OSError as error:
         raise InputError(path, None, f"{error.strerror}.") from None
     except UnicodeDecodeError:
@@ -87,10 +93,11 @@ def read_rules(path: Path) -> str:
 def check_project(project: Project, on_progress: OnProgress = quiet) -> CheckReport:
     """Saves page by page, so that a stop loses nothing."""
     from steprail.assist.prover import Prover
+    from steprail.assist.tool_calls import calls_of
 
     prover, total = Prover(project.settings.rules), project.trace_count()
-    names = (it.name for it in sequence_rules.parse(project.settings.rules).rules)
-    report = CheckReport(breaches=dict.fromkeys(names, 0))
+    idle = list(sequence_rules.parse(project.settings.rules).rules)
+    report = CheckReport(breaches=dict.fromkeys((it.name for it in idle), 0))
     for first, last in project.ranges(_PAGE):
         with project.db.read() as connection:
             page = dossiers.load(connection, range(first, last + 1))
@@ -98,7 +105,10 @@ def check_project(project: Project, on_progress: OnProgress = quiet) -> CheckRep
         save(project, page, found, through=max(page))
         for number, proofs in found.items():
             report.add(page[number].trace, proofs)
+            calls = calls_of(page[number].trace) if idle else []
+            idle = [it for it in idle if not any(call.fits(it.call) for call in calls)]
         on_progress(max(page) / total, f"trace {max(page):,} of {total:,}")
+    report.idle_rules = [it.name for it in idle]
     return report
 
 
