@@ -13,7 +13,7 @@ from steprail.domain.trace import Kind
 from steprail.project import Project, report
 from steprail.render import report_plot
 from steprail.render.report import as_html
-from steprail.render.terminal import page_as_text
+from steprail.render.terminal import _aligned, page_as_text
 
 MARKUP = '"><script>document.title="ran"</script><img src="a.png"><link rel=stylesheet href=b.css>'
 NAME = "</th><img src=c.png>"
@@ -97,6 +97,10 @@ def test_the_report_never_replaces_a_project(path):
 def test_a_terminal_gets_no_control_character():
     page = Page("", [Table(("a\x1b[2J", "b"), [("c\n\x9bd", "1")])])
     assert page_as_text(page) == "a [2J  b\nc  d   1"
+
+
+def test_wide_characters_keep_a_terminals_columns_straight():
+    assert _aligned([("李雷", "1"), ("Zoe\u0308", "2")]) == "李雷  1\nZoe\u0308   2"
 
 
 @pytest.mark.parametrize("style", ["line", "dashed", "dots", "bars"])

@@ -5,6 +5,7 @@ from typer import Option
 
 from steprail.cli.common import ProjectPath, progress_bar, warn
 from steprail.domain.errors import SteprailError
+from steprail.domain.words import counted
 from steprail.project import Project
 
 
@@ -26,4 +27,4 @@ def command(
             project.local.set(sync_folder=folder)
     warn(manifest["notices"], "note")
     labels, traces = manifest["labels"], manifest["labeled_traces"]
-    print(f"Synced {labels:,} labels on {traces:,} traces to {folder}.")
+    print(f"Synced {counted(labels, 'label')} on {counted(traces, 'trace')} to {folder}.")

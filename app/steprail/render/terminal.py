@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from rich.cells import cell_len, set_cell_size
+
 from steprail.domain.figures import (
     Bars,
     Beside,
@@ -34,7 +36,7 @@ def _joined(blocks: Iterable[Block]) -> str:
 def _block(block: Block) -> str:
     match block:
         case Text(words, "heading"):
-            return f"{_printable(words)}\n{'-' * len(words)}"
+            return f"{_printable(words)}\n{'-' * cell_len(words)}"
         case Text(words):
             return _printable(words)
         case Table(columns, rows):
@@ -60,5 +62,5 @@ def _printable(text: str) -> str:
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:
     cells = [[_printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
