@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steprail.assist import backends
 from steprail.assist.judge import Judge, cores, quick_prompt
 from steprail.assist.quick import window_starts
 from steprail.domain.errors import SteprailError
@@ -59,6 +60,7 @@ def start():
 
 def afresh(model, frame=(OPENING, CLOSING)):
     """The probability of No after the given steps, sharing no code or cache with the judge."""
+    backends.start()
     llm = llama_cpp.Llama(
         str(model), n_ctx=512, n_threads=cores(), n_threads_batch=cores(), verbose=False
     )

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,8 @@ def main():
     downloads = sorted(DIST.glob("steprail[-_]*"))
     if not downloads:
         sys.exit("There are no installers in dist. Run `make dist` first.")
+    if any(Path(find_spec("llama_cpp").origin).parent.glob("lib/*ggml-cpu-*")):
+        sys.exit("This environment has the bundle's llama.cpp. Run `make setup-dev` first.")
     for path in downloads:
         report(path.name, path.stat().st_size / 1e6, 100, "MB")
     files = filter(Path.is_file, (DIST / "steprail").rglob("*"))
