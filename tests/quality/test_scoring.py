@@ -8,7 +8,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from steprail.quality import logistic
-from steprail.quality.ranking import pr_auc, roc_auc
+from steprail.quality.ranking import Ranking, roc_auc
 from steprail.quality.resampling import estimate, resample
 from steprail.quality.scoring import ceiling
 
@@ -16,7 +16,7 @@ from steprail.quality.scoring import ceiling
 @given(st.lists(st.tuples(st.integers(0, 5), st.booleans(), st.integers(0, 3)), max_size=30))
 def test_areas_match_scikit_learn_with_ties_and_weights(cases):
     scores, truth, weights = np.array(cases, dtype=float).reshape(-1, 3).T
-    found = roc_auc(scores, truth, weights), pr_auc(scores, truth, weights)
+    found = roc_auc(scores, truth, weights), Ranking(scores, truth).areas(weights)[1]
     if len(set(truth[weights > 0])) < 2:
         assert np.isnan(found).all()
     else:

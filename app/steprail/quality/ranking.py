@@ -35,8 +35,3 @@ class Ranking:
 def roc_auc(scores: ArrayLike, truth: ArrayLike, weights: ArrayLike | None = None) -> float:
     """The chance that a positive case outscores a negative one; NaN without both."""
     return float(Ranking(scores, truth).areas(weights)[0])
-
-
-def pr_auc(scores: ArrayLike, truth: ArrayLike, weights: ArrayLike | None = None) -> float:
-    """Average precision, which a random ranking holds near the prevalence; NaN without both."""
-    return float(Ranking(scores, truth).areas(weights)[1])
