@@ -29,7 +29,7 @@ class DesktopLibraries:
         except OSError:
             for needed in self._needs[library]:
                 self._load(needed)
-            ctypes.CDLL(self._folder / library)
+            ctypes.CDLL(str(self._folder / library))
 
 
 def prepare_linux() -> None:
