@@ -76,3 +76,16 @@ def test_the_demo_without_a_display_or_a_model(tmp_path):
 def test_the_manual_lists_every_setting(request):
     manual = (request.config.rootpath / "docs" / "projects.md").read_text("utf-8")
     assert [key for key in SPECS if f"| `{key}` |" not in manual] == []
+
+
+@pytest.mark.parametrize("command", ["agreement", "evaluate", "report", "rollouts"])
+def test_a_misspelt_field_is_refused_with_the_real_ones(tmp_path, command):
+    path = make_project(tmp_path, [TRACES[0] | {"model": "small"}])
+    assert "The fields: model." in steprail(command, path, "--by", "modle", ok=False).stderr
+
+
+def test_leaving_out_a_misspelt_name_is_not_silent(tmp_path):
+    step = {"text": "So 5.", "labels": [{"annotator": "Zoë", "reward": 1}]}
+    path = make_project(tmp_path, [{"steps": [step]}])
+    assert "Those who have: Zoë." in steprail("config", path, "excluded_annotators=Zoe").stderr
+    assert not steprail("config", path, "excluded_annotators=Zoë").stderr

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from steprail.cli.common import AsJson, ProjectPath, print_json
+from steprail.cli.common import AsJson, ProjectPath, print_json, warn
 from steprail.domain.errors import SteprailError
 from steprail.project import Project
 
@@ -23,6 +23,14 @@ def command(
     with Project(path, create=bool(changes) or not path.exists()) as project:
         if changes:
             project.configure(changes)
+        if "excluded_annotators" in changes:
+            known = project.annotators()
+            listed = ", ".join(known) or "nobody yet"
+            warn(
+                f"Nobody called '{name}' has a label here. Those who have: {listed}."
+                for name in project.settings.excluded_annotators
+                if name not in known
+            )
     settings = project.settings.as_json()
     if as_json:
         print_json(settings)

@@ -9,13 +9,16 @@ from steprail.project import Project
 def command(
     path: ProjectPath,
     as_json: AsJson = False,
-    by: Annotated[str | None, Option(help="Break the figures down by this field of meta.")] = None,
+    by: Annotated[
+        str | None, Option(metavar="FIELD", help="Break it down by this field of meta.")
+    ] = None,
 ) -> None:
     """Score each judge against people's labels, with 95% intervals."""
-    from steprail.project import scorecard
+    from steprail.project import agreement, scorecard
     from steprail.render.terminal import page_as_text
 
     with Project(path) as project, progress_bar("Scoring") as on_progress:
+        agreement.check_field(project, by)
         page = scorecard.page(project, by, on_progress)
     if as_json:
         print_json(page.data)

@@ -68,7 +68,7 @@ def command(
 
     With no model or endpoint, it analyses the counts that the project already has.
     """
-    from steprail.project import curves, importance, judged_importance, rollout_files
+    from steprail.project import agreement, curves, importance, judged_importance, rollout_files
     from steprail.project.rollouts import Roller, open_policy
     from steprail.render.terminal import page_as_text
 
@@ -83,6 +83,7 @@ def command(
         raise SteprailError("--estimate only times sampling; leave out --values and --mark.")
     sampling = Sampling(samples or _DEFAULT.samples, max_tokens or 0, temperature)
     with Project(path, write=not estimate) as project:
+        agreement.check_field(project, by)
         numbers = range(1, project.trace_count() + 1)
         if values:
             with progress_bar("Attaching") as tell:
