@@ -277,6 +277,20 @@ def test_shares_are_attached_by_text_to_the_steps_that_end_where_they_do(tmp_pat
     assert [it and it["hits"] for it in counts(exported(path)[0])] == hits
 
 
+def test_values_find_their_own_problem_however_accents_and_numbers_are_written(tmp_path):
+    records = [{"problem": it, "steps": ["Évidemment.", "Oui."]} for it in ("1 < 2?", "2 < 1?")]
+    path = make_project(tmp_path, records)
+    chunks = [{"chunk": "E\u0301videmment.", "accuracy": "0.5"}, {"chunk": "Oui.", "accuracy": 1}]
+    values = write_lines(tmp_path / "values.jsonl", [{"problem": "2 < 1?", "chunks": chunks}])
+    with Project(path, write=True) as project:
+        assert attach(project, values, 10).traces == 1
+        with pytest.raises(InputError, match="no records"):
+            attach(project, write_lines(values, []), 10)
+    other, own = exported(path)
+    assert "rollouts" not in other
+    assert [it and it["hits"] for it in counts(own)] == [5, 10, None]
+
+
 def test_published_values_find_their_traces(tmp_path, shared):
     with Project(tmp_path / "r1.steprail", create=True) as project:
         import_files(project, [shared / "data" / "r1-think.jsonl"])

@@ -3,10 +3,11 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.rollouts import has_rollouts, is_number, parse_count
@@ -25,6 +26,7 @@ _KEY_LENGTH = 24
 
 class _Series(NamedTuple):
     id: str
+    problem: str
     pieces: list[str]
     """Without their whitespace."""
     records: list[dict[str, Any] | None]
@@ -66,6 +68,8 @@ def attach(
     if alignment not in ALIGNMENTS:
         raise SteprailError(f"'{alignment}' is not an alignment: {' or '.join(ALIGNMENTS)}.")
     every = list(_read(path, samples, alignment))
+    if not every:
+        raise InputError(path, None, "it holds no records.")
     by_start: dict[str, list[_Series]] = defaultdict(list)
     for series in every:
         by_start["".join(series.pieces)[:_KEY_LENGTH]].append(series)
@@ -118,7 +122,8 @@ def _series(fields: Fields, samples: int | None, alignment: str) -> _Series:
             raise ValueError(f"in {name}[{index}], {cause}") from None
     before = name == "chunks" and alignment == "before"
     records = [*records, None] if before else [_own(fields), *records]
-    return _Series(str(fields.get("id", "")), pieces, records)
+    problem = _squeezed(str(fields.get("problem") or ""))
+    return _Series(str(fields.get("id", "")), problem, pieces, records)
 
 
 def _own(row: Fields) -> dict[str, Any] | None:
@@ -128,6 +133,9 @@ def _own(row: Fields) -> dict[str, Any] | None:
 def _from_share(row: Fields, samples: int | None, alignment: str) -> dict[str, Any] | None:
     if (share := row.get("accuracy")) is None:
         return None
+    if isinstance(share, str):
+        with suppress(ValueError):
+            share = float(share)
     if not is_number(share):
         raise ValueError(f"'accuracy' should be from 0 to 1, but is {repr(share)[:40]}")
     if not samples:
@@ -138,7 +146,7 @@ def _from_share(row: Fields, samples: int | None, alignment: str) -> dict[str, A
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text.split())
+    return normalize("NFD", "".join(text.split()))
 
 
 def _match(
@@ -150,7 +158,10 @@ def _match(
     keys = {start[:size] for start in (own, text) for size in range(1, _KEY_LENGTH + 1)}
     candidates = [series for key in sorted(keys) for series in by_start.get(key, ())]
     candidates.sort(key=lambda it: (it.id != trace.id, -sum(map(len, it.pieces))))
+    problem = _squeezed(trace.problem)
     for series in candidates:
+        if series.problem not in problem and problem not in series.problem:
+            continue
         if ends := _ends(series.pieces, text):
             return series, _placed(trace, series, ends)
     return None
