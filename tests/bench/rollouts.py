@@ -55,8 +55,10 @@ def sampling(model: Path) -> bool:
         others = "".join(f"{f'{rate:.0f} ({rates[0] / rate:.1f} times)':>22}" for rate in rates[1:])
         print(f"{length:<14}{rates[0]:>10.0f}{others}", flush=True)
         gains[length] = rates[0] / rates[1]
-    print(f"Target: {LEAST_GAIN} times one at a time, at {min(LENGTHS)} tokens.")
-    return gains[min(LENGTHS)] >= LEAST_GAIN
+    for length, gain in gains.items():
+        word = "met" if gain >= LEAST_GAIN else "MISSED"
+        print(f"{word}: {LEAST_GAIN} times one at a time, at {length} tokens")
+    return min(gains.values()) >= LEAST_GAIN
 
 
 def _rates(sampler: Sampler, prefixes: list[Prefix], length: int, alone: int) -> np.ndarray:
