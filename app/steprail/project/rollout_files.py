@@ -141,7 +141,7 @@ def _from_share(row: Fields, samples: int | None, alignment: str) -> dict[str, A
     if not samples:
         raise ValueError("'accuracy' is a share. Say of how many rollouts, with --samples")
     assumed = f"{samples:,} samples; an accuracy is that of the prefix {alignment} its chunk"
-    count = {"hits": round(share * samples), "samples": samples}
+    count = {"hits": round(float(share) * samples), "samples": samples}
     return count | {"target": "reference", "assumed": assumed}
 
 

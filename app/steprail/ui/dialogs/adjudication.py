@@ -97,7 +97,9 @@ class AdjudicationDialog(Dialog):
         ):
             self.body.addWidget(view, share)
             view.rebuilt.connect(view.shrink_to_text)
-        self.body.insertWidget(2, QFrame(objectName="rule"))
+        rule = QFrame()
+        rule.setObjectName("rule")
+        self.body.insertWidget(self.body.indexOf(self.earlier), rule)
         self.body.addStretch()
         self.body.addWidget(self.error)
         self.body.addLayout(bottom)

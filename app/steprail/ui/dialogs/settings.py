@@ -103,7 +103,8 @@ class SettingsDialog(Dialog):
         self._settings = settings
         groups = dict.fromkeys(spec.group for spec in SPECS.values())
         self.forms = {group: SettingsForm(settings, group) for group in groups}
-        tabs = QTabWidget(objectName="pages")
+        tabs = QTabWidget()
+        tabs.setObjectName("pages")
         for group, form in self.forms.items():
             page = QScrollArea(widgetResizable=True)  # A small screen cannot hold a whole form.
             page.setFrameShape(QScrollArea.Shape.NoFrame)

@@ -87,8 +87,12 @@ class OutcomePane(RichView):
     def _text(self) -> Rendered:
         if self._desk.sheet.steps:
             return join(self._parts())
-        text = f"## No traces yet\n\nDrop a file here, or press {self._key_of('project.import')}."
-        return render_markdown(text, self._look.dark)
+        key = as_html(self._key_of("project.import"))
+        return Rendered(
+            '<p class="heading" align="center"><br><br><br><br><br><br>No traces yet</p>'
+            f'<p class="gap" align="center">Drop a file here, or press {key}.</p>',
+            (),
+        )
 
     def _parts(self) -> Iterator[Rendered | str]:
         from steprail.project.answer import answer_of
