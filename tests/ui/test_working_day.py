@@ -197,7 +197,7 @@ def test_settings_resegmenting_and_export(sit, tmp_path, qtbot):
     def try_sentences(dialog):
         assert "2 steps" in dialog.preview.toPlainText()
         dialog.form.widgets["strategy"].setFocus()
-        expert.press("End")
+        expert.type("sentence")
         assert "3 steps" in dialog.preview.toPlainText()
         expert.press("Enter")
 
