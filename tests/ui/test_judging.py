@@ -26,6 +26,7 @@ def test_the_answer_is_graded_before_the_steps_are_seen(sit, tmp_path):
     assert "differs" in work.outcome.toPlainText()
     expert.press("1")
     assert (expert.sheet(2).work.review.outcome, expert.labels(2)) == ("right", [None, None])
+    assert expert.sheet(2).work.review.outcome_shown == "wrong"
     expert.press("Ctrl+Z")
     assert not work.steps.isVisible() and not expert.sheet(2).work.review.outcome
     expert.press("O")

@@ -229,6 +229,7 @@ def test_a_key_can_be_rebound_for_good(sit, tmp_path):
     expert = sit(make_project(tmp_path))
 
     def rebind(dialog):
+        assert dialog.rows.keys() == ACTIONS.keys()
         row = dialog.rows["label.incorrect"]
         row.treeWidget().setFocus()
         row.treeWidget().setCurrentItem(row)

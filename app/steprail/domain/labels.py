@@ -88,6 +88,8 @@ class Review:
     reason: str = ""
     outcome: str = ""
     """One of OUTCOMES: the person's word on the final answer, which overrules the comparison."""
+    outcome_shown: str = ""
+    """What the comparison on screen said of it, if anything."""
 
     @property
     def skipped(self) -> bool:

@@ -162,9 +162,10 @@ def note(fields: Fields) -> Note | None:
 
 
 def review(fields: Fields) -> Review:
-    keys = ("verdict", "comment", "flag", "reason", "outcome")
+    keys = ("verdict", "comment", "flag", "reason", "outcome", "outcome_shown")
     found = Review(*(text(fields, key) for key in keys))
-    for name, allowed in (("verdict", VERDICTS), ("flag", FLAGS), ("outcome", OUTCOMES)):
+    choices = {"verdict": VERDICTS, "flag": FLAGS, "outcome": OUTCOMES, "outcome_shown": OUTCOMES}
+    for name, allowed in choices.items():
         if (value := getattr(found, name)) and value not in allowed:
             raise BadRecord(f"'{name}' should be one of {', '.join(allowed)}, but is {value[:40]}")
     return found

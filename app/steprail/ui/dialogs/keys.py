@@ -18,7 +18,7 @@ from steprail.ui.keymap import Keymap
 from steprail.ui.keys import names_of
 from steprail.ui.text import label
 
-_COLUMNS = (("Label", "Step", "Help"), ("Go", "Model"), ("View", "Project"))
+_COLUMNS = (("Label", "Step", "Team", "Help"), ("Go", "Model"), ("View", "Project"))
 _HINT = "To change a key, select its action and press Enter. Tab moves between the columns."
 
 

@@ -47,7 +47,7 @@ class OutcomePane(RichView):
         self._cover(self._answers_first)
 
     def grade(self, reward: Reward) -> None:
-        self._desk.set_review(outcome=WORDS[reward])
+        self._desk.set_review(outcome=WORDS[reward], outcome_shown=self._found()[0])
         self._cover(False)
 
     def confirm(self) -> None:
@@ -59,7 +59,7 @@ class OutcomePane(RichView):
         self.grade(_REWARDS[word])
 
     def clear_grade(self) -> None:
-        self._desk.set_review(outcome="")
+        self._desk.set_review(outcome="", outcome_shown="")
         self.display(self._text)
 
     def _trace_opened(self) -> None:
