@@ -42,7 +42,9 @@ def _is_no_claim(link: Link) -> bool:
     if link.at == 0 and (share or (left.core[0] == "%" and left.grain)):  # 20% = 50 pupils
         return right.core[0] != "%" and magnitude(right.value) >= 1
     tight_range = left.tree[0] == "-" and len(left.numbers) == 2 and " " not in link.written(left)
-    return tight_range and right.value == 1 - middle(left.value)  # pages 10-20 = 11
+    years = all(len(it) == 4 and it[:2] in ("18", "19", "20") for it in left.numbers)
+    span = -middle(left.value)  # pages 10-20 = 11, and 2019-2020 = 1 season
+    return tight_range and right.value in (span + 1, span + (not years))
 
 
 def _is_near(link: Link) -> bool:
