@@ -83,7 +83,9 @@ CATALOGUE = (
     ),
 )
 STARTER_WARNING = "The starter model only shows the workflow: it judges no better than chance."
-BETTER_MODELS = "For real work get the largest of the listed models that fits this machine."
+BETTER_MODELS = (
+    "For real work get Qwen3-14B, or Qwen3-4B for a laptop with 8 GB, from the list of models."
+)
 
 _PART = re.compile(r"(.*)-(\d{5})-of-(\d{5})\.gguf")
 _MOST_FOR_THE_CONTEXT, _FOR_THE_SYSTEM = 1_500_000_000, 2_500_000_000
