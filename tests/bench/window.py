@@ -187,6 +187,7 @@ def run(folder):
     if not (folder / "clean.steprail").exists():
         subprocess.run([sys.executable, __file__, "--build", folder], check=True)
     path = shutil.copy(folder / "clean.steprail", folder / "bench.steprail")
+    (folder / "sync").mkdir(exist_ok=True)
     os.sync()
     with Project(path) as project:
         project.local.set(model=str(model), sync_folder=str(folder / "sync"))

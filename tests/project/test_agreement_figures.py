@@ -61,6 +61,7 @@ def random_dossier(chance, number):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_arrays_count_the_same_labels_as_the_rules_do(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(columns, "_PAGE_ROWS", 40)
+    monkeypatch.setattr(columns, "_PAGE_ROWS_BESIDE_A_WRITER", 40)
     chance = random.Random(seed)
     path = build(tmp_path, *(random_dossier(chance, number) for number in range(60)))
     with Project(path) as project:

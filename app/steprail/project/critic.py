@@ -66,7 +66,7 @@ class Learner:
         numbers = self.history.update().judged(MOST_TRACES)
         return [
             Labelled(number, it, truth_of(it, self._project.settings, self.history.advised))
-            for page in pages(numbers)
+            for page in pages(numbers, 2)
             for number, it in self._load(page).items()
         ]
 

@@ -8,7 +8,8 @@ from steprail.project.project import Project
 from steprail.quality.standing import PROVERS
 from steprail.store import states
 
-_EVENTS_A_PAGE, _TRACES_A_PAGE = 5000, 250
+_EVENTS_A_PAGE, _TRACES_A_PAGE = 400, 100
+"""Each read holds up the expert's commits, so it must take about a millisecond."""
 
 
 class History:

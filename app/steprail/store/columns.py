@@ -19,7 +19,8 @@ from steprail.store import traces
 from steprail.store.database import Database
 from steprail.store.rows import MALFORMED
 
-_PAGE_ROWS = 8_000
+_PAGE_ROWS, _PAGE_ROWS_BESIDE_A_WRITER = 8_000, 300
+"""A page holds up the commits of a window that has the project open."""
 _OFFSET_BITS = 27
 _OFFSET_MASK = (1 << _OFFSET_BITS) - 1
 _ARRAYS = [field.name for field in fields(Columns) if field.name not in ("names", "tags")]
@@ -75,9 +76,10 @@ def read(
     query = _SHEETS.format(_SECONDS if timed else "NULL")
 
     def page_after(before: int) -> _Page:
+        rows = _PAGE_ROWS_BESIDE_A_WRITER if db.has_writer else _PAGE_ROWS
         with db.read() as connection:
             ask = connection.exec_driver_sql
-            last = ask(_PAGE_END, (before, _PAGE_ROWS)).scalar() or total
+            last = ask(_PAGE_END, (before, rows)).scalar() or total
             bounds = {"first": before + 1, "last": last, "name": annotator}
             counts, names, packed, seconds = ask(query, bounds).one()
             sheets = _parsed(counts or "").reshape(-1, 3)

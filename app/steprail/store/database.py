@@ -123,6 +123,10 @@ class Database:
         return self._verified and not self.damage
 
     @property
+    def has_writer(self) -> bool:
+        return lock_path(self.path).exists()
+
+    @property
     def last_event(self) -> int:
         """Its number, as of opening or of our last write."""
         return self._mark.event
@@ -246,7 +250,7 @@ class Database:
         self._accept()
         self._raw.execute("PRAGMA query_only=ON")
         # Beside a writer, which has checked the file, the check would only hold up its commits.
-        if self._identity.st_size <= _CHECKED_ON_OPENING and not lock_path(self.path).exists():
+        if self._identity.st_size <= _CHECKED_ON_OPENING and not self.has_writer:
             self.verify()
 
     def _attach(self, opened: opening.Opened) -> str:
