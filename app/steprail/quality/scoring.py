@@ -142,7 +142,7 @@ def _measure(
     scores, said, stated = np.array(verdicts, dtype=float).reshape(-1, 3).T
     ranking, other = Ranking(scores, wrong), Ranking(scores if rival is None else rival, wrong)
     bin_of = np.searchsorted(np.linspace(0, 1, BINS + 1)[1:-1], scores)
-    in_bin = (bin_of[:, None] == np.arange(BINS)) * stated[:, None]
+    in_bin = np.equal.outer(bin_of, np.arange(BINS)) * stated[:, None]
     cells = [(wrong == truth) & (said == word) for truth in (True, False) for word in range(3)]
     columns = np.column_stack([in_bin, in_bin * wrong[:, None], in_bin * scores[:, None], *cells])
 

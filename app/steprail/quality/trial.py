@@ -139,7 +139,7 @@ def hold_trial(lessons: Lessons) -> Trial:
     }
     rankings = [Ranking(it[unaided], truth) for it in scores.values()]
     values, draws = resample(tried, lambda weights: [it.areas(weights)[0] for it in rankings])
-    found = {name: estimate(*it, "") for name, *it in zip(scores, values, draws, strict=True)}
+    found = {name: estimate(values[at], draws[at], "") for at, name in enumerate(scores)}
     rivals = {
         "chance": (0.5, 0.5),
         "the quick judge": (values[1], draws[1]),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Integer, Row, column, exists, func, select, tuple_
+from sqlalchemy import Connection, Integer, column, exists, func, select, tuple_
 
 from steprail.domain.labels import Suggestion
 from steprail.domain.trace import Span
@@ -67,7 +67,7 @@ def judged_after_labelling(connection: Connection, since: Marks) -> bool:
     )
 
 
-def labellings(connection: Connection, first: int, last: int) -> Sequence[Row[Any]]:
+def labellings(connection: Connection, first: int, last: int) -> Sequence[Sequence[Any]]:
     """Of the labels among these events, in order: trace, annotator, `how` and the judge in view."""
     it = events.c
     kind = it.trace, it.annotator, it.how, func.json_extract(it.detail, "$.shown.judge")
@@ -89,7 +89,7 @@ def read_among(connection: Connection, source: str, numbers: Collection[int]) ->
     return set(connection.scalars(query.distinct()))
 
 
-def judges(connection: Connection, first: int, last: int) -> Sequence[Row[Any]]:
+def judges(connection: Connection, first: int, last: int) -> Sequence[Sequence[Any]]:
     """Each judge, model hash, prompt version and model that suggests something in these traces."""
     query = select(*suggestions.c["judge", "model_hash", "prompt_version", "model"]).distinct()
     return connection.execute(query.where(suggestions.c.trace.between(first, last))).all()
