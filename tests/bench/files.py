@@ -21,8 +21,8 @@ TARGET_SECONDS = {"import": 60, "export": 30}
 TARGET_MEGABYTES = 300
 MOST_GROWTH = 1.5
 """How much more a trace may cost in the largest project than in the smallest."""
-MAIN_FORMATS = ("steprail", "potato", "trl")
-OTHER_FORMATS = ("processbench", "prm800k", "math-shepherd", "csv", "xlsx", "parquet")
+TRAINING_FORMATS = ("steprail", "potato", "trl", "processbench", "prm800k", "math-shepherd")
+FORMATS = (*TRAINING_FORMATS, "csv", "xlsx", "parquet")
 
 
 class Cost(NamedTuple):
@@ -74,7 +74,7 @@ def run(*arguments: str | Path) -> Cost:
     return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
 
 
-def measure(folder: Path, count: int, formats: tuple[str, ...]) -> Iterator[tuple[str, Cost]]:
+def measure(folder: Path, count: int) -> Iterator[tuple[str, Cost]]:
     traces, project = folder / "traces.jsonl", folder / "project.steprail"
     write_raw_traces(traces, count)
     yield "import raw text", run("import", project, traces)
@@ -82,7 +82,7 @@ def measure(folder: Path, count: int, formats: tuple[str, ...]) -> Iterator[tupl
     write_traces(traces, count)
     yield "import labelled steps", run("import", project, traces)
     traces.unlink()
-    for name in formats:
+    for name in FORMATS:
         out = folder / f"export.{name}"
         yield f"export {name}", run("export", project, "--format", name, "--out", out)
         out.unlink()
@@ -110,10 +110,9 @@ def main(counts: list[int]) -> int:
     first_seconds_each: dict[str, float] = {}
     failed = False
     for count in counts:
-        formats = MAIN_FORMATS + (OTHER_FORMATS if count <= COUNTS[0] else ())
         with tempfile.TemporaryDirectory() as folder:
             os.environ["STEPRAIL_HOME"] = folder
-            for job, cost in measure(Path(folder), count, formats):
+            for job, cost in measure(Path(folder), count):
                 each = cost.seconds / count
                 growth = each / first_seconds_each.setdefault(job, each)
                 missed = misses(job, count, cost, growth)
