@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import sqlite3
+from contextlib import closing
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
@@ -261,3 +263,19 @@ def test_a_dropped_project_opens_and_is_then_offered_at_the_start(sit, tmp_path,
     assert expert.window.workspace is None
     expert.press("Enter")
     assert expert.place == (1, 0)
+
+
+def test_synced_is_not_shown_between_a_save_and_the_news_of_it(sit, tmp_path, qtbot):
+    expert, folder = sit(make_project(tmp_path)), tmp_path / "sync"
+    work = expert.work
+    folder.mkdir()
+    work.sync.set_folder(str(folder))
+    qtbot.waitUntil(lambda: work.status.synced.text() == "Synced")
+    with closing(sqlite3.connect(expert.path)) as other:
+        other.execute("BEGIN IMMEDIATE")  # The key is dealt with before its label is saved.
+        expert.press("1")
+    assert work.desk.saver.flush()
+    work.model.changed.emit()
+    assert work.status.synced.text() == "Syncing…"
+    qtbot.waitUntil(lambda: work.status.synced.text() == "Synced")
+    assert len(read_lines(folder / "prm_training_data.jsonl")) == 1

@@ -28,13 +28,19 @@ class SyncService(QObject):
         self._wanted, self._written = 1, 0
         self._state = threading.Condition()
         self._closing = self._abandoned = False
+        self._saving = False
+        """Until word of the save arrives, which is a moment after the save itself."""
         self._worker: Worker | None = None
         self._thread = threading.Thread(target=self._run, name="sync", daemon=True)
         self._thread.start()
 
     @property
     def current(self) -> bool:
-        return self._written == self._wanted
+        return not (self._behind or self._saving)
+
+    @property
+    def _behind(self) -> bool:
+        return self._written != self._wanted
 
     def set_folder(self, folder: str) -> None:
         self._project.local.set(sync_folder=folder)
@@ -47,9 +53,15 @@ class SyncService(QObject):
             self._state.notify()
         self.changed.emit()
 
+    def follow_saver(self, saving: bool) -> None:
+        self._saving = saving
+        if not saving:
+            self.touch()
+
     def close(self) -> None:
         with self._state:
-            self._closing = True
+            self._wanted += self._saving
+            self._closing, self._saving = True, False
             self._state.notify()
         self._thread.join(_CLOSING_SECONDS + self._traces() / _TRACES_A_SECOND)
         if self._thread.is_alive():
@@ -69,10 +81,10 @@ class SyncService(QObject):
         pause, last = _SYNC_PAUSE_SECONDS, False
         while not last:
             with self._state:
-                self._state.wait_for(lambda: self._closing or (self.folder and not self.current))
+                self._state.wait_for(lambda: self._closing or (self.folder and self._behind))
                 self._state.wait_for(lambda: self._closing, pause)
                 wanted, last = self._wanted, self._closing
-            if self.folder and not self.current and not self._abandoned:
+            if self.folder and self._behind and not self._abandoned:
                 began = time.monotonic()
                 self._write(wanted)
                 # A large project must not keep a core busy all day.

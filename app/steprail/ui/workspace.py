@@ -54,7 +54,7 @@ class Workspace(QWidget):
         self.outcome = OutcomePane(desk, look, self.formulas, key_of)
         self._remembering = QTimer(self, singleShot=True, interval=3000)
         self._open = True
-        self._edited = self.starter_seen = False
+        self.starter_seen = False
         self._notices: dict[str, str] = {}
         self._assemble()
         self.proofs, self.trust = ProofService(self), TrustService(self)
@@ -160,8 +160,6 @@ class Workspace(QWidget):
         self.desk.saver.stop()
         self.tasks.stop()
         self.formulas.stop()
-        if self._edited:  # The saver's last word may still be on its way here.
-            self.sync.touch()
         self.sync.close()
         with suppress(SteprailError):  # Losing one's place is no reason to stay open.
             self.desk.remember_place()
@@ -175,9 +173,8 @@ class Workspace(QWidget):
         self.setFocus()
 
     def _saved(self) -> None:
-        self._edited = bool(self.desk.saver.pending)
-        if self._open and not self._edited:
-            self.sync.touch()
+        if self._open:
+            self.sync.follow_saver(bool(self.desk.saver.pending))
         self._show_banners()
 
     def _show_banners(self) -> None:
