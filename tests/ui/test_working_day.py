@@ -3,8 +3,6 @@
 import json
 import os
 import signal
-import sqlite3
-from contextlib import closing
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
@@ -271,8 +269,7 @@ def test_synced_is_not_shown_between_a_save_and_the_news_of_it(sit, tmp_path, qt
     folder.mkdir()
     work.sync.set_folder(str(folder))
     qtbot.waitUntil(lambda: work.status.synced.text() == "Synced")
-    with closing(sqlite3.connect(expert.path)) as other:
-        other.execute("BEGIN IMMEDIATE")  # The key is dealt with before its label is saved.
+    with work.desk.project.db.write():  # The key is dealt with before its label is saved.
         expert.press("1")
     assert work.desk.saver.flush()
     work.model.changed.emit()

@@ -59,9 +59,10 @@ class SyncService(QObject):
             self.touch()
 
     def close(self) -> None:
+        if self._saving:  # That word will not arrive now.
+            self.follow_saver(saving=False)
         with self._state:
-            self._wanted += self._saving
-            self._closing, self._saving = True, False
+            self._closing = True
             self._state.notify()
         self._thread.join(_CLOSING_SECONDS + self._traces() / _TRACES_A_SECOND)
         if self._thread.is_alive():
