@@ -21,8 +21,17 @@ TARGET_SECONDS = {"import": 60, "export": 30}
 TARGET_MEGABYTES = 300
 MOST_GROWTH = 1.5
 """How much more a trace may cost in the largest project than in the smallest."""
-TRAINING_FORMATS = ("steprail", "potato", "trl", "processbench", "prm800k", "math-shepherd")
-FORMATS = (*TRAINING_FORMATS, "csv", "xlsx", "parquet")
+FORMATS = (
+    "steprail",
+    "potato",
+    "trl",
+    "processbench",
+    "prm800k",
+    "math-shepherd",
+    "csv",
+    "xlsx",
+    "parquet",
+)
 
 
 class Cost(NamedTuple):
