@@ -26,8 +26,6 @@ OPENING = (
     "<|im_end|>\n<|im_start|>user\n"
 )
 CLOSING = "<|im_end|>\n<|im_start|>assistant\n"
-TOLERANCE = 0.03
-"""Eight-bit arithmetic depends a little on how tokens are batched."""
 
 
 def trace_of(*steps, problem="What is 6 * 7?"):
@@ -56,6 +54,29 @@ def start():
             return judge
 
         yield started
+
+
+@pytest.fixture
+def unquantized(starter_model, tmp_path):
+    """The starter's weights as floats. In eight bits, batching alone moves a verdict by up to
+    0.05, differently on each processor, which would hide a fault of that size."""
+    path, source = tmp_path / "floats.gguf", gguf.GGUFReader(starter_model)
+    out = gguf.GGUFWriter(path, "llama")
+    for key, field in source.fields.items():
+        if not key.startswith(("GGUF.", "general.")):
+            out.add_key_value(key, field.contents(), *field.types)
+    for tensor in source.tensors:
+        out.add_tensor(tensor.name, gguf.dequantize(tensor.data, tensor.tensor_type))
+    write_model(out)
+    yield path
+    path.unlink()  # It is half a gigabyte.
+
+
+def write_model(out):
+    out.write_header_to_file()
+    out.write_kv_data_to_file()
+    out.write_tensors_to_file()
+    out.close()
 
 
 def afresh(model, frame=(OPENING, CLOSING)):
@@ -99,8 +120,8 @@ def assert_verdicts_match(judge, expect, tolerance):
         assert found == pytest.approx(expected, abs=tolerance)
 
 
-def test_verdicts_equal_a_fresh_reading_of_each_prompt(start, starter_model):
-    assert_verdicts_match(start(starter_model), afresh(starter_model), TOLERANCE)
+def test_verdicts_equal_a_fresh_reading_of_each_prompt(start, unquantized):
+    assert_verdicts_match(start(unquantized), afresh(unquantized), 0.002)
 
 
 @pytest.mark.parametrize("architecture", ["llama", "mamba"])
@@ -241,8 +262,5 @@ def tiny_model(path, architecture, starter):
         if name.endswith("ssm_a"):
             weight = -np.abs(weight) / 10  # The state decays slowly.
         out.add_tensor(name, np.ones_like(weight) if "norm" in name else weight)
-    out.write_header_to_file()
-    out.write_kv_data_to_file()
-    out.write_tensors_to_file()
-    out.close()
+    write_model(out)
     return path
