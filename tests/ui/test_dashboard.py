@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from formats.writers.workbench import build, dossier_of, trace_of
 from making import make_project, steprail, stored_labels
-from steprail.domain.resolution import rulings_of
+from steprail.domain.people import rulings_of
 from steprail.project import Project
 from steprail.render.terminal import page_as_text
 from steprail.ui import sync_service

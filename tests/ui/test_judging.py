@@ -1,7 +1,7 @@
 """The outcome view, the order by doubt, hidden suggestions and adjudication, by keys."""
 
 from making import make_project, stored_labels
-from steprail.domain.resolution import rulings_of
+from steprail.domain.people import rulings_of
 from steprail.project import Project, queue
 from steprail.ui.dialogs.adjudication import AdjudicationDialog
 

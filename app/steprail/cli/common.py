@@ -2,17 +2,39 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from steprail.domain.words import first_few
 from steprail.project.project import OnProgress, quiet
 
+_MOST_IDS = 10
 ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="A .steprail file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+
+
+Batches = Annotated[
+    list[str] | None,
+    typer.Option("--batch", metavar="NAME", help="Only this batch. Can be repeated."),
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option("--where", metavar="FIELD=VALUE", help="Only traces with this in their meta."),
+]
+Guidelines = Annotated[
+    str | None,
+    typer.Option(
+        "--guidelines", metavar="VERSION", help="Only traces labelled under it; or 'old'."
+    ),
+]
+Internal = Annotated[
+    bool, typer.Option("--internal", help="Real names, pace and gold scores: not for the client.")
+]
+WithGold = Annotated[bool, typer.Option("--with-gold", help="Add the gold traces, marked as gold.")]
 
 
 def print_json(value: Any) -> None:
@@ -22,6 +44,15 @@ def print_json(value: Any) -> None:
 def warn(messages: Iterable[str], label: str = "warning") -> None:
     for message in messages:
         print(f"{label}: {message}", file=sys.stderr)
+
+
+def warn_with_ids(notices: Iterable[str], ids: Mapping[str, Sequence[str]]) -> None:
+    """Each count is followed by the first of the traces behind it."""
+    for notice in notices:
+        warn([notice], "note")
+        if behind := ids.get(notice):
+            more = " (--json lists them all)" if len(behind) > _MOST_IDS else ""
+            print(f"      {first_few(behind, _MOST_IDS)}{more}", file=sys.stderr)
 
 
 @contextmanager

@@ -3,7 +3,18 @@ from typing import Annotated
 
 from typer import Option
 
-from steprail.cli.common import ProjectPath, progress_bar, warn
+from steprail.cli.common import (
+    AsJson,
+    Batches,
+    Guidelines,
+    Internal,
+    ProjectPath,
+    Where,
+    WithGold,
+    print_json,
+    progress_bar,
+    warn_with_ids,
+)
 from steprail.project import Project
 
 _FORMATS = (
@@ -32,8 +43,20 @@ def command(
         bool, Option("--without-accepted-all", help="Leave out labels accepted in bulk.")
     ] = False,
     resolved: Annotated[
-        bool, Option("--resolved", help="One label a step: the ruling, else the majority's.")
+        bool, Option("--resolved", help="One label a step in potato and the tables too.")
     ] = False,
+    per_annotator: Annotated[
+        bool, Option("--per-annotator", help="A row for each person in the training formats too.")
+    ] = False,
+    with_gold: WithGold = False,
+    internal: Internal = False,
+    since: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Leave out the rows that this earlier export holds."),
+    ] = None,
+    batch: Batches = None,
+    where: Where = None,
+    guidelines: Guidelines = None,
     keep_share: Annotated[
         float, Option(help="For roc: the share of each problem's traces to keep.")
     ] = 0.5,
@@ -44,6 +67,7 @@ def command(
         int, Option(help="Chooses the problems for the test file, and the failures for roc.")
     ] = 0,
     card: Annotated[bool, Option("--card", help="Write a data card beside the export.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Write the labels in a format that a trainer or a spreadsheet reads."""
     from steprail.project.exporting import ExportOptions, export
@@ -60,10 +84,20 @@ def command(
         card=card,
         resolved=resolved,
         keep_share=keep_share,
+        per_annotator=per_annotator,
+        with_gold=with_gold,
+        internal=internal,
+        since=since or (),
+        batch=batch or (),
+        where=where or (),
+        guidelines=guidelines or "",
     )
     with Project(path) as project, progress_bar("Exporting") as on_progress:
         report = export(project, out, options, on_progress)
-    warn(report.notices, "note")
+    if as_json:
+        print_json(report.as_json())
+        return
+    warn_with_ids(report.notices, report.ids)
     print(report.summary)
     if card:
         print(f"The data card is {report.files[-1]}.")

@@ -3,10 +3,20 @@ from typing import Annotated
 
 from typer import Option
 
-from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar, warn
+from steprail.cli.common import (
+    AsJson,
+    Batches,
+    Guidelines,
+    ProjectPath,
+    Where,
+    print_json,
+    progress_bar,
+    warn,
+)
 from steprail.domain.dealing import listed
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Page
+from steprail.domain.scope import Scope
 from steprail.domain.words import counted
 from steprail.project import Project, packs
 from steprail.render.terminal import page_as_text
@@ -38,10 +48,16 @@ def command(
     send_back: Annotated[
         list[str] | None, Option(metavar="ID", help="Send this trace back. Can be repeated.")
     ] = None,
+    send_back_old: Annotated[
+        bool, Option("--send-back-old", help="Send back what they labelled under older guidelines.")
+    ] = False,
     comment: Annotated[str, Option(help="Why the traces are sent back.")] = "",
     hand_in: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write a checked copy of this pack there.")
     ] = None,
+    batch: Batches = None,
+    where: Where = None,
+    guidelines: Guidelines = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the loads; write nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -58,18 +74,24 @@ def command(
     if not annotators or not (out or dry_run):
         raise SteprailError("Give --annotators A,B and --out FOLDER, or --hand-in FOLDER.")
     with Project(path, write=not dry_run) as project, progress_bar("Packing") as on_progress:
+        scope, only_changes = (
+            Scope.of(batch, where, guidelines),
+            bool(send_back or send_back_old or again),
+        )
         options = dealing.DealOptions(
             annotators=listed(annotators),
             overlap=overlap,
             copies=copies,
             seed=seed,
             gold_share=gold_share,
-            limit=0 if (send_back or again) and limit is None else limit,
+            limit=0 if only_changes and limit is None else limit,
             meta_keys=None if meta_keys is None else listed(meta_keys),
-            top_up=top_up or bool(send_back or again),
+            top_up=top_up or only_changes,
             again=listed(again),
             afresh=afresh,
-            send_back=packs.numbers_of(project, send_back or []),
+            send_back=packs.numbers_of(project.narrowed(scope), send_back or []),
+            send_back_old=send_back_old,
+            scope=scope,
             comment=comment,
         )
         plan = dealing.plan(project, options)

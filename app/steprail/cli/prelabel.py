@@ -5,9 +5,10 @@ from typing import Annotated
 from typer import Option
 
 from steprail.assist.judge import DEFAULT_CONTEXT
-from steprail.cli.common import ProjectPath, progress_bar, warn
+from steprail.cli.common import Batches, Guidelines, ProjectPath, Where, progress_bar, warn
 from steprail.cli.model_options import EndpointUrl, ModelName, named_model
 from steprail.domain.errors import SteprailError
+from steprail.domain.scope import Scope
 from steprail.domain.words import counted
 from steprail.project import Project, models
 from steprail.project.prelabel import PrelabelReport, prelabel
@@ -33,6 +34,9 @@ def command(
     limit: Annotated[int | None, Option(min=0, help="Stop after this many traces.")] = None,
     no_reasons: Annotated[bool, Option("--no-reasons", help="Verdicts only: far faster.")] = False,
     context: Annotated[int, Option(min=512, help="Tokens read at once.")] = DEFAULT_CONTEXT,
+    batch: Batches = None,
+    where: Where = None,
+    guidelines: Guidelines = None,
 ) -> None:
     """Have a model suggest a label for each step. Stop it at any time; it resumes."""
     named, deliberate = named_model(model, endpoint), judge is JudgeName.DELIBERATE
@@ -41,6 +45,7 @@ def command(
     if profile and not (deliberate or cascade):
         raise SteprailError("--profile needs --judge deliberate or --cascade.")
     with Project(path, write=True) as project, progress_bar("Judging") as on_progress:
+        project = project.narrowed(Scope.of(batch, where, guidelines))
         if judge is JudgeName.CRITIC:
             named = named or models.chosen_model(project)
         using = models.required(project, named)

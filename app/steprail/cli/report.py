@@ -4,7 +4,17 @@ from typing import Annotated
 
 from typer import Option
 
-from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar
+from steprail.cli.common import (
+    AsJson,
+    Batches,
+    Guidelines,
+    Internal,
+    ProjectPath,
+    Where,
+    print_json,
+    progress_bar,
+)
+from steprail.domain.scope import Scope
 from steprail.project import Project
 from steprail.render.terminal import pages_as_text
 
@@ -17,6 +27,10 @@ def command(
     by: Annotated[
         str | None, Option(metavar="FIELD", help="Break it down by this field of meta.")
     ] = None,
+    internal: Internal = False,
+    batch: Batches = None,
+    where: Where = None,
+    guidelines: Guidelines = None,
     as_json: AsJson = False,
 ) -> None:
     """Report on progress, agreement, annotators, judges, outcomes and importance."""
@@ -26,7 +40,9 @@ def command(
     with Project(path) as project, progress_bar("Measuring") as on_progress:
         if out:
             report.check_target(project, out)
-        found = report.gather(project, by, on_progress)
+        found = report.gather(
+            project.narrowed(Scope.of(batch, where, guidelines)), by, on_progress, internal
+        )
     if out:
         write_report(out, found.name, found.pages)
         print(f"Wrote the report to {out}.", file=sys.stderr if as_json else sys.stdout)

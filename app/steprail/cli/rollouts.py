@@ -84,7 +84,7 @@ def command(
     sampling = Sampling(samples or _DEFAULT.samples, max_tokens or 0, temperature)
     with Project(path, write=not estimate) as project:
         agreement.check_field(project, by)
-        numbers = range(1, project.trace_count() + 1)
+        numbers = project.numbers()
         if values:
             with progress_bar("Attaching") as tell:
                 attached = rollout_files.attach(project, values, samples, alignment, replace, tell)

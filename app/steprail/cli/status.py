@@ -1,14 +1,42 @@
-from steprail.cli.common import AsJson, ProjectPath, print_json
-from steprail.project import Project
+from steprail.cli.common import AsJson, Batches, Guidelines, ProjectPath, Where, print_json
+from steprail.domain.figures import Page, Table
+from steprail.domain.scope import Scope
+from steprail.domain.words import first_few
+from steprail.project import Project, held_back
+from steprail.render.terminal import page_as_text
 
 
-def command(path: ProjectPath, as_json: AsJson = False) -> None:
-    """Count traces, steps, labels and suggestions."""
-    with Project(path) as project:
-        status = project.status()
+def command(
+    path: ProjectPath,
+    batch: Batches = None,
+    where: Where = None,
+    guidelines: Guidelines = None,
+    as_json: AsJson = False,
+) -> None:
+    """Count traces, steps, labels and suggestions, and list the batches."""
+    with Project(path) as whole:
+        project = whole.narrowed(Scope.of(batch, where, guidelines))
+        status, batches = project.status(), project.batches()
+        held = [it.id for it in held_back.find(project)]
+        out = set(project.numbers(with_withdrawn=True)).difference(project.numbers())
+        withdrawn = [it.id for it in project.listed(sorted(out))]
+        people = project.people()
     if as_json:
-        print_json(status)
+        more = {
+            "held_back": held,
+            "withdrawn": withdrawn,
+            "batches": [it._asdict() for it in batches],
+            "pseudonyms": {name: people.pseudonym(name) for name in status["annotators"]},
+        }
+        print_json(status | more)
         return
     print(f"{status['traces']:,} traces with {status['steps']:,} steps")
     print(f"{status['labeled_steps']:,} steps labelled, {status['suggested_steps']:,} suggested")
     print(f"Annotators: {', '.join(status['annotators']) or 'none yet'}")
+    for title, ids in (("Held back", held), ("Withdrawn", withdrawn)):
+        if ids:
+            print(f"{title}: {len(ids):,} ({first_few(ids)})")
+    if batches:
+        titles = "Batch", "Traces", "Withdrawn", "Erased", "Older traces added to"
+        rows = [[it.name, *(f"{count:,}" for count in it[1:])] for it in batches]
+        print("", page_as_text(Page("Batches", [Table(titles, rows)])), sep="\n")

@@ -1,12 +1,14 @@
 """A whole project's current labels as arrays, for statistics over millions of them."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from steprail.domain.labels import How
+from steprail.domain.judgement import basis_of
+from steprail.domain.labels import How, Reward
 
 Integers = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
@@ -50,8 +52,10 @@ class Columns:
     """The reward that was suggested on screen, or UNSEEN."""
     seconds: NDArray[np.float32]
     """NaN where the label has no time, or times were not read."""
-    imported: Integers
-    """When an import brought the person's first label on this trace; 0 if none did."""
+    per_step: Mask
+    """An implied label that says that it was given in per-step mode."""
+    key: Mask
+    """The label is one of the answers to a gold trace."""
     cut: Integers
     """0 for the trace's own steps. People who made the same cut have the same number."""
     place: Integers
@@ -59,7 +63,7 @@ class Columns:
     cut_size: Integers
     """The graded steps in the cut."""
     in_force: Mask
-    """The step is in the person's cut, and they did not skip the trace."""
+    """The step is in the person's cut, and no skip of theirs holds the trace back."""
 
     def __len__(self) -> int:
         return len(self.trace)
@@ -75,15 +79,34 @@ class Columns:
         return runs(self.trace, self.person)
 
     def after_error(self) -> Mask:
-        errors = self.in_force & (self.reward == -1)
-        before, sheets = errors.cumsum(dtype=np.int32) - errors, self.sheets()
+        errors, sheets = self._errors(), self.sheets()
+        before = errors.cumsum(dtype=np.int32) - errors
         after: Mask = before > before[firsts(sheets)][sheets]
         return after
 
-    def evidence(self) -> Mask:
-        """As `Sheet.evidence`."""
-        implied = self.given(How.IMPLIED) & self.after_error()
-        return self.in_force & ~self.given(How.ACCEPTED_ALL) & ~implied
+    def bases(self) -> Integers:
+        """Each label's `Basis`, looked up in a table of what `basis_of` says of every case."""
+        cases = product(HOWS, sorted(Reward), (False, True), (False, True))
+        table = np.array([basis_of(*case) for case in cases], np.int8).reshape(-1, 3, 2, 2)
+        after = self.after_error()
+        accepted_mark = self._errors() & ~after & self.given(How.ACCEPTED_ALL)
+        from_it = self._in_sheet_with(accepted_mark) & ~self.per_step
+        found: Integers = table[self.how, self.reward + 1, after.view("i1"), from_it.view("i1")]
+        return found
+
+    def by_no_error(self) -> Mask:
+        """Given by saying that the trace has no error, or no other."""
+        unmarked = self.per_step | self.after_error() | ~self._in_sheet_with(self._errors())
+        found: Mask = self.given(How.IMPLIED) & (self.reward == 1) & unmarked
+        return found
+
+    def _errors(self) -> Mask:
+        errors: Mask = (self.place >= 0) & (self.reward == -1) & ~self.given(How.IMPLIED)
+        return errors
+
+    def _in_sheet_with(self, chosen: Mask) -> Mask:
+        sheets = self.sheets()
+        return (np.bincount(sheets[chosen], minlength=sheets.max(initial=0) + 1) > 0)[sheets]
 
 
 def runs(*columns: Integers) -> Integers:

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from steprail.domain.errors import SteprailError
-from steprail.domain.resolution import holds_rulings
+from steprail.domain.people import GOLD, RESOLVED, folded, holds_rulings
 from steprail.domain.trace import digest
 
 _LONGEST_NAME = 60
@@ -92,23 +92,16 @@ def name_fault(name: str) -> str:
     return "Windows keeps that name for a device" if _DEVICES.fullmatch(name) else ""
 
 
-def check_names(names: Sequence[str], known: Collection[str]) -> None:
-    """Each name becomes a file's. `known` are those that were dealt traces before."""
+def check_names(names: Sequence[str]) -> None:
+    """Each name becomes a file's."""
     if not names:
         raise SteprailError("Name at least one annotator.")
-    spelling: Mapping[str, str] = {_folded(name): name for name in known}
     seen = set()
     for name in names:
         if fault := name_fault(name):
             raise SteprailError(f"{name[:80]!r} cannot name a pack's file: {fault}.")
-        if holds_rulings(name) or name == "gold":
-            raise SteprailError(f"The name '{name}' is kept for rulings or gold answers.")
-        if (folded := _folded(name)) in seen:
-            raise SteprailError(f"'{name}' is named twice. File names ignore case.")
-        if name not in known and folded in spelling:
-            raise SteprailError(f"'{name}' was spelt '{spelling[folded]}' in an earlier deal.")
-        seen.add(folded)
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name.casefold())
+        if holds_rulings(name) or folded(name) in (GOLD, RESOLVED):
+            raise SteprailError(f"The name '{name}' is kept for rulings, gold or resolved labels.")
+        if folded(name) in seen:
+            raise SteprailError(f"'{name}' is named twice, perhaps in two spellings.")
+        seen.add(folded(name))

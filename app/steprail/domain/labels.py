@@ -12,6 +12,9 @@ class Reward(IntEnum):
     INCORRECT = -1
 
 
+PER_STEP, FIRST_ERROR = MODES = ("per_step", "first_error")
+
+
 class How(StrEnum):
     TYPED = "typed"
     CONFIRMED = "confirmed"
@@ -52,11 +55,18 @@ class Label:
     seconds: float | None = None
     guidelines: str = ""
     """The version of the guidelines in force."""
+    mode: str = ""
+    """The one of MODES in force. Imported labels and those of format 0002 may not say."""
 
     @property
     def in_bulk(self) -> bool:
         """It came from an action on the whole trace, not from a key pressed on this step."""
         return self.how in (How.ACCEPTED_ALL, How.IMPLIED)
+
+    @property
+    def marks_an_error(self) -> bool:
+        """It calls this very step incorrect, and does not just follow from an earlier error."""
+        return self.reward is Reward.INCORRECT and self.how is not How.IMPLIED
 
 
 @dataclass(frozen=True, slots=True)

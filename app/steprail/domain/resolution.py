@@ -1,48 +1,28 @@
-"""One label a step out of several people's: the ruling, else the majority."""
+"""One label a step out of several people's: the ruling, else gold's answer, else the majority."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from steprail.domain.carrying import carry
+from steprail.domain.judgement import Basis
 from steprail.domain.labels import How, Label, Reward
+from steprail.domain.people import holds_rulings, is_excluded
 from steprail.domain.trace import Span
-from steprail.domain.work import Dossier
+from steprail.domain.work import Dossier, Given
 
-_RULINGS = " (rulings)"
 _BY_INDEPENDENCE = (
-    *(How.ADJUDICATED, How.TYPED, How.IMPORTED, How.OVERRIDDEN),
-    *(How.CONFIRMED, How.IMPLIED, How.ACCEPTED_ALL),
+    How.ADJUDICATED,
+    How.TYPED,
+    How.IMPORTED,
+    How.OVERRIDDEN,
+    How.CONFIRMED,
+    How.IMPLIED,
+    How.ACCEPTED_ALL,
 )
 
 Votes = dict[Span, dict[str, Label]]
-
-
-def rulings_of(lead: str) -> str:
-    """The name that a person's rulings are filed under, so that none replaces their own label."""
-    return lead + _RULINGS
-
-
-def holds_rulings(name: str) -> bool:
-    return name.endswith(_RULINGS)
-
-
-def is_excluded(name: str, excluded: Collection[str]) -> bool:
-    return name.removesuffix(_RULINGS) in excluded
-
-
-class Resolved(NamedTuple):
-    reward: Reward
-    labels: dict[str, Label]
-    """The rulings, or else the majority's labels, by name."""
-
-    @property
-    def ruled(self) -> bool:
-        return any(label.how is How.ADJUDICATED for label in self.labels.values())
-
-    @property
-    def strongest(self) -> tuple[str, Label]:
-        """The label that owes least to a suggestion, and whose it is."""
-        return min(self.labels.items(), key=lambda item: _BY_INDEPENDENCE.index(item[1].how))
 
 
 def votes(dossier: Dossier, without: Collection[str] = ()) -> Votes:
@@ -56,21 +36,140 @@ def votes(dossier: Dossier, without: Collection[str] = ()) -> Votes:
     return found
 
 
-def resolve(labels: Mapping[str, Label]) -> Resolved | None:
-    """None for a tie: no reward has more votes than every other."""
-    rulings = {name: it for name, it in labels.items() if it.how is How.ADJUDICATED}
-    counted = rulings or labels
-    reward = _most_chosen(label.reward for label in counted.values())
-    if reward is None:
-        return None
-    return Resolved(reward, {name: it for name, it in counted.items() if it.reward is reward})
-
-
-def disputed(labels: Mapping[str, Label]) -> bool:
-    """People disagree, whether or not there has been a ruling since."""
-    return len({it.reward for it in labels.values() if it.how is not How.ADJUDICATED}) > 1
+def resolve(labels: Mapping[str, Label]) -> Reward | None:
+    """The rulings' reward, else the majority's. None for a tie."""
+    rulings = [it for it in labels.values() if it.how is How.ADJUDICATED]
+    return _most_chosen(it.reward for it in rulings or labels.values())
 
 
 def _most_chosen(rewards: Iterable[Reward]) -> Reward | None:
     top = Counter(rewards).most_common(2)
     return top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None
+
+
+@dataclass(slots=True)
+class Standing:
+    """Where one of the project's steps stands."""
+
+    votes: dict[str, Given] = field(default_factory=dict)
+    """Everyone's, rulings and labels given in bulk too."""
+    doubters: set[str] = field(default_factory=set)
+    """Those who found an error that may lie here or in a neighbour, and that no step has yet."""
+    partial: bool = False
+    """Someone judged a part of it."""
+    author: str | None = None
+    """Whose vote is delivered: of those that won, the one that owes least to a suggestion."""
+    unsettled: bool = False
+    """It has no label until someone rules on it."""
+
+    @property
+    def winner(self) -> Given | None:
+        return None if self.author is None else self.votes[self.author]
+
+    @property
+    def reward(self) -> Reward | None:
+        return None if self.author is None else self.votes[self.author].label.reward
+
+    @property
+    def ruled(self) -> bool:
+        return self.author is not None and _is_ruling(self.votes[self.author])
+
+    @property
+    def disputed(self) -> bool:
+        """People disagree, whether or not there has been a ruling since."""
+        judged = (it for it in self.votes.values() if it.basis is Basis.JUDGED)
+        rewards = {it.label.reward for it in judged if not _is_ruling(it)}
+        return len(rewards) > 1 or bool(self.doubters)
+
+
+class Resolution(NamedTuple):
+    steps: dict[Span, Standing]
+    """Those of the project's steps that anyone has said something of, in order."""
+    lost_errors: int
+    """Errors on text that none of the project's graded steps holds."""
+
+
+def resolve_trace(
+    dossier: Dossier, without: Collection[str] = (), without_accepted: bool = False
+) -> Resolution:
+    """Everyone's labels, carried onto the project's steps and decided there."""
+    names = [name for name in sorted(dossier.works) if not is_excluded(name, without)]
+    steps = {step[:2]: Standing() for step in dossier.trace.steps if step.graded}
+    rulings: dict[Span, Label] = {}
+    for name in filter(holds_rulings, names):
+        rulings |= dossier.works[name].labels
+        for span, label in dossier.works[name].labels.items():
+            if span in steps:
+                steps[span].votes[name] = Given(span, label, Basis.JUDGED)
+    unplaced: list[tuple[str, list[Span]]] = []
+    for name in (name for name in names if not holds_rulings(name)):
+        carried = carry(dossier.sheet(name), rulings)
+        for span, vote in carried.votes.items():
+            if span in steps and not (without_accepted and vote.basis is Basis.ACCEPTED):
+                steps[span].votes[name] = vote
+        for span in carried.partial:
+            steps[span].partial = True
+        unplaced += [(name, covered) for _, covered in carried.unplaced]
+    _decide_all(steps.values(), dossier.key_holder)
+    if unplaced:
+        for name, covered in unplaced:
+            _place(name, [steps[span] for span in covered])
+        _decide_all(steps.values(), dossier.key_holder)
+    said = {span: it for span, it in steps.items() if it.votes or it.unsettled}
+    return Resolution(said, sum(not covered for _, covered in unplaced))
+
+
+def _place(name: str, candidates: list[Standing]) -> None:
+    """An error in a merged step is accounted for once people have found one in any of its parts."""
+    winners = (it.winner for it in candidates)
+    found = any(it and it.basis is Basis.JUDGED and it.label.marks_an_error for it in winners)
+    for standing in candidates:
+        if found:
+            standing.partial = True
+        else:
+            standing.doubters.add(name)
+
+
+def _decide_all(steps: Iterable[Standing], key_holder: str | None) -> None:
+    after_error = False
+    for standing in steps:
+        counted = _counted(standing, key_holder, after_error)
+        rewards = [it.label.reward for it in counted.values()]
+        reward = rewards[0] if len(rewards) == 1 else _most_chosen(rewards)
+        final = key_holder in counted or any(map(_is_ruling, counted.values()))
+        if standing.doubters and not final:
+            # It is settled only if it would come out the same were every doubter's error here.
+            judged = [it.label.reward for it in counted.values() if it.basis is Basis.JUDGED]
+            at_worst = _most_chosen(judged + [Reward.INCORRECT] * len(standing.doubters))
+            if not judged or at_worst is not reward:
+                reward = None
+        winners = [name for name, it in counted.items() if it.label.reward is reward]
+        standing.author = min(winners, key=lambda it: _rank(counted[it]), default=None)
+        wanted = bool(counted or standing.doubters or standing.partial)
+        standing.unsettled = wanted and reward is None
+        after_error = after_error or reward is Reward.INCORRECT
+
+
+def _counted(standing: Standing, key_holder: str | None, after_error: bool) -> dict[str, Given]:
+    """The firmest kind of vote that the step has. What an overruled error implied is void."""
+    cast = {
+        name: it
+        for name, it in standing.votes.items()
+        if after_error or it.label.marks_an_error or it.label.reward is not Reward.INCORRECT
+    }
+    if len(cast) < 2:
+        return cast
+    if rulings := {name: it for name, it in cast.items() if _is_ruling(it)}:
+        return rulings
+    if key_holder in cast:
+        return {key_holder: cast[key_holder]}
+    firmest = min(it.basis for it in cast.values())
+    return {name: it for name, it in cast.items() if it.basis is firmest}
+
+
+def _is_ruling(vote: Given) -> bool:
+    return vote.label.how is How.ADJUDICATED
+
+
+def _rank(vote: Given) -> int:
+    return _BY_INDEPENDENCE.index(vote.label.how)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from steprail.domain.errors import SteprailError
-from steprail.domain.labels import How, Label, Reward, Suggestion
+from steprail.domain.labels import FIRST_ERROR, PER_STEP, How, Label, Reward, Suggestion
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Span, Step
 from steprail.domain.work import WHOLE, Event, Sheet, Topic
@@ -13,6 +13,16 @@ _Wanted = dict[Span, Label | None]
 
 class Refused(SteprailError):
     """The action does not apply here; the message says why."""
+
+
+def new_label(
+    settings: Settings,
+    reward: Reward,
+    how: How,
+    shown: Suggestion | None = None,
+    seconds: float | None = None,
+) -> Label:
+    return Label(reward, how, shown, seconds, settings.guidelines_version, settings.mode)
 
 
 def mark(
@@ -30,14 +40,9 @@ def mark(
     if reward is Reward.NEUTRAL and not settings.allow_neutral:
         raise Refused("This project has no neutral label.")
     how = How.TYPED if not shown else How.CONFIRMED if shown.reward is reward else How.OVERRIDDEN
-    wanted: _Wanted = {step.span: Label(reward, how, shown, seconds, settings.guidelines_version)}
-    if settings.first_error and reward is Reward.INCORRECT:
-        # The mark moves here, so the old mark and any other error before this step give way.
-        old_mark = sheet.first_error()
-        for other in range(max(index, (old_mark or 0) + 1)):
-            label = sheet.label(other)
-            if other != index and label and label.reward is Reward.INCORRECT:
-                wanted[sheet.steps[other].span] = None
+    wanted: _Wanted = {step.span: new_label(settings, reward, how, shown, seconds)}
+    if settings.first_error and reward is Reward.INCORRECT and (old := _first_error_mark(sheet)):
+        wanted.setdefault(old, None)
     return _events(sheet, wanted, settings)
 
 
@@ -55,10 +60,13 @@ def confirm(
 
 
 def clear(sheet: Sheet, index: int, settings: Settings) -> list[Event]:
-    span = sheet.steps[index].span
-    if sheet.first_error() is not None:  # In first-error mode the mark still implies a label.
-        return _events(sheet, {span: None}, settings)
-    return [Event(Topic.LABEL, span, None)] if sheet.label(index) else []
+    """In first-error mode, the step then has the label that the mark implies."""
+    step = sheet.steps[index]
+    error = _first_error(sheet, sheet.work.labels)
+    label = None
+    if settings.first_error and step.graded and error and error != step.span:
+        label = _implied(step.span, error, settings)
+    return _events(sheet, {step.span: label}, settings)
 
 
 def accept_all(sheet: Sheet, shown: Mapping[int, Suggestion], settings: Settings) -> list[Event]:
@@ -71,9 +79,8 @@ def accept_all(sheet: Sheet, shown: Mapping[int, Suggestion], settings: Settings
         wrong = suggestion.reward is Reward.INCORRECT
         if settings.first_error and wrong and sheet.first_error() is not None:
             break  # A suggestion never displaces the person's own mark.
-        wanted[sheet.steps[index].span] = Label(
-            suggestion.reward, How.ACCEPTED_ALL, suggestion, None, settings.guidelines_version
-        )
+        label = new_label(settings, suggestion.reward, How.ACCEPTED_ALL, suggestion)
+        wanted[sheet.steps[index].span] = label
         if settings.first_error and wrong:
             break
     if not wanted:
@@ -86,7 +93,7 @@ def no_error(sheet: Sheet, settings: Settings) -> list[Event]:
     waiting = sheet.unverified(settings)
     if not waiting and (error := sheet.first_error()) is not None:
         raise Refused(f"Step {error + 1} is marked as an error. Clear that label first.")
-    label = Label(Reward.CORRECT, How.IMPLIED, guidelines=settings.guidelines_version)
+    label = new_label(settings, Reward.CORRECT, How.IMPLIED)
     return [Event(Topic.LABEL, sheet.steps[index].span, label) for index in waiting]
 
 
@@ -117,41 +124,67 @@ def _recut(
     """Replace steps. Their labels are cleared, since they were given to other text."""
     steps = sheet.steps
     gone: _Wanted = {step.span: None for step in steps[index : index + count]}
-    if sheet.first_error() in range(index, index + count):
-        cleared = _events(sheet, gone, settings)
-    else:
-        cleared = [Event(Topic.LABEL, span, None) for span in gone if span in sheet.work.labels]
+    cleared = _events(sheet, gone, settings)
     cut = steps[:index] + new + steps[index + count :]
     return [*cleared, Event(Topic.CUT, WHOLE, None if cut == sheet.trace.steps else cut)]
 
 
+def _first_error_mark(sheet: Sheet) -> Span | None:
+    """The one error that gives way to a new mark. One that was found step by step never does."""
+    given = sheet.given()
+    errors = [it for it in given if it.label.marks_an_error]
+    marks = [it for it in errors if it.label.mode == FIRST_ERROR]
+    if len(errors) == 1 and not errors[0].label.mode:
+        # It does not say, so its surroundings must: a mark comes with what it implies.
+        implies = any(it.label.how is How.IMPLIED for it in given)
+        if implies or errors[0].label.how in (How.IMPORTED, How.ACCEPTED_ALL):
+            marks = errors
+    return marks[0].span if len(marks) == 1 else None
+
+
+def _first_error(sheet: Sheet, labels: Mapping[Span, Label | None]) -> Span | None:
+    spans = (step[:2] for step in sheet.steps)
+    return next((span for span in spans if (it := labels.get(span)) and it.marks_an_error), None)
+
+
+def _implied(span: Span, error: Span, settings: Settings) -> Label:
+    return new_label(settings, Reward.CORRECT if span < error else Reward.INCORRECT, How.IMPLIED)
+
+
 def _events(sheet: Sheet, wanted: _Wanted, settings: Settings) -> list[Event]:
-    labels = sheet.work.labels
-    if settings.first_error:
-        wanted = _with_implied(sheet, wanted, settings)
+    """Only a new mark implies labels. When a mark goes, what it implied goes with it."""
+    before = sheet.work.labels
+    errors = [span for span, label in wanted.items() if label and label.marks_an_error]
+    old = _first_error(sheet, before)
+    if settings.first_error and errors:
+        wanted = wanted | _implied_by_mark(sheet, {**before, **wanted}, settings)
+    elif old in wanted and old not in errors:
+        wanted = wanted | _no_longer_implied(sheet, {**before, **wanted}, settings)
     return [
         Event(Topic.LABEL, span, label)
         for span, label in wanted.items()
-        if label != labels.get(span)
+        if label != before.get(span)
     ]
 
 
-def _with_implied(sheet: Sheet, wanted: _Wanted, settings: Settings) -> _Wanted:
-    """Add what the first-error mark implies for the steps that have no label of their own."""
-    spans = [step.span for step in sheet.steps if step.graded]
-    after = {**sheet.work.labels, **wanted}
-    own = {span: it for span, it in after.items() if it and it.how is not How.IMPLIED}
-    error = next((s for s in spans if s in own and own[s].reward is Reward.INCORRECT), None)
-    if error is None and sheet.first_error() is None:
-        return wanted
-    wanted = dict(wanted)
-    for span in spans:
-        if span in own:
-            continue
-        reward = Reward.CORRECT if error and span < error else Reward.INCORRECT
-        label = after.get(span)
-        if error is None:
-            wanted[span] = None
-        elif not label or label.reward is not reward:
-            wanted[span] = Label(reward, How.IMPLIED, guidelines=settings.guidelines_version)
-    return wanted
+def _implied_by_mark(sheet: Sheet, labels: _Wanted, settings: Settings) -> _Wanted:
+    error = _first_error(sheet, labels)
+    assert error
+    found: _Wanted = {}
+    for span in (step.span for step in sheet.steps if step.graded):
+        label, due = labels.get(span), _implied(span, error, settings)
+        if label is None or (label.how is How.IMPLIED and label.reward is not due.reward):
+            found[span] = due
+    return found
+
+
+def _no_longer_implied(sheet: Sheet, labels: _Wanted, settings: Settings) -> _Wanted:
+    """What the first error implied, up to any later error. "No error" in per-step mode stays."""
+    next_error = _first_error(sheet, labels)
+    found: _Wanted = {}
+    for span, label in labels.items():
+        if label and label.how is How.IMPLIED and (next_error is None or span < next_error):
+            step_by_step = (label.mode or settings.mode) == PER_STEP
+            if label.reward is Reward.INCORRECT or not step_by_step:
+                found[span] = None
+    return found

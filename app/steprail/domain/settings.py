@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from steprail.domain import sequence_rules
 from steprail.domain.errors import SteprailError
-from steprail.domain.labels import Reward
+from steprail.domain.labels import FIRST_ERROR, MODES, PER_STEP, Reward
 from steprail.domain.tags import TAG_SETS
 from steprail.domain.trace import Trace, digest
 
@@ -40,10 +40,10 @@ def _setting(default: T, title: str, help: str, **more: Any) -> T:
 @dataclass(frozen=True)
 class Settings:
     mode: str = _setting(
-        "per_step",
+        PER_STEP,
         "Mode",
         "Label each step, or mark only the first error and let it imply the rest.",
-        choices=("per_step", "first_error"),
+        choices=MODES,
     )
     allow_neutral: bool = _setting(
         True, "Allow neutral", "Offer a label for steps that neither help nor harm."
@@ -100,7 +100,16 @@ class Settings:
         1, "Sentences a step", "For the sentence strategy.", group="Steps", limits=(1, 1000)
     )
     guidelines: str = _setting(
-        "", "Guidelines", "Instructions for the experts, in Markdown.", group="Guidelines"
+        "",
+        "Guidelines",
+        "Instructions for the experts, in Markdown. The data card quotes them to the client.",
+        group="Guidelines",
+    )
+    team_guidelines: str = _setting(
+        "",
+        "For the team only",
+        "Shown to the experts below the guidelines, and never delivered: contacts, pay, hints.",
+        group="Guidelines",
     )
     rules: str = _setting(
         "", "Sequence rules", "Rules over an agent's history, in YAML.", group="Rules"
@@ -148,7 +157,7 @@ class Settings:
 
     @property
     def first_error(self) -> bool:
-        return self.mode == "first_error"
+        return self.mode == FIRST_ERROR
 
     @property
     def rewards(self) -> tuple[Reward, ...]:
@@ -168,6 +177,12 @@ class Settings:
     def guidelines_version(self) -> str:
         return digest(self.guidelines, self.carried_error)[:8]
 
+    @property
+    def progress_rule(self) -> tuple[Any, ...]:
+        """All the settings on which it depends whether a trace is finished."""
+        hidden = () if self.require_verification else (self.hide_suggestions, self.seed)
+        return self.mode, self.require_verification, *hidden
+
     def hides(self, trace: Trace) -> bool:
         """Whether the trace shows no suggestion. A larger share keeps the smaller one's traces."""
         return bool(self.hide_suggestions) and self.hides_key(trace.key)
@@ -180,6 +195,10 @@ class Settings:
 
     def as_json(self) -> dict[str, Any]:
         return {**asdict(self), "reward_labels": self.reward_labels._asdict()}
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Settings":
+        return cls().updated({key: value for key, value in stored.items() if key in SPECS})
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with the changes, which may be JSON values or text as typed."""

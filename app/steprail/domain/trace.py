@@ -59,6 +59,9 @@ class Trace:
     extras: Mapping[str, Any] = field(default_factory=dict)
     """What machines found, such as `rollouts`, under the native format's names."""
     step_extras: Mapping[Span, Mapping[str, Any]] = field(default_factory=dict)
+    batch: str = field(default="", compare=False)
+    """The import that brought it. Traces in a pack, and those from format 0002, have none."""
+    withdrawn: bool = field(default=False, compare=False)
 
     @property
     def key(self) -> str:
@@ -81,6 +84,10 @@ class Trace:
 
     def text_of(self, step: Step | Span) -> str:
         return self.text[step[0] : step[1]]
+
+
+def overlap(a: Step | Span, b: Step | Span) -> bool:
+    return a[:2] == b[:2] or (a[0] < b[1] and b[0] < a[1])
 
 
 def digest(*parts: str) -> str:

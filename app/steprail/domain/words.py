@@ -1,5 +1,7 @@
 """Wording that messages share."""
 
+from collections.abc import Sequence
+
 
 def counted(count: int, unit: str) -> str:
     return f"{count:,} {unit}{'' if count == 1 else 's'}"
@@ -7,3 +9,8 @@ def counted(count: int, unit: str) -> str:
 
 def size_in_words(size: int) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 999_500_000 else f"{size / 1e6:.0f} MB"
+
+
+def first_few(items: Sequence[str], most: int = 10) -> str:
+    listed = ", ".join(items[:most])
+    return f"{listed} and {len(items) - most:,} more" if len(items) > most else listed

@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from steprail.domain.labels import How, Label, Note, Review, Reward, Suggestion, best_suggestion
+from steprail.domain.judgement import Basis, bases_of
+from steprail.domain.labels import (
+    FIRST_ERROR,
+    PER_STEP,
+    How,
+    Label,
+    Note,
+    Review,
+    Reward,
+    Suggestion,
+    best_suggestion,
+)
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Span, Trace
 
@@ -76,6 +87,28 @@ class Progress(NamedTuple):
     flag: str
 
 
+class Given(NamedTuple):
+    """A label, with its step and what it rests on."""
+
+    span: Span
+    label: Label
+    basis: Basis
+
+
+SENT_BACK = "sent back"
+
+
+class Hold(NamedTuple):
+    """Why a trace is held back from delivery until the lead releases it."""
+
+    annotator: str
+    kind: str
+    """One of FLAGS, or SENT_BACK."""
+    reason: str
+    token: str
+    """Names this very flag or sending back, so that a release does not cover a later one."""
+
+
 @dataclass(slots=True)
 class Dossier:
     """A trace with everything that was said about it: what is imported and exported."""
@@ -83,9 +116,15 @@ class Dossier:
     trace: Trace
     works: dict[str, Work] = field(default_factory=dict)
     suggestions: Suggestions = field(default_factory=dict)
+    released: set[str] = field(default_factory=set)
+    """Those whose flag or skip the lead has released."""
+    holds: list[Hold] = field(default_factory=list, compare=False)
+    key_holder: str | None = field(default=None, compare=False)
+    """On a gold trace, the name whose labels are the answers."""
 
     def sheet(self, annotator: str) -> "Sheet":
-        return Sheet(self.trace, self.works.get(annotator) or Work(), self.suggestions)
+        work = self.works.get(annotator) or Work()
+        return Sheet(self.trace, work, self.suggestions, released=annotator in self.released)
 
 
 @dataclass(slots=True)
@@ -97,6 +136,7 @@ class Sheet:
     suggestions: Suggestions
     blind: bool = False
     """The person is shown nothing that a machine thinks of this trace."""
+    released: bool = False
 
     @property
     def steps(self) -> Cut:
@@ -130,16 +170,29 @@ class Sheet:
                 return index
         return None
 
+    def given(self) -> list[Given]:
+        """The labels on the person's steps, in order."""
+        own = self.work.labels
+        spans = [step[:2] for step in self.steps if step[:2] in own]
+        labels = [own[span] for span in spans]
+        return list(map(Given, spans, labels, bases_of(labels)))
+
     def evidence(self) -> Iterator[tuple[Span, Label]]:
-        """The labels that show a person's judgement of that very step, in order."""
-        after_error = False
-        for step in () if self.work.review.skipped else self.steps:
-            label = self.work.labels.get(step[:2])
-            if label is None:
-                continue
-            if label.how is not How.ACCEPTED_ALL and not (label.how is How.IMPLIED and after_error):
-                yield step.span, label
-            after_error = after_error or label.reward is Reward.INCORRECT
+        """The labels that show a person's judgement of that very step. A skip sets them aside."""
+        if self.released or not self.work.review.skipped:
+            yield from ((it.span, it.label) for it in self.given() if it.basis is Basis.JUDGED)
+
+    def mode(self, settings: Settings) -> str:
+        """The mode that the work was done in, whatever the project's is today."""
+        labels = self.work.labels.values()
+        errors = [it for it in labels if it.marks_an_error]
+        if sum(it.how is not How.IMPORTED for it in errors) > 1:
+            return PER_STEP
+        if recorded := next((it.mode for it in errors or labels if it.mode), None):
+            return recorded
+        if any(it.reward is Reward.INCORRECT and it.how is How.IMPLIED for it in labels):
+            return FIRST_ERROR
+        return settings.mode
 
     def unverified(self, settings: Settings) -> list[int]:
         """The steps that still want a label. In first-error mode none after the error does."""
@@ -152,7 +205,7 @@ class Sheet:
         graded = [step[:2] for step in self.steps if step.graded]
         labelled = sum(span in labels for span in graded)
         waiting = self.unverified(settings)
-        if labelled and not settings.require_verification:
+        if labelled and not settings.require_verification and not settings.hides(self.trace):
             waiting = [i for i in waiting if self.steps[i].span not in self.suggestions]
         review = self.work.review
         return Progress(labelled, len(graded), review.skipped or not waiting, review.flag)

@@ -9,7 +9,8 @@ STEP_COLUMNS = {
     **{"ai_reward": int, "confidence": float},
     **{"tags": str, "severity": str, "comment": str, "rewrite": str},
 }
-COLUMNS = TRACE_COLUMNS | STEP_COLUMNS
+ORIGIN_COLUMNS = {"source": str, "overruled": bool, "gold": bool}
+COLUMNS = TRACE_COLUMNS | STEP_COLUMNS | ORIGIN_COLUMNS
 
 # Text that already looks guarded is guarded again, so that reading it back is exact.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")

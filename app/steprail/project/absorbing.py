@@ -4,17 +4,29 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 
+from steprail.domain.people import People
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Trace
 from steprail.formats.records import leaves
-from steprail.project import packs
+from steprail.project import erasing, packs
 from steprail.project.base_cuts import BaseCuts
-from steprail.project.project import Project, update_progress
+from steprail.project.project import Project
 from steprail.project.returns import Returned, blamed_on
-from steprail.store import deals, events, outlines, properties, queue, traces, union, vetting
+from steprail.store import (
+    deals,
+    decisions,
+    erasure,
+    events,
+    people,
+    progress,
+    properties,
+    queue,
+    traces,
+    union,
+    vetting,
+)
 from steprail.store.database import Connection
 
-WITHDRAWN = "withdrawn"
 _RECOMPUTED = ("checker", "rule", "critic")
 """Judges whose suggestions the lead's project makes for itself, and may have taken back."""
 _DEALT_SUGGESTIONS = "dealt suggestions"
@@ -31,17 +43,26 @@ class Absorber:
         self._project, self._ours, self._tick = project, connection, tick
         self._keys = union.keys(connection)
         self._rounds = packs.last_round(connection)
+        self._erased = decisions.erased_keys(connection)
         self.cuts = BaseCuts(connection)
+        self.people = people.load(connection)
+        self.erased = 0
+        self.refiled: set[int] = set()
+        """Traces on which work has moved to another name."""
 
     def take(self, source: Returned) -> None:
         ours, own = self._ours, packs.stamp(self._ours)
-        top_up = bool(own and source.owner == own.annotator and source.round > own.round)
         with blamed_on(source.path):
+            if own or not source.stamp:  # What a pack says of these never reaches a lead's project.
+                self._take_decisions(source)
+            name_of = self._take_names(source).name_of
+            same_person = own and source.owner and name_of(source.owner) == name_of(own.annotator)
+            top_up = bool(own and same_person and source.round > own.round)
             if top_up:
                 self._project.configure(source.settings().as_json())
                 properties.put(ours, "pack", source.stamp)
             numbers, other_cuts = self._take_traces(source, top_up)
-            with self.cuts.kept(source, numbers, other_cuts):
+            with self.cuts.kept(source, numbers, other_cuts, name_of):
                 for rows in union.pages(source.db, "events", source.last.events):
                     union.add_events(ours, rows, numbers)
                     self._tick(len(rows))
@@ -51,34 +72,60 @@ class Absorber:
                 union.add_suggestions(ours, rows, numbers)
             self._tick(source.last.suggestions)
             self._take_records(source)
+            decisions.apply_withdrawals(ours)
+
+    def _take_decisions(self, source: Returned) -> None:
+        with source.db.read() as theirs:
+            decisions.save(self._ours, decisions.every(theirs))
+        erased = decisions.erased_keys(self._ours)
+        if erased != self._erased:
+            self._erased = erased
+            self.erased += erasure.apply(self._ours)
+            erasing.begin(self._ours)
+
+    def _take_names(self, source: Returned) -> People:
+        """First, so that each event is filed under the person's one name as it arrives."""
+        with source.db.read() as theirs:
+            names, dealt = people.on_events(theirs), deals.people(theirs)
+        self.people = people.load(self._ours, {*names, *self.people.spellings}, dealt)
+        self.refiled |= people.settle(self._ours, self.people)
+        return self.people
 
     def _dealt_suggestions(self, source: Returned) -> int:
         """A project that knows of a pack's round has the suggestions that went out in it."""
-        if not source.owner or deals.last_round(self._ours, source.owner) < source.round:
+        if not source.owner or self._last_round_of(source.owner) < source.round:
             return 0
         with source.db.read() as theirs:
             last = properties.get(theirs, _DEALT_SUGGESTIONS)
         return min(last, source.last.suggestions) if type(last) is int and last > 0 else 0
 
+    def _last_round_of(self, name: str) -> int:
+        return deals.last_round(self._ours, self.people.name_of(name))
+
     def _take_records(self, source: Returned) -> None:
         """Deals, and the text of each version of the guidelines that labels may name."""
         with source.db.read() as theirs:
             dealt = deals.every(theirs)
-            guidelines = properties.starting_with(theirs, "guidelines ")
+            guidelines = properties.guidelines(theirs)
             rounds = packs.last_round(theirs)
+        name_of = self.people.name_of
+        names = {name: name_of(name) for name in {it.annotator for it in dealt}}
+        dealt = [
+            deals.Deal(names[name], key, round_, state, "" if key in self._erased else comment)
+            for name, key, round_, state, comment in dealt
+        ]
         deals.save(self._ours, dealt)
         if rounds > self._rounds:
             properties.put(self._ours, "rounds", rounds)
             self._rounds = rounds
-        for name, value in guidelines.items():
-            match value:
-                case [str(), str()] if properties.get(self._ours, name) is None:
-                    properties.put(self._ours, name, value)
+        for version in guidelines.keys() - properties.guidelines(self._ours).keys():
+            properties.keep_guidelines(self._ours, version, *guidelines[version])
 
     def _take_traces(self, source: Returned, top_up: bool) -> tuple[dict[int, int], dict[int, Cut]]:
         """For the source's traces by its numbers: ours, and its base cuts where they differ."""
         with source.db.read() as theirs:
             keys = {n: key for key, n in union.keys(theirs).items() if n <= source.last.traces}
+        keys = {number: key for number, key in keys.items() if key not in self._erased}
         numbers: dict[int, int] = {}
         other_cuts: dict[int, Cut] = {}
         compared = slice(None if top_up or not source.stamp else 1)  # A return changes no field.
@@ -158,20 +205,11 @@ def refresh_progress(
     settings: Settings,
     tick: Callable[[int], None] = lambda _: None,
 ) -> None:
-    """In a pack, a trace that was taken away counts as finished, so that the keys pass over it."""
+    """In a pack, of all its traces, since any may have been dealt to someone else."""
     stamp = packs.stamp(connection)
     if stamp:
-        queue.forget_flagged(connection, WITHDRAWN)
+        queue.forget_flagged(connection, progress.REASSIGNED)
         numbers = range(1, traces.count(connection) + 1)
-    waiting = iter(numbers)
-    while page := list(islice(waiting, _PAGE)):
-        found = outlines.load(connection, page, not settings.require_verification)
-        update_progress(connection, found, settings)
-        tick(len(page))
+    progress.refresh(connection, numbers, settings, tick)
     if stamp:
-        name = stamp.annotator
-        for number in deals.of(connection, name, deals.State.WITHDRAWN):
-            state = queue.entries(connection, name, [number])[number].progress
-            if not state.finished:
-                state = state._replace(finished=True, flag=WITHDRAWN)
-                queue.save_progress(connection, [(name, number, state)])
+        progress.pass_over_reassigned(connection, people.load(connection).name_of(stamp.annotator))

@@ -1,18 +1,20 @@
 """The steps that people disagree on, and ruling on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from steprail.domain.judgement import Basis
 from steprail.domain.labels import How, Label, Note, Reward
-from steprail.domain.resolution import disputed, resolve, rulings_of, votes
-from steprail.domain.rules import Refused
-from steprail.domain.trace import Cut, Span, Trace
-from steprail.domain.work import Event, Topic
+from steprail.domain.people import is_excluded, rulings_of
+from steprail.domain.resolution import Standing, resolve, resolve_trace, votes
+from steprail.domain.rules import Refused, new_label
+from steprail.domain.trace import Cut, Span, Trace, overlap
+from steprail.domain.work import Dossier, Event, Topic
 from steprail.project.labelling import Action, Labeller
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.saver import Saver
-from steprail.store import shortlists
+from steprail.store import history, shortlists
 
 Place = tuple[int, Span]
 """A trace's number and one of its steps."""
@@ -24,6 +26,8 @@ class Opinion(NamedTuple):
     note: Note
     counts: bool
     """False for a label given in bulk, or by someone who is left out of exports."""
+    span: Span
+    """What the person's own step covers: the one in dispute, a part of it, or more."""
 
 
 class Case(NamedTuple):
@@ -36,22 +40,22 @@ class Case(NamedTuple):
     ruling: Label | None
     comment: str
     standing: Reward | None
-    """What a resolved export gives the step; None for a tie."""
+    """What a resolved export gives the step; None if it leaves the step out."""
 
 
 def open_disputes(
     project: Project, ruled_too: bool = False, on_progress: OnProgress = quiet
 ) -> list[Place]:
-    """Traces with a tie come first, since a tie leaves its step out of resolved exports."""
-    numbers = sorted(project.paged(shortlists.with_differing_labels))
+    """Traces with a step that has no label until someone rules on it come first."""
+    with project.db.read() as connection:
+        recut = history.recut_traces(connection)
+    numbers = {*project.paged(shortlists.with_differing_labels), *recut} - project.left_out()
     found: list[tuple[bool, int, Span]] = []
-    for done, number in enumerate(numbers):
-        on_progress(done / len(numbers), f"{len(found):,} disputed steps")
-        cast = votes(project.dossier(number), project.settings.excluded_annotators)
-        results = {span: resolve(labels) for span, labels in cast.items()}
-        settled = None not in results.values()
-        for span, result in results.items():
-            if not result or (disputed(cast[span]) and (ruled_too or not result.ruled)):
+    for number, dossier in project.read(sorted(numbers), on_progress):
+        steps = resolve_trace(dossier, project.settings.excluded_annotators).steps
+        settled = not any(it.unsettled for it in steps.values())
+        for span, it in steps.items():
+            if it.unsettled or (ruled_too if it.ruled else it.disputed):
                 found.append((settled, number, span))
     return [(number, span) for _, number, span in sorted(found)]
 
@@ -70,24 +74,33 @@ class Adjudicator:
         number, span = self.places[at]
         dossier, own = self._project.dossier(number), self._labeller.sheet(number).work
         dossier.works[self._labeller.annotator] = own
-        cast = votes(dossier, self._project.settings.excluded_annotators).get(span, {})
+        excluded = self._project.settings.excluded_annotators
         cuts = (dossier.trace.steps, *(work.cut or () for work in dossier.works.values()))
         steps = next(cut for cut in cuts if any(step.span == span for step in cut))
-        opinions = [
-            Opinion(name, work.labels.get(span), work.notes.get(span) or Note(), name in cast)
-            for name, work in sorted(dossier.works.items())
-            if work is not own and (span in work.labels or span in work.notes)
-        ]
-        result = resolve(cast)
+        if steps is dossier.trace.steps:
+            standing = resolve_trace(dossier, excluded).steps.get(span, Standing()).reward
+        else:
+            standing = resolve(votes(dossier, excluded).get(span, {}))
+        others = sorted(dossier.works.keys() - {self._labeller.annotator})
         return Case(
             dossier.trace,
             steps,
             [step.span for step in steps].index(span),
-            opinions,
+            [it for name in others for it in self._opinions(dossier, name, span)],
             own.labels.get(span),
             own.notes.get(span, Note()).comment,
-            result.reward if result else None,
+            standing,
         )
+
+    def _opinions(self, dossier: Dossier, name: str, disputed: Span) -> Iterator[Opinion]:
+        sheet = dossier.sheet(name)
+        labels, notes = sheet.work.labels, sheet.work.notes
+        unjudged = {it.span for it in sheet.given() if it.basis is not Basis.JUDGED}
+        heard = not is_excluded(name, self._project.settings.excluded_annotators)
+        for span in sorted({*labels, *notes}):
+            if overlap(span, disputed):
+                counts = heard and span not in unjudged
+                yield Opinion(name, labels.get(span), notes.get(span) or Note(), counts, span)
 
     def rule(self, at: int, reward: Reward | None, seconds: float | None = None) -> None:
         """None takes the ruling back."""
@@ -96,7 +109,7 @@ class Adjudicator:
             raise Refused("This project has no neutral label.")
         label = None
         if reward is not None:
-            label = Label(reward, How.ADJUDICATED, None, seconds, settings.guidelines_version)
+            label = new_label(settings, reward, How.ADJUDICATED, None, seconds)
         self._do(at, Topic.LABEL, label)
 
     def explain(self, at: int, comment: str) -> None:

@@ -1,14 +1,12 @@
 """Measuring agreement in a project, and finding the steps behind it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from steprail.domain.columns import key_start
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Link, Page
 from steprail.domain.trace import Trace
@@ -21,11 +19,18 @@ from steprail.quality.panel import Panel
 from steprail.store import columns, deals, team_progress
 
 
-def read_panel(project: Project, on_progress: OnProgress = quiet, timed: bool = False) -> Panel:
-    with project.db.read() as connection:
-        dealt = deals.people(connection)
-    labels = columns.read(project.db, on_progress, timed)
-    return Panel.of(labels, project.settings.excluded_annotators, dealt)
+def read_panel(
+    project: Project,
+    on_progress: OnProgress = quiet,
+    timed: bool = False,
+    only: Collection[int] | None = None,
+) -> Panel:
+    """Of the traces in the job, or `only` of those."""
+    left_out = project.left_out()
+    if only is not None:
+        left_out = set(range(1, project.trace_count() + 1)).difference(only)
+    labels = columns.read(project.db, on_progress, timed, left_out=left_out)
+    return Panel.of(labels, project.settings.excluded_annotators)
 
 
 def measure(
@@ -47,11 +52,11 @@ def measure_panel(project: Project, panel: Panel, by: str | None = None) -> dict
     return report
 
 
-def measure_traces(project: Project, keys: Iterable[str]) -> dict[str, Any]:
-    """As `measure`, of the traces with these keys only."""
-    panel = read_panel(project)
-    among = np.isin(panel.labels.trace_key, [key_start(key) for key in keys])
-    return agreement.report(replace(panel, evidence=panel.evidence & among))
+def measure_traces(
+    project: Project, numbers: Collection[int], name_of: Callable[[str], str]
+) -> dict[str, Any]:
+    """As `measure`, of these traces only, and with people called as `name_of` says."""
+    return agreement.report(read_panel(project, only=numbers).renamed(name_of))
 
 
 def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:

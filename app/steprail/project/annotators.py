@@ -34,17 +34,42 @@ _STORED = (
 
 
 def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
-    return page_of(annotators.report(read_panel(project, on_progress, timed=True)))
+    panel = read_panel(project, on_progress, timed=True)
+    return page_of(annotators.report(panel, project.settings.first_error))
 
 
 def page_of(people: Sequence[Figures]) -> Page:
     return Page("Annotators", list(_blocks(people)), {"annotators": people})
 
 
+def client_page_of(people: Sequence[Figures]) -> Page:
+    """Without anyone's pace, gold score or conduct."""
+    people = annotators.for_the_client(people)
+    rows = [
+        (
+            _named(it),
+            f"{it['labels']:,}",
+            f"{it['traces']:,}",
+            f"{it['with_rest']['units']:,}",
+            _kappa(it["with_rest"]),
+        )
+        for it in people
+    ]
+    titles = "Annotator", "Labels", "Traces", "Shared steps", "Kappa with the rest"
+    block = Table(titles, rows) if rows else Text("Nobody has labelled anything yet.")
+    return Page("Annotators", [block], {"annotators": people})
+
+
+def _named(person: Figures) -> str:
+    return f"{person['name']} (left out)" if person["excluded"] else str(person["name"])
+
+
 def own_page(project: Project, name: str) -> Page:
     """Only this person's labels are read, and nothing in it depends on which traces are gold."""
-    labels = columns.read(project.db, quiet, timed=True, annotator=name)
-    own = annotators.conduct_of(labels, labels.by(name)).get(0, {})
+    labels = columns.read(
+        project.db, quiet, timed=True, annotator=name, left_out=project.left_out()
+    )
+    own = annotators.conduct_of(labels, labels.by(name), project.settings.first_error).get(0, {})
     return Page("What is recorded about me", list(_own_blocks(name, own)), own)
 
 
@@ -52,18 +77,23 @@ def _blocks(people: Sequence[Figures]) -> Iterator[Block]:
     if not people:
         yield Text("Nobody has labelled anything yet.")
         return
-    names = [it["name"] + " (left out)" * it["excluded"] for it in people]
+    names = [_named(it) for it in people]
     yield from (Text(f"{it['name']} {sign}", "warning") for it in people for sign in _signs(it))
     if any(it["gold"]["accuracy"]["of"] or it["with_rest"]["units"] for it in people):
         yield from _accuracy(names, people)
     yield Text("Pace and suggestions", "heading")
     yield Table(
-        ("Annotator", "Labels", "Median time", "Overrode", "Confirmed too fast", "Bulk accepts"),
+        ("Annotator", "Labels", "Median time", "Overrode", "Confirmed too fast", "In bulk"),
         [
             (name, f"{it['labels']:,}", _median(it["pace"]), *_conduct(it))
             for name, it in zip(names, people, strict=True)
         ],
     )
+    if any(it["by_no_error"] for it in people):
+        counts = ", ".join(
+            f"{it['name']} {it['by_no_error']:,}" for it in people if it["by_no_error"]
+        )
+        yield Text(f'Of the labels in bulk, those given by "no error": {counts}.', "note")
     if any(it["hasty"]["of"] or it["signs"] for it in people):
         yield Text(
             f"Too fast is over {annotators.FASTEST_READING} characters a second, for the step and "
@@ -101,7 +131,7 @@ def _own_blocks(name: str, own: Figures) -> Iterator[Block]:
         )
         hows = [(HOW_IN_WORDS[How(how)], f"{count:,}") for how, count in own["by_how"].items()]
         yield Table(("How", "Labels"), hows)
-        titles = "Suggestions overridden", "Confirmed faster than it can be read", "Bulk accepts"
+        titles = "Suggestions overridden", "Confirmed faster than it can be read", "Given in bulk"
         rows = [("Median time on a step", _median(own["pace"]))]
         yield Table(("Figure", "Yours"), [*rows, *zip(titles, _conduct(own), strict=True)])
     else:
@@ -110,19 +140,20 @@ def _own_blocks(name: str, own: Figures) -> Iterator[Block]:
     yield Table(("Field", "Holds"), _STORED)
     yield Text(
         "Your tags, comments, rewrites, verdicts, flags, splits and merges are stored under your "
-        "name too. So is whatever you changed or undid: nothing is erased. Labels hold no time of "
+        "name too. So is whatever you changed or undid. Labels hold no time of "
         "day, and nothing records other keys, your screen or other programs."
     )
     yield Text(
-        "Whoever gets this file or its sync folder can see these figures, and can compare your "
-        "labels with other people's and with answers that they already know."
+        "Whoever gets this file can see these figures, and can compare your labels with other "
+        "people's and with answers that they already know. The client gets your labels, tags, "
+        "comments and rewrites under a pseudonym, without your pace or the reasons for your flags."
     )
 
 
 def _signs(person: Figures) -> Iterator[str]:
     words = {
         "hasty": ("hasty", "confirmed {} suggestions faster than the step can be read."),
-        "accepted_all": ("accepted_all", "accepted {} labels in bulk."),
+        "accepted_all": ("accepted_all", "gave {} labels in bulk."),
         "seldom_overrides": ("overridden", "overrode only {} suggestions."),
     }
     for sign in person["signs"]:

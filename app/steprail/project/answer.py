@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from steprail.assist.answers import final_answer, same_answer
-from steprail.domain.resolution import is_excluded
+from steprail.domain.people import is_excluded
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Trace
 from steprail.domain.work import Dossier

@@ -6,7 +6,7 @@ from its content, so it is the same whichever way round and however often files 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from steprail.domain.trace import Cut
@@ -27,14 +27,20 @@ class BaseCuts:
         self._stated: _Names = defaultdict(set)
         """On each of our traces, those whose work started from a cut that is written down."""
         self._read_until = 0
+        self._name_of: Callable[[str], str] = str
         self.differing: set[int] = set()
         """Our traces to which work has just come on another base cut."""
 
     @contextmanager
     def kept(
-        self, source: Returned, numbers: Mapping[int, int], other_cuts: Mapping[int, Cut]
+        self,
+        source: Returned,
+        numbers: Mapping[int, int],
+        other_cuts: Mapping[int, Cut],
+        name_of: Callable[[str], str],
     ) -> Iterator[None]:
         """Add the source's events inside this. `other_cuts` are its base cuts that differ."""
+        self._name_of = name_of
         _note_stated(self._stated, history.cut_events(self._ours, self._read_until))
         self._read_until = union.marks(self._ours).events
         with source.db.read() as theirs:
@@ -61,9 +67,10 @@ class BaseCuts:
     def _first_cuts(
         self, source: Returned, there: int, here: int, other: Cut | None, stated: set[str]
     ) -> Iterator[events.Imported]:
+        stated = set(map(self._name_of, stated))
         with source.db.read() as connection:
-            theirs = history.workers_on_steps(connection, there) - stated
-        stated_here = self._stated.get(here, set())
+            theirs = set(map(self._name_of, history.workers_on_steps(connection, there))) - stated
+        stated_here = set(map(self._name_of, self._stated.get(here, ())))
         ours = history.workers_on_steps(self._ours, here) - stated_here
         # A base cut may stay unsaid as long as it is the person's only one, and is ours.
         theirs = theirs if other else theirs & stated_here

@@ -6,10 +6,11 @@ from typing import Any
 
 from steprail.assist.sequence_rules import breaches
 from steprail.domain.figures import Block, Page, Table, Text
-from steprail.domain.resolution import is_excluded
+from steprail.domain.people import is_excluded
 from steprail.domain.sequence_rules import parse
 from steprail.domain.trace import Kind
 from steprail.project.answer import outcome
+from steprail.project.delivery import withheld
 from steprail.project.project import OnProgress, Project, quiet
 
 _MOST_ROWS = 40
@@ -39,7 +40,8 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
         facts = True, outcome(dossier, settings).word == "right", lead > 0, lead < 0
         for name, count in Counter(it.rule for it in found).items():
             tallies[name].update(dict(zip(_COUNTS, map(int, facts), strict=True)), breaches=count)
-        first += ({"id": trace.id, **it._asdict()} for it in found[: _MOST_ROWS - len(first)])
+        if not withheld(dossier, with_gold=False):
+            first += ({"id": trace.id, **it._asdict()} for it in found[: _MOST_ROWS - len(first)])
     total = sum(groups.values(), Counter())
     data: dict[str, Any] = {
         "traces_with_calls": total["traces"],

@@ -86,7 +86,7 @@ def _recut(project: Project) -> Iterator[tuple[int, Dossier]]:
         numbers = history.recut_traces(connection)
     for at in range(0, len(numbers), _PAGE):
         with project.db.read() as connection:
-            page = outlines.load(connection, numbers[at : at + _PAGE], with_suggestions=False)
+            page = outlines.load(connection, numbers[at : at + _PAGE])
         yield from page.items()
 
 

@@ -206,8 +206,9 @@ def prelabel_critic(
     if not model:
         raise SteprailError("Name a model with --model FILE.gguf, or `steprail model get starter`.")
     report, learner = CriticReport(), Learner(project)
+    numbers = project.numbers()
+    order = dict.fromkeys(chain(learner.history.update().labelled(), numbers))
     total = project.trace_count()
-    order = dict.fromkeys(chain(learner.history.update().labelled(), range(1, total + 1)))
     judge = Judge(model, project.settings, background=False, context=context)
     try:
         on_progress(0, f"loading {model.name}")
@@ -231,7 +232,7 @@ def prelabel_critic(
     if not trial.critic:
         report.withdrawn_traces = sum(map(len, criticism.withdraw(project)))
         return report
-    for page in pages(range(1, total + 1), 100):
+    for page in pages(numbers, 100):
         on_progress(page[0] / total, f"suggesting for trace {page[0]:,} of {total:,}")
         found = learner.suggest(page)
         criticism.save(project, found)

@@ -53,10 +53,8 @@ def summary_of(trace: Trace, curve: Curve) -> Mapping[str, Any]:
 
 def measured_pages(project: Project, on_progress: OnProgress) -> Iterator[dict[int, Dossier]]:
     """The traces that have counts, a few at a time."""
-    numbers: list[int] = []
-    for first, last in project.ranges():
-        with project.db.read() as connection:
-            numbers += measured.numbers(connection, first, last)
+    left_out = project.left_out()
+    numbers = [number for number in project.paged(measured.numbers) if number not in left_out]
     for start in range(0, len(numbers), _PAGE):
         on_progress(start / len(numbers), f"trace {start + 1:,} of {len(numbers):,}")
         with project.db.read() as connection:

@@ -90,6 +90,7 @@ class Disguise:
             step_extras={span: it for span, it in steps.items() if it},
             strategy=None,
             gold=False,
+            batch="",
             **answers,  # type: ignore[arg-type]
         )
 

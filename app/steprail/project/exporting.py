@@ -1,20 +1,26 @@
 """Exporting a project: streamed, and whole or not at all."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from steprail.domain.errors import SteprailError
+from steprail.domain.scope import Scope
 from steprail.domain.trace import Trace, digest
 from steprail.domain.words import counted
 from steprail.formats.writers import FORMATS as FORMATS
 from steprail.formats.writers.base import NEUTRAL_CHOICES as NEUTRAL_CHOICES
 from steprail.formats.writers.base import Format as Format
-from steprail.formats.writers.selection import Selection
+from steprail.formats.writers.selection import UNSETTLED, Selection
+from steprail.project.delivery import GOLD, HELD_BACK, Delivery
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.store.database import APPLICATION_ID
 from steprail.system.atomic import replacing
+
+_WHOLE_COPY = "This format is a whole copy, with real names, times, gold and held-back traces."
 
 
 @dataclass(frozen=True)
@@ -31,9 +37,28 @@ class ExportOptions:
     seed: int = 0
     card: bool = False
     resolved: bool = False
-    """One label a step: the ruling, else the majority's. A tie is left out."""
+    """One label a step in `potato` and the tables too, as the training formats have anyway."""
     keep_share: float = 0.5
     """For `roc`: the share of each problem's successes, and of its failures, to keep."""
+    per_annotator: bool = False
+    """One row for each person in the training formats too."""
+    with_gold: bool = False
+    internal: bool = False
+    """Real names and times, for the vendor alone."""
+    since: Path | str | Sequence[Path | str] = ()
+    """Earlier exports, whose unchanged rows are left out."""
+    batch: str | Sequence[str] = ()
+    where: str | Sequence[str] = ()
+    guidelines: str = ""
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.of(self.batch, self.where, self.guidelines)
+
+    @property
+    def earlier(self) -> list[Path]:
+        several = [self.since] if isinstance(self.since, Path | str) else self.since
+        return [Path(it) for it in several]
 
 
 @dataclass(frozen=True)
@@ -42,55 +67,83 @@ class ExportReport:
     notices: list[str]
     """What was cut or left out, counted."""
     files: list[Path]
+    rows: int
+    traces: int
+    ids: dict[str, list[str]]
+    """The traces behind each notice that is a count."""
+
+    def as_json(self) -> dict[str, Any]:
+        notices = [{"notice": it, "ids": self.ids.get(it, [])} for it in self.notices]
+        files = [str(it) for it in self.files]
+        return {"files": files, "rows": self.rows, "traces": self.traces, "notices": notices}
 
 
 def export(
-    project: Project, out: Path, options: ExportOptions, on_progress: OnProgress = quiet
+    project: Project, out: Path | str, options: ExportOptions, on_progress: OnProgress = quiet
 ) -> ExportReport:
-    format_ = _checked_format(options)
-    selection = _selection(project, format_, options, on_progress)
+    out, format_ = Path(out), _checked_format(options)
+    project = project.narrowed(options.scope)
     targets = _targets(out, options)
     cards = [out.with_name(f"{out.name}.card.md")] if options.card else []
     refuse_projects(project, [*targets, *cards])
-    card = None
-    if cards:
-        from steprail.project.data_card import DataCard  # It brings NumPy along.
-
-        card = DataCard(project, selection)
-    counts, traces = [0] * len(targets), 0
+    delivery = _delivery(project, format_, options, targets, on_progress)
+    counts = [0] * len(targets)
     worked_on = not (format_.every_trace or options.include_unverified)
     # No file is replaced until all are written.
     with ExitStack() as replacements:
         drafts = {path: replacements.enter_context(replacing(path)) for path in cards + targets}
         with ExitStack() as files:
             writers = [files.enter_context(format_.open(drafts[path], path)) for path in targets]
-            for dossier in project.dossiers(worked_on, on_progress):
+            for number, dossier in project.numbered(worked_on, on_progress, format_.lossless):
                 part = int(_held_out(dossier.trace, options))
-                before = counts[part]
-                for record in format_.records(dossier, selection):
+                for record in delivery.records(number, dossier):
                     writers[part](record)
                     counts[part] += 1
-                if counts[part] > before:
-                    traces += 1
-                    if card:
-                        card.add(dossier)
-        left_out = project.trace_count() - traces
-        selection.tally.note("Traces of the project that are not in the export", left_out)
+        delivery.finish(project)
         sizes = {
             path.name: counted(n, format_.unit) for path, n in zip(targets, counts, strict=True)
         }
-        if card:
-            chosen = asdict(options) | {"neutral": selection.neutral}
-            drafts[cards[0]].write_bytes(card.markdown(sizes, traces, chosen).encode())
-    notices = selection.tally.notices
-    notices += [
-        f"{path.name} holds no {format_.unit}s."
-        for path, n in zip(targets, counts, strict=True)
-        if not n
-    ]
+        if cards:
+            from steprail.project.data_card import markdown  # It brings NumPy along.
+
+            card = markdown(project, delivery, sizes, _described(options, delivery.selection))
+            drafts[cards[0]].write_bytes(card.encode())
+    empty = [path.name for path, n in zip(targets, counts, strict=True) if not n]
+    notices = delivery.tally.notices + [f"{name} holds no {format_.unit}s." for name in empty]
+    notices += advice(delivery)
+    if format_.lossless:
+        notices.append(_WHOLE_COPY)
     written = " and ".join(f"{sizes[path.name]} to {path}" for path in targets)
+    traces = len(delivery.numbers)
     summary = f"Wrote {written}, from {counted(traces, 'trace')}."
-    return ExportReport(summary, notices, [*targets, *cards])
+    files_written = [*targets, *cards]
+    return ExportReport(
+        summary, notices, files_written, delivery.rows, traces, delivery.tally.behind
+    )
+
+
+def advice(delivery: Delivery) -> list[str]:
+    """What the lead can do about what was left out. It is not for the client."""
+    changes, words = delivery.tally.changes, []
+    if not delivery.rows and any(GOLD in it for it in changes):
+        words.append("Gold tests the annotators, and is delivered only with --with-gold.")
+    if any(HELD_BACK in it for it in changes):
+        words.append("`steprail release`, or Team > Held-back traces, gives each one's reason.")
+    if UNSETTLED in changes:
+        words.append("Team > Adjudicate, in the window, opens the steps that await a ruling.")
+    return words
+
+
+def _described(options: ExportOptions, selection: Selection) -> dict[str, Any]:
+    """The options as they applied, without a real name or a folder of this computer."""
+    return asdict(options) | {
+        "neutral": selection.neutral,
+        "resolved": selection.resolved,
+        "annotator": options.annotator and selection.name_of(selection.annotator or ""),
+        "since": ", ".join(path.name for path in options.earlier),
+        "batch": ", ".join(options.scope.batches),
+        "where": ", ".join(options.scope.where),
+    }
 
 
 def refuse_projects(project: Project, targets: Iterable[Path]) -> None:
@@ -133,6 +186,8 @@ def _checked_format(options: ExportOptions) -> Format:
         )
     if options.resolved and options.annotator is not None:
         raise SteprailError("A resolved label is everyone's, so it cannot keep to one annotator.")
+    if options.resolved and options.per_annotator:
+        raise SteprailError("Rows are resolved or for each annotator. Choose one.")
     if not 0 < options.keep_share <= 1:
         raise SteprailError(f"The share to keep is above 0 and up to 1, not {options.keep_share}.")
     if not 0 <= options.test_share < 1:
@@ -140,37 +195,52 @@ def _checked_format(options: ExportOptions) -> Format:
     return format_
 
 
-def _selection(
-    project: Project, format_: Format, options: ExportOptions, on_progress: OnProgress
-) -> Selection:
-    if options.annotator in project.settings.excluded_annotators:
+def _delivery(
+    project: Project,
+    format_: Format,
+    options: ExportOptions,
+    targets: Sequence[Path],
+    on_progress: OnProgress,
+) -> Delivery:
+    people = project.people()
+    annotator = None if options.annotator is None else people.name_of(options.annotator)
+    if annotator in project.settings.excluded_annotators:
         raise SteprailError(
-            f"{options.annotator} is left out of exports by the setting excluded_annotators."
+            f"{annotator} is left out of exports by the setting excluded_annotators."
         )
-    if options.annotator is not None:
-        names = project.annotators()
-        # Someone who wrote only notes or rewrites is not in that list.
-        worked_on = (options.annotator in it.works for it in project.dossiers(worked_on=True))
-        if options.annotator not in names and not any(worked_on):
-            raise SteprailError(
-                f"Nobody called '{options.annotator}' has worked on this project. "
-                f"The annotators: {', '.join(names) or 'none yet'}."
-            )
+    if annotator is not None and annotator not in people:
+        raise SteprailError(
+            f"Nobody called '{annotator}' has worked on this project. "
+            f"The annotators: {', '.join(project.annotators()) or 'none yet'}."
+        )
+    everyones = annotator is None and (format_.by_group or not options.per_annotator)
     selection = Selection(
         project.settings,
-        options.include_unverified,
-        options.annotator,
-        options.neutral or format_.neutral_choices[0],
-        options.stop_at_first_error,
-        options.without_accepted_all,
-        options.resolved or (format_.by_group and options.annotator is None),
+        name_of=str if options.internal else cache(people.pseudonym),
+        include_unverified=options.include_unverified,
+        annotator=annotator,
+        neutral=options.neutral or format_.neutral_choices[0],
+        stop_at_first_error=options.stop_at_first_error,
+        without_accepted_all=options.without_accepted_all,
+        resolved=options.resolved or (format_.training and everyones),
+        with_gold=options.with_gold,
+        internal=options.internal,
     )
     if format_.by_group:
         from steprail.project.roc import choose
 
         chosen = choose(project, selection, options.keep_share, options.seed, on_progress)
         selection = replace(selection, chosen=chosen)
-    return selection
+    if not options.earlier:
+        return Delivery(format_, selection)
+    from steprail.formats.earlier_rows import EarlierRows
+
+    for path in options.earlier:
+        if path.resolve() in (target.resolve() for target in targets):
+            raise SteprailError(
+                f"{path} would be replaced by what is new since. Choose another name."
+            )
+    return Delivery(format_, selection, EarlierRows(options.earlier, format_.columns))
 
 
 def _targets(out: Path, options: ExportOptions) -> list[Path]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from steprail.domain.labels import How
-from steprail.project.project import Project
+from steprail.project.project import Project, in_pages
 from steprail.quality.standing import PROVERS
 from steprail.store import states
 
@@ -38,11 +38,17 @@ class History:
 
     def labelled(self) -> list[int]:
         """The latest first, and those with unaided labels before the rest."""
-        return list(dict.fromkeys(chain(reversed(self._unaided), reversed(self._aided))))
+        removed = self._project.left_out()
+        latest = dict.fromkeys(chain(reversed(self._unaided), reversed(self._aided)))
+        return [number for number in latest if number not in removed]
 
     def judged(self, most: int) -> list[int]:
         """Of the labelled traces that a model has judged, the latest `most` of either kind."""
-        kinds = (self._judged(list(reversed(it))) for it in (self._unaided, self._aided))
+        removed = self._project.left_out()
+        kinds = (
+            self._judged([number for number in reversed(it) if number not in removed])
+            for it in (self._unaided, self._aided)
+        )
         return list(dict.fromkeys(number for kind in kinds for number in islice(kind, most)))
 
     def unread(self, source: str) -> Iterator[int]:
@@ -63,4 +69,4 @@ _SWAYED = (How.CONFIRMED, How.OVERRIDDEN)
 
 
 def pages(numbers: Sequence[int], size: int = 25) -> Iterator[Sequence[int]]:
-    return (numbers[start : start + size] for start in range(0, len(numbers), size))
+    return in_pages(numbers, size)

@@ -8,7 +8,7 @@ from typing import Any
 from steprail.domain import rollouts
 from steprail.domain.figures import Block, Page, Plot, Series, Table, Text, interval
 from steprail.domain.labels import OUTCOMES
-from steprail.domain.resolution import holds_rulings, is_excluded
+from steprail.domain.people import holds_rulings, is_excluded
 from steprail.domain.rollouts import PATTERNS, BadCounts, Curve
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Trace
@@ -16,6 +16,8 @@ from steprail.domain.words import counted
 from steprail.domain.work import Dossier
 from steprail.project import curves
 from steprail.project.answer import outcome
+from steprail.project.audience import VENDOR, Audience
+from steprail.project.delivery import withheld
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.quality.chains import share
 from steprail.quality.importance import LEAST_ADVANTAGE, LEAST_PROBABILITY
@@ -54,7 +56,12 @@ class _Group:
         }
 
 
-def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
+def page(
+    project: Project,
+    by: str | None = None,
+    on_progress: OnProgress = quiet,
+    audience: Audience = VENDOR,
+) -> Page:
     whole, groups = _Group(), defaultdict[str, _Group](_Group)
     markers = defaultdict[tuple[str, str, str], Marker](Marker)
     sums: Counter[str] = Counter()
@@ -67,7 +74,8 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
             try:
                 curve = curves.curve_of(trace)
             except BadCounts as error:
-                bad.append(str(error))
+                if audience.internal or not withheld(dossier, with_gold=False):
+                    bad.append(str(error))
                 continue
             summary = curves.summary_of(trace, curve)
             sums["cut_off"] += curves.whole(summary.get("cut_off"))
@@ -82,10 +90,10 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
             sums["other_model"] += summary.get("model_wrote_trace") is False
             sums["common_differs"] += summary.get("common_is_final") is False
             sources[tuple(str(summary.get(it, "")) for it in ("model", "target", "assumed"))] += 1
-            hidden = project.settings.hides(trace)
+            hidden = project.settings.hides(trace) or withheld(dossier, with_gold=False)
             if not hidden and (not example or _interest(curve) > _interest(example[1])):
                 example = trace, curve
-            if marks := dict(_marks(dossier, project.settings)):
+            if marks := dict(_marks(dossier, project.settings, audience)):
                 measured = measure(curve, int(trace.key[:8], 16))
                 word = outcome(dossier, project.settings).word
                 for marker, scores in marks.items():
@@ -118,7 +126,7 @@ def _interest(curve: Curve) -> float:
 
 
 def _marks(
-    dossier: Dossier, settings: Settings
+    dossier: Dossier, settings: Settings, audience: Audience
 ) -> Iterator[tuple[tuple[str, str], Mapping[int, float]]]:
     """Each marker's kind and name, and its score for each step.
 
@@ -140,7 +148,7 @@ def _marks(
             if not is_excluded(name, settings.excluded_annotators):
                 crowds[_AIDED if aided else _UNAIDED].append(scores)
             if not aided:
-                yield ("person", name), scores
+                yield ("person", audience.name_of(name)), scores
     for crowd, people in crowds.items():
         yield crowd, {index: sum(it[index] for it in people) / len(people) for index in graded}
     judges = defaultdict[str, dict[int, float]](dict)

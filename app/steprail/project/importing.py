@@ -8,18 +8,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steprail.domain.errors import InputError, SteprailError
+from steprail.domain.people import IMPORTED
 from steprail.domain.settings import Settings
 from steprail.domain.work import Dossier
 from steprail.formats import potato_config
 from steprail.formats.containers import files_in
 from steprail.formats.potato_config import PotatoConfig
 from steprail.formats.readers import FORMATS as FORMATS
-from steprail.formats.readers import open_traces
+from steprail.formats.readers import TraceFile, open_traces
 from steprail.formats.readers.base import Attachment, dossier_of
 from steprail.formats.readers.base import ReadOptions as ReadOptions
 from steprail.formats.records import BadRecord, Broken, clean
+from steprail.project.batch_names import BatchNames
 from steprail.project.boundaries import CANDIDATES, BoundaryModel
-from steprail.project.intake import ImportReport as ImportReport
+from steprail.project.import_report import ImportReport as ImportReport
 from steprail.project.intake import Intake, with_steps
 from steprail.project.models import Model
 from steprail.project.project import OnProgress, Project, quiet
@@ -39,11 +41,13 @@ class ImportOptions:
     """A Potato task's YAML."""
     model: Model | None = None
     """For the `llm` strategy; else the project's."""
+    batch: str | None = None
+    """Else each file or folder that is named is a batch, under its own name."""
 
 
 def import_files(
     project: Project,
-    paths: Sequence[Path],
+    paths: Sequence[Path | str],
     options: ImportOptions | None = None,
     on_progress: OnProgress = quiet,
 ) -> ImportReport:
@@ -52,7 +56,8 @@ def import_files(
     config = _config(options, project.settings, report.notices)
     settings = _settings(project.settings, config, options)
     read = _reading(options, config, settings)
-    files = _in_order(_expand(paths or config.files, report.notices), config, read)
+    named = [Path(it) for it in paths] or list(config.files)
+    files = _in_order(_expand(named, report.notices), config, read)
     done, reached = 0, 0.0
 
     def tick(fraction: float) -> None:
@@ -69,7 +74,9 @@ def import_files(
             if config.settings:
                 project.configure(config.settings)
             intake = Intake(connection, settings, options.gold, report, chooser)
+            names = BatchNames(connection, options.batch, named)
             for path in files:
+                intake.start_batch(names.of(path), own_may_hold=options.batch is None)
                 _import_file(path, read, intake, options.skip_bad, tick)
                 done += 1
             intake.finish()
@@ -95,6 +102,8 @@ def _import_file(
     try:
         with open_traces(path, read) as file:
             for count, item in enumerate(file):
+                if not count:
+                    intake.unnamed_rows_are_resolved = _is_our_trl(file, read)
                 if count % _RECORDS_A_TICK == 0:
                     tick(file.source.fraction_read)
                 if broken := item if isinstance(item, Broken) else _take(intake, *item):
@@ -104,6 +113,11 @@ def _import_file(
             report.notices += [f"{path}: {notice}" for notice in _abridged(file.notices)]
     except InputError as error:
         refuse(error)
+
+
+def _is_our_trl(file: TraceFile, read: ReadOptions) -> bool:
+    """A `trl` export names nobody. Other files in that layout have no ids."""
+    return read.annotator == IMPORTED and {"id", "completions", "labels"} <= set(file.fields)
 
 
 def _take(intake: Intake, place: str, item: Dossier | Attachment) -> Broken | None:

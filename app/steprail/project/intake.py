@@ -1,62 +1,48 @@
 """Adding what a file holds to a project: new traces, and only the labels that are new."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import NamedTuple
 
 from steprail.domain.labels import Label, Suggestion
+from steprail.domain.people import People
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Span, Trace
-from steprail.domain.words import counted
+from steprail.domain.words import counted, first_few
 from steprail.domain.work import WHOLE, Dossier, Event, Sheet, Topic, Work
 from steprail.formats import limits
-from steprail.formats.readers.base import Attachment, dossier_of
+from steprail.formats.readers.base import Attachment
 from steprail.formats.records import BadRecord, leaves
-from steprail.project.project import update_progress
+from steprail.project import additions
+from steprail.project.import_report import ImportReport
+from steprail.project.matching import Matcher
 from steprail.segment import segment
 from steprail.segment.llm import Chooser, every_boundary
-from steprail.store import dossiers, events, properties, suggestions, traces
+from steprail.store import (
+    batches,
+    decisions,
+    dossiers,
+    events,
+    holds,
+    people,
+    progress,
+    properties,
+    suggestions,
+    traces,
+    union,
+)
+from steprail.store.batches import Addition
 from steprail.store.database import Connection
+from steprail.store.decisions import Kind, Withdrawal
 
-_BATCH_TRACES = 500
-_BATCH_CHARS = 4_000_000
-_MOST_LISTED = 10_000
+_PAGE_TRACES = 500
+_PAGE_CHARS = 4_000_000
 _MOST_META_KEYS = 500
-_MOST_NAMESAKES = 100
-"""An id that more traces share says nothing of which one is meant."""
-
-
-@dataclass
-class ImportReport:
-    records: int = 0
-    traces: int = 0
-    steps: int = 0
-    labels: int = 0
-    suggestions: int = 0
-    known: int = 0
-    """Records whose trace was in the project already."""
-    skipped_count: int = 0
-    skipped: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    fields: dict[Path, dict[str, str]] = field(default_factory=dict)
-    """For each file, the field that filled each role."""
-
-    def skip(self, why: str) -> None:
-        self.skipped_count += 1
-        if len(self.skipped) < _MOST_LISTED:
-            self.skipped.append(why)
-
-    @property
-    def summary(self) -> str:
-        words = (
-            f"Imported {counted(self.traces, 'trace')} with {counted(self.steps, 'step')}, "
-            f"{counted(self.labels, 'label')} and {counted(self.suggestions, 'suggestion')}."
-        )
-        if self.known:
-            verb = "was" if self.known == 1 else "were"
-            words += f" {self.known:,} {verb} already in the project."
-        return words + (f" Skipped {self.skipped_count:,}." if self.skipped_count else "")
+_OWN = "Rows of this project's own export, which add nothing to it"
+_ERASED = "Traces that were erased here, and stay so"
+_WITHDRAWN = "Traces that are withdrawn here, and stay so until `withdraw --undo`"
+_SHARED_IDS = "Different traces have the same id, and all were kept"
 
 
 def with_steps(
@@ -74,29 +60,30 @@ def with_steps(
     return replace(dossier, trace=trace), merged
 
 
-_Slot = tuple[int, str, Topic, Span]
-"""A trace's number, an annotator, and the value that an event sets."""
-
-
 class _Waiting(NamedTuple):
     key: str
     dossier: Dossier
     merged: int
+    batch: str
 
 
 @dataclass
 class _Changes:
-    """What a batch adds, by trace number."""
+    """What a page adds, by trace number."""
 
     traces: dict[int, Trace] = field(default_factory=dict)
     imported: list[events.Imported] = field(default_factory=list)
+    set_again: list[events.Imported] = field(default_factory=list)
+    """Where an earlier import was taken back, which an event with no counter would lose to."""
     suggested: list[tuple[int, Span, Suggestion]] = field(default_factory=list)
     touched: dict[int, Dossier] = field(default_factory=dict)
     gold: list[int] = field(default_factory=list)
+    added: list[tuple[int, str, Addition]] = field(default_factory=list)
+    released: set[tuple[int, str]] = field(default_factory=set)
 
 
 class Intake:
-    """Takes dossiers inside the caller's transaction, and writes them in batches."""
+    """Takes dossiers inside the caller's transaction, and writes them in pages."""
 
     def __init__(
         self,
@@ -107,47 +94,69 @@ class Intake:
         choose: Chooser = every_boundary,
     ) -> None:
         self.report, self._choose = report, choose
+        self.unnamed_rows_are_resolved = False
         self._connection, self._settings, self._gold = connection, settings, gold
-        self._batch: list[_Waiting] = []
-        self._batch_chars = 0
-        self._batch_ids: dict[str, dict[str, Dossier]] = {}
-        """The first dossier of each waiting trace, by its id and then its key."""
+        self._batch, self._own_may_hold = "", True
+        self._page: list[_Waiting] = []
+        self._page_chars = 0
+        self._matcher, self._people = Matcher(connection), people.load(connection)
+        self._erased = decisions.erased_keys(connection)
+        self._withdrawn = decisions.withdrawals(connection)
         self._meta_keys = dict.fromkeys(properties.get(connection, "meta_keys", []))
-        self._shared_ids: dict[str, None] = {}
+        self._noticed: dict[str, dict[str, None]] = defaultdict(dict)
+        """The ids that each notice lists."""
         self._merged: list[int] = []
-        self._conflicts = self._by_position = 0
+        self._conflicts = 0
+
+    def start_batch(self, name: str, own_may_hold: bool) -> None:
+        """With `own_may_hold`, a trace from a `steprail` export stays in its own batch."""
+        self._batch, self._own_may_hold = name, own_may_hold
 
     def take(self, item: Dossier | Attachment) -> None:
-        dossier = self._attach(item) if isinstance(item, Attachment) else item
-        dossier, merged = with_steps(dossier, self._settings, self._choose)
-        trace, key = dossier.trace, dossier.trace.key
-        self._batch.append(_Waiting(key, dossier, merged))
-        self._batch_ids.setdefault(trace.id, {}).setdefault(key, dossier)
-        self._batch_chars += _weight(trace)
+        if self._matcher.is_own_delivery(item, self._people, self.unnamed_rows_are_resolved):
+            self._pass_over(_OWN, item.id if isinstance(item, Attachment) else item.trace.id)
+            return
+        if isinstance(item, Attachment):
+            item = self._matcher.attach(
+                item._replace(annotator=self._people.name_of(item.annotator))
+            )
+        key = item.trace.key
+        if key in self._erased:
+            self._pass_over(_ERASED, item.trace.id)
+            return
+        dossier, merged = with_steps(_filed(item, self._people), self._settings, self._choose)
+        own = item.trace.batch if self._own_may_hold and key not in self._withdrawn else ""
+        trace = dossier.trace = replace(dossier.trace, batch=own or self._batch)
+        self._page.append(_Waiting(key, dossier, merged, self._batch))
+        self._matcher.waiting.setdefault(trace.id, {}).setdefault(key, dossier)
+        self._page_chars += _weight(trace)
         self.report.records += 1
-        if len(self._batch) >= _BATCH_TRACES or self._batch_chars >= _BATCH_CHARS:
+        if len(self._page) >= _PAGE_TRACES or self._page_chars >= _PAGE_CHARS:
             self._flush()
+
+    def _pass_over(self, why: str, trace_id: str) -> None:
+        self.report.records += 1
+        self._noticed[why][trace_id] = None
 
     def finish(self) -> None:
         self._flush()
+        decisions.apply_withdrawals(self._connection)
         notices = self.report.notices
         if self.report.traces:
             keys = list(self._meta_keys)[:_MOST_META_KEYS]
             properties.put(self._connection, "meta_keys", keys)
-        if ids := list(self._shared_ids):
-            listed = ", ".join(ids[:10]) + (f" and {len(ids) - 10:,} more" if ids[10:] else "")
-            notices.append(f"Different traces have the same id, and all were kept: {listed}.")
+        notices += [f"{words}: {first_few(list(ids))}." for words, ids in self._noticed.items()]
         if self._merged:
             notices.append(
                 f"In {counted(len(self._merged), 'trace')} with more steps than "
                 f"max_steps={self._settings.max_steps}, the shortest neighbours were merged "
                 f"({counted(sum(self._merged), 'merge')})."
             )
-        if self._by_position:
+        if by_position := self._matcher.by_position:
             notices.append(
-                f"The labels of {counted(self._by_position, 'record')} have no step text, and "
-                "were placed by position on steps that Steprail cut. The tool that made them may "
-                "have cut elsewhere: check a few."
+                f"The labels of {counted(by_position, 'record')} have no step text, and were "
+                "placed by position on steps that Steprail cut. The tool that made them may have "
+                "cut elsewhere: check a few."
             )
         if self._conflicts:
             notices.append(
@@ -155,46 +164,16 @@ class Intake:
                 "annotator already has. The project's labels and notes were kept."
             )
 
-    def _attach(self, item: Attachment) -> Dossier:
-        """Find the trace, and the cut, that labels by id and index speak of."""
-        namesakes = self._namesakes(item.id, item.annotator)
-        fitting = [(it.trace, cut) for it in namesakes or () if (cut := _fitting_cut(it, item))]
-        if item.trace and len(fitting) > 1:
-            fitting = [it for it in fitting if it[0].text == item.trace.text] or fitting
-        if len(fitting) == 1:
-            trace, cut = fitting[0]
-            dossier = dossier_of(trace, item.annotator, item.said, cut)
-            unchecked = all(said.text is None for said in item.said)
-            self._by_position += bool(item.said and unchecked and trace.strategy)
-            return dossier
-        if item.trace and not fitting:
-            return dossier_of(item.trace, item.annotator, item.said)
-        if fitting or namesakes is None:
-            raise BadRecord(f"several traces have the id '{item.id}', so its labels have no place")
-        if namesakes:
-            raise BadRecord(f"its steps differ from those of the project's trace '{item.id}'")
-        raise BadRecord(f"no trace has the id '{item.id}'; import the traces before their labels")
-
-    def _namesakes(self, trace_id: str, annotator: str) -> list[Dossier] | None:
-        """The traces with this id, stored or waiting; None if there are too many."""
-        found = dict(self._batch_ids.get(trace_id, {}))
-        numbers = traces.numbers_by_id(self._connection, trace_id, _MOST_NAMESAKES)
-        if len(found) + len(numbers) >= _MOST_NAMESAKES:
-            return None
-        if numbers:
-            stored = dossiers.load(self._connection, numbers, annotator).values()
-            found |= {dossier.trace.key: dossier for dossier in stored}
-        return list(found.values())
-
     def _flush(self) -> None:
-        connection, batch = self._connection, self._batch
-        numbers = traces.numbers_by_key(connection, [waiting.key for waiting in batch])
-        ids = traces.ids_in_use(connection, list(self._batch_ids))
+        connection, page = self._connection, self._page
+        numbers = traces.numbers_by_key(connection, [waiting.key for waiting in page])
+        ids = traces.ids_in_use(connection, list(self._matcher.waiting))
+        self._revive([it for it in page if it.key in numbers], numbers)
         held = dossiers.load(connection, list(numbers.values()))
         ever_set = events.ever_set(connection, list(held))
-        self._batch, self._batch_chars, self._batch_ids = [], 0, {}
+        self._page, self._page_chars, self._matcher.waiting = [], 0, {}
         stored, changes = traces.count(connection), _Changes()
-        for key, dossier, merged in batch:
+        for key, dossier, merged, batch in page:
             if key in numbers:
                 self.report.known += 1
             else:
@@ -203,70 +182,129 @@ class Intake:
                 held[numbers[key]] = Dossier(dossier.trace)
                 self._count_new(dossier.trace, merged, ids)
             number = numbers[key]
-            for name, event in self._unset_events(number, held[number], dossier, ever_set):
-                changes.imported.append(events.Imported(number, key, name, event))
-                changes.touched[number] = held[number]
-            for span, suggestion in _new_suggestions(held[number], dossier):
-                changes.suggested.append((number, span, suggestion))
-                changes.touched[number] = held[number]
-            if self._gold or dossier.trace.gold:
-                changes.gold.append(number)
+            added = self._add(number, key, held[number], dossier, ever_set, changes)
+            if added and held[number].trace.batch != dossier.trace.batch:
+                changes.added.append((number, batch, added))
+                self.report.batches[batch] = None
         self._write(changes)
 
-    def _count_new(self, trace: Trace, merged: int, ids_in_use: set[str]) -> None:
-        if trace.id in ids_in_use:
-            self._shared_ids[trace.id] = None
-        ids_in_use.add(trace.id)
-        if merged:
-            self._merged.append(merged)
-        self.report.steps += sum(step.graded for step in trace.steps)
-        if len(self._meta_keys) < _MOST_META_KEYS:
-            self._meta_keys.update((name, None) for name, _ in leaves(trace.meta))
-
-    def _unset_events(
-        self, number: int, known: Dossier, read: Dossier, ever_set: set[_Slot]
-    ) -> Iterable[tuple[str, Event]]:
-        """Applies and yields what is new. Even a cleared label is the person's own decision."""
+    def _add(
+        self,
+        number: int,
+        key: str,
+        known: Dossier,
+        read: Dossier,
+        ever_set: dict[events.Slot, bool],
+        changes: _Changes,
+    ) -> Addition:
+        """Applies what is new. Even a cleared label is the person's own decision, and stays."""
+        added = Addition(suggestions=list(_new_suggestions(known, read)))
         for name, work in read.works.items():
             own = known.works.setdefault(name, Work())
             for event in _events(known.sheet(name), work, read.trace.steps):
                 slot = number, name, event.topic, event.span
-                if slot in ever_set:
+                if ever_set.get(slot):
                     self._conflicts += _differs(own, event)
-                else:
-                    ever_set.add(slot)
-                    own.apply(event)
-                    yield name, event
+                    continue
+                waiting = changes.set_again if slot in ever_set else changes.imported
+                waiting.append(events.Imported(number, key, name, event))
+                ever_set[slot] = True
+                own.apply(event)
+                added.events.append((name, event))
+                if event.topic is Topic.REVIEW and name in read.released:
+                    changes.released.add((number, name))
+        changes.suggested += [(number, *it) for it in added.suggestions]
+        if added:
+            changes.touched[number] = known
+        if (self._gold or read.trace.gold) and not known.trace.gold:
+            changes.gold.append(number)
+            known.trace, added.gold = replace(known.trace, gold=True), True
+        return added
+
+    def _revive(self, known: list[_Waiting], numbers: dict[str, int]) -> None:
+        """A trace whose import was taken back comes again as this file has it."""
+        connection = self._connection
+        for key, read, _, _ in known:
+            if key not in self._withdrawn:
+                continue
+            if self._withdrawn[key] != Withdrawal.WITH_ITS_BATCH or read.trace.withdrawn:
+                self._noticed[_WITHDRAWN][read.trace.id] = None
+                continue
+            number = numbers[key]
+            old = dossiers.load(connection, [number])[number]
+            imported = events.imported_values(connection, number)
+            later = [
+                it for _, added in batches.of_traces(connection, [number]) for it in added.events
+            ]
+            first = Addition([it for it in imported if it not in later])
+            additions.remove(connection, [(number, first)], self._settings)
+            worked_on = events.works(connection, [number])[number]
+            steps = old.trace.steps if worked_on else read.trace.steps
+            union.revise(connection, number, old.trace, replace(read.trace, steps=steps))
+            traces.set_batch(connection, number, read.trace.batch)
+            decisions.record(connection, Kind.WITHDRAWAL, [(key, Withdrawal.UNDONE)])
+            del self._withdrawn[key]
+            self._count_new(replace(read.trace, steps=steps), 0, set())
+            self.report.traces += 1
+            self.report.known -= 1
+
+    def _count_new(self, trace: Trace, merged: int, ids_in_use: set[str]) -> None:
+        if trace.id in ids_in_use:
+            self._noticed[_SHARED_IDS][trace.id] = None
+        ids_in_use.add(trace.id)
+        if merged:
+            self._merged.append(merged)
+        self.report.steps += sum(step.graded for step in trace.steps)
+        self.report.batches[trace.batch] = None
+        if len(self._meta_keys) < _MOST_META_KEYS:
+            self._meta_keys.update((name, None) for name, _ in leaves(trace.meta))
 
     def _write(self, changes: _Changes) -> None:
         connection, report = self._connection, self.report
         traces.add(connection, changes.traces)
         events.append_imported(connection, changes.imported)
+        for number, _, name, event in changes.set_again:
+            events.append(connection, number, name, [event])
         suggestions.save(connection, changes.suggested)
-        update_progress(connection, changes.touched, self._settings)
+        progress.update(connection, changes.touched, self._settings)
+        batches.note(connection, changes.added)
         if changes.gold:
             traces.mark_gold(connection, changes.gold)
+        withdrawn = [
+            (it.key, Withdrawal.BY_ITSELF) for it in changes.traces.values() if it.withdrawn
+        ]
+        decisions.record(connection, Kind.WITHDRAWAL, withdrawn)
+        flags = holds.on(connection, {number for number, _ in changes.released})
+        released = [(n, it) for n, it, _ in flags if (n, it.annotator) in changes.released]
+        tokens = [(changes.touched[number].trace.key, hold.token) for number, hold in released]
+        decisions.record(connection, Kind.RELEASE, tokens)
         report.traces += len(changes.traces)
-        report.labels += sum(it.event.topic is Topic.LABEL for it in changes.imported)
+        written = changes.imported + changes.set_again
+        report.labels += sum(it.event.topic is Topic.LABEL for it in written)
         report.suggestions += len(changes.suggested)
+
+
+def _filed(dossier: Dossier, known: People) -> Dossier:
+    """Each person's work under their one name. Two spellings' work is joined."""
+    if all(known.admit(name) == name for name in dossier.works):
+        return dossier
+    works: dict[str, Work] = {}
+    for name, work in dossier.works.items():
+        own = works.setdefault(known.admit(name), Work())
+        for event in work.events():
+            if additions.value_in(own, event) is None:
+                own.apply(event)
+            elif event.topic is Topic.LABEL and _differs(own, event):
+                raise BadRecord(
+                    f"'{known.name_of(name)}', in two spellings, gives a step two labels"
+                )
+    return replace(dossier, works=works, released=set(map(known.name_of, dossier.released)))
 
 
 def _weight(trace: Trace) -> int:
     """Roughly the memory that a waiting trace takes, in characters."""
     meta = sum(len(v) if isinstance(v, str) else len(repr(v)) for v in trace.meta.values())
     return len(trace.text) + len(trace.problem) + meta + 100 * len(trace.steps)
-
-
-def _fitting_cut(known: Dossier, item: Attachment) -> Cut | None:
-    """The annotator's own cut or else the trace's, if its steps are those that the file quotes."""
-    trace = known.trace
-    if item.trace and item.trace.problem not in ("", trace.problem):
-        return None
-    quoted = [(said.index, said.text) for said in item.said if said.text is not None]
-    for cut in (known.sheet(item.annotator).steps, trace.steps):
-        if all(0 <= i < len(cut) and trace.text_of(cut[i]) == text for i, text in quoted):
-            return cut
-    return None
 
 
 def _events(sheet: Sheet, work: Work, steps: Cut) -> list[Event]:
@@ -293,9 +331,7 @@ def _new_suggestions(known: Dossier, read: Dossier) -> Iterable[tuple[Span, Sugg
 
 
 def _differs(work: Work, event: Event) -> bool:
-    if isinstance(event.value, Label):
-        held = work.labels.get(event.span)
-        return held is None or held.reward is not event.value.reward
-    if event.topic is Topic.NOTE:
-        return work.notes.get(event.span) != event.value
-    return (work.cut if event.topic is Topic.CUT else work.review) != event.value
+    held = additions.value_in(work, event)
+    if isinstance(held, Label) and isinstance(event.value, Label):
+        return held.reward is not event.value.reward
+    return held != event.value

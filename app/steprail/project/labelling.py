@@ -28,9 +28,13 @@ class Labeller:
     def __init__(self, project: Project, annotator: str, saver: Saver | None = None) -> None:
         if not annotator.strip():
             raise SteprailError("Labels need an annotator's name.")
-        self.project, self.annotator, self.saver = project, annotator.strip(), saver
-        self.withdrawn: Collection[int] = ()
-        """Traces that the lead took back, which moving on passes over."""
+        self.project, self.annotator, self.saver = (
+            project,
+            project.people().name_of(annotator),
+            saver,
+        )
+        self.reassigned: Collection[int] = ()
+        """Traces that the lead dealt to someone else, which moving on passes over."""
         self._sheets: dict[int, Sheet] = {}
         self._undo: list[Action] = []
         self._redo: list[Action] = []
@@ -61,6 +65,10 @@ class Labeller:
     def forget(self) -> None:
         """Read the sheets afresh, after an import or another change from outside."""
         self._sheets.clear()
+        self.annotator = self.project.people().name_of(self.annotator)
+        erased = self.project.left_out(withdrawn_too=False)
+        for history in (self._undo, self._redo):
+            history[:] = [action for action in history if action.trace not in erased]
 
     def add_suggestions(self, number: int, new: Iterable[tuple[Span, Suggestion]]) -> None:
         if sheet := self.loaded(number):

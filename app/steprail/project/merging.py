@@ -1,123 +1,29 @@
 """Merging packs and copies into a project: a union of events, of all the files or of none."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from steprail.domain.errors import InputError, SteprailError
-from steprail.domain.figures import Block, Page, Table, Text
-from steprail.domain.resolution import holds_rulings
+from steprail.domain.people import People, holds_rulings
 from steprail.domain.settings import SPECS
-from steprail.domain.words import counted
-from steprail.project import conflicts, packs, returns
+from steprail.domain.words import counted, first_few
+from steprail.project import conflicts, erasing, held_back, packs, returns
 from steprail.project.absorbing import Absorber, refresh_progress
-from steprail.project.conflicts import Conflict
+from steprail.project.merge_report import Change, MergeReport
 from steprail.project.project import SUFFIX, OnProgress, Project, quiet
 from steprail.project.returns import Returned
 from steprail.project.snapshots import take_snapshot
-from steprail.store import bulk, deals, queue, union
+from steprail.store import bulk, deals, people, queue, traces, union
 from steprail.store.database import Connection
+from steprail.store.tables import ERASED, WITHDRAWN
 
 _CHECKING, _TAKING = 0.05, 0.7
 """The shares of a merge's time; the rest goes to counting."""
-_MOST_SHOWN = 50
 _MEANING = ("mode", "allow_neutral", "carried_error", "guidelines")
 """The settings that change what a label says."""
-
-
-class Change(NamedTuple):
-    """What a merge does to one person's work."""
-
-    annotator: str
-    events: int
-    added: int
-    changed: int
-    cleared: int
-    finished: int
-    """Traces, after the merge."""
-    dealt: int
-
-
-@dataclass
-class MergeReport:
-    files: int = 0
-    dry_run: bool = False
-    traces: int = 0
-    suggestions: int = 0
-    people: list[Change] = field(default_factory=list)
-    conflicts: list[Conflict] = field(default_factory=list)
-    """All that stand, old and new."""
-    settings: list[str] = field(default_factory=list)
-    """The settings that a top-up changed."""
-    sent_back: int = 0
-    withdrawn: int = 0
-    answered: int = 0
-    """Traces that were sent back, and have been looked at again."""
-    notices: list[str] = field(default_factory=list)
-
-    @property
-    def events(self) -> int:
-        return sum(it.events for it in self.people)
-
-    @property
-    def new_conflicts(self) -> list[Conflict]:
-        return [it for it in self.conflicts if it.new]
-
-    @property
-    def summary(self) -> str:
-        added, changed, cleared = (
-            sum(getattr(it, count) for it in self.people)
-            for count in ("added", "changed", "cleared")
-        )
-        parts = [
-            added and counted(added, "new label"),
-            changed and counted(changed, "changed label"),
-            cleared and counted(cleared, "cleared label"),
-            self.events and not (added or changed or cleared) and counted(self.events, "edit"),
-            self.traces and counted(self.traces, "new trace"),
-            self.suggestions and counted(self.suggestions, "suggestion"),
-            self.sent_back and f"{counted(self.sent_back, 'trace')} sent back",
-            self.withdrawn and f"{counted(self.withdrawn, 'trace')} withdrawn",
-            self.answered and f"{counted(self.answered, 'trace')} looked at again",
-            "guidelines" in self.settings and "new guidelines",
-            set(self.settings) - {"guidelines"} and "new settings",
-            self.new_conflicts and counted(len(self.new_conflicts), "conflict"),
-        ]
-        news = ", ".join(part for part in parts if isinstance(part, str)) or "nothing new"
-        files = counted(self.files, "file")
-        return (
-            f"Merging {files} would bring {news}." if self.dry_run else f"Merged {files}: {news}."
-        )
-
-    def as_json(self) -> dict[str, Any]:
-        listed = {
-            "people": [it._asdict() for it in self.people],
-            "conflicts": [it._asdict() for it in self.conflicts],
-        }
-        return {**vars(self), "events": self.events, **listed}
-
-    def table(self) -> Table:
-        rows = [
-            [
-                it.annotator,
-                *(f"{count:,}" for count in (it.added, it.changed, it.cleared)),
-                f"{it.finished:,} of {it.dealt:,}" if it.dealt else f"{it.finished:,}",
-            ]
-            for it in self.people
-        ]
-        return Table(("Annotator", "New labels", "Changed", "Cleared", "Traces finished"), rows)
-
-    def page(self, every_conflict: bool = False) -> Page:
-        blocks: list[Block] = [Text(self.summary), *[self.table()] * bool(self.people)]
-        listed = self.conflicts if every_conflict else self.new_conflicts
-        if listed:
-            blocks += conflicts.page(listed, None if every_conflict else _MOST_SHOWN).blocks
-        if older := len(self.conflicts) - len(listed):
-            blocks.append(Text(f"From earlier merges: {counted(older, 'conflict')}.", "note"))
-        return Page("Merge", blocks, self.as_json())
 
 
 class _Undo(Exception):
@@ -148,6 +54,8 @@ def merge(
                     raise _Undo
         finally:
             project.reload()  # A top-up's settings may have been rolled back.
+    if not dry_run and erasing.is_unfinished(project):
+        report.notices += erasing.finish(project)
     return report
 
 
@@ -159,10 +67,11 @@ def _unite(
     report: MergeReport,
     on_progress: OnProgress,
 ) -> None:
-    before, settings, owner = union.marks(connection), project.settings, packs.owner(project)
-    totals = queue.totals_by_annotator(connection)
+    before, settings = union.marks(connection), project.settings
+    totals, removed = queue.totals_by_annotator(connection), traces.removed(connection)
+    holds = {(it.number, hold.token) for it in held_back.find(project) for hold in it.holds}
     with (
-        _remarks_counted(connection, owner, report),
+        _remarks_counted(project, connection, report),
         union.counting_replaced(connection, before.events) as replaced,
     ):
         absorber = Absorber(project, connection, _Meter(on_progress, _CHECKING, _TAKING, rows))
@@ -171,7 +80,7 @@ def _unite(
             last = union.marks(connection).events
             absorber.take(source)
             arrived += (own := union.events_since(connection, last))
-            report.notices += _other_names(source, own)
+            report.notices += _other_names(source, own, absorber.people)
     if recut := len(absorber.cuts.differing):
         report.notices.append(
             f"In {counted(recut, 'trace')}, work was done on other steps than this project now "
@@ -179,19 +88,37 @@ def _unite(
             "and only identical steps are compared."
         )
     touched = union.touched_since(connection, before, not project.settings.require_verification)
+    touched = sorted({*touched, *absorber.refiled})
     meter = _Meter(on_progress, _CHECKING + _TAKING, 1 - _CHECKING - _TAKING, len(touched))
     refresh_progress(connection, touched, project.settings, meter)
     after, now = union.marks(connection), queue.totals_by_annotator(connection)
     report.traces = after.traces - before.traces
     report.suggestions = after.suggestions - before.suggestions
     report.settings = [it for it in SPECS if getattr(settings, it) != getattr(project.settings, it)]
-    for name, count in sorted(arrived.items()):
+    _count_removed(report, removed, traces.removed(connection), before.traces)
+    if not packs.stamp(connection):
+        held = held_back.find(project)
+        report.held_back = [
+            it for it in held if any((it.number, h.token) not in holds for h in it.holds)
+        ]
+    name_of = absorber.people.name_of
+    for name in sorted(set(map(name_of, arrived))):
+        count = sum(own for spelling, own in arrived.items() if name_of(spelling) == name)
+        had = sum(own.labelled_steps for it, own in totals.items() if name_of(it) == name)
         changed, cleared = replaced.changed[name], replaced.cleared[name]
-        added = max(0, now[name].labelled_steps - totals[name].labelled_steps + cleared)
-        held, done = deals.held(connection, name), queue.worked_on(connection, name)
-        finished = sum(done.get(number, False) for number in held or done)
-        report.people.append(Change(name, count, added, changed, cleared, finished, len(held)))
+        added = max(0, now[name].labelled_steps - had + cleared)
+        dealt, done = deals.held(connection, name), queue.worked_on(connection, name)
+        finished = sum(done.get(number, False) for number in dealt or done)
+        report.people.append(Change(name, count, added, changed, cleared, finished, len(dealt)))
     report.conflicts = conflicts.find(project, before.events)
+
+
+def _count_removed(
+    report: MergeReport, before: Mapping[int, int], now: Mapping[int, int], last: int
+) -> None:
+    changed = [how for number, how in now.items() if number <= last and before.get(number) != how]
+    report.withdrawn, report.erased = changed.count(WITHDRAWN), changed.count(ERASED)
+    report.put_back = len(before.keys() - now.keys())
 
 
 class _Meter:
@@ -208,16 +135,18 @@ class _Meter:
 
 @contextmanager
 def _remarks_counted(
-    connection: Connection, owner: str | None, report: MergeReport
+    project: Project, connection: Connection, report: MergeReport
 ) -> Iterator[None]:
+    owner = packs.owner(project)
     before = deals.of(connection, owner) if owner else {}
     answered = deals.count(connection, deals.State.ANSWERED)
     yield
+    owner = packs.owner(project)  # A top-up may have renamed them.
     report.answered = max(0, deals.count(connection, deals.State.ANSWERED) - answered)
     for number, deal in deals.of(connection, owner).items() if owner else ():
         old = before.get(number)
         report.sent_back += deal.state == deals.State.SENT_BACK and deal != old
-        report.withdrawn += not deal.state and bool(old and old.state)
+        report.reassigned += not deal.state and bool(old and old.state)
 
 
 def _place(source: Returned) -> tuple[Any, ...]:
@@ -231,7 +160,7 @@ def _place(source: Returned) -> tuple[Any, ...]:
 def _differences(project: Project, sources: Sequence[Returned]) -> Iterator[str]:
     """What the person should know about the files before they are merged."""
     owner, ours = packs.owner(project), project.settings
-    if strangers := [it for it in sources if owner and it.owner != owner]:
+    if strangers := [it for it in sources if owner and not _is_by(it, owner, project)]:
         yield (
             f"This is {owner}'s pack, and takes in other people's traces and labels from "
             f"{_named(strangers)}. Returned packs are usually merged into the lead's project."
@@ -248,13 +177,20 @@ def _differences(project: Project, sources: Sequence[Returned]) -> Iterator[str]
         )
 
 
+def _is_by(source: Returned, name: str, project: Project) -> bool:
+    """Either file may be the one that knows of a rename."""
+    with source.db.read() as connection:
+        theirs = people.load(connection)
+    owner = source.owner or ""
+    return project.people().name_of(owner) == name or theirs.name_of(name) == owner
+
+
 def _named(sources: Sequence[Returned]) -> str:
-    names = [it.path.name for it in sources]
-    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
+    return first_few([it.path.name for it in sources], 3)
 
 
-def _other_names(source: Returned, arrived: Counter[str]) -> Iterator[str]:
-    if source.owner and (others := sorted(set(arrived) - {source.owner})):
+def _other_names(source: Returned, arrived: Counter[str], known: People) -> Iterator[str]:
+    if source.owner and (others := sorted(set(arrived) - {known.name_of(source.owner)})):
         rulings = " These include rulings." * any(map(holds_rulings, others))
         yield (
             f"{source.path.name} is {source.owner}'s pack, and also brings work under the name "

@@ -88,7 +88,7 @@ def _readings(dossier: Dossier, settings: Settings) -> Iterator[tuple[str, _Read
     own_cuts = ([s.span for s in w.cut if s.graded] for w in dossier.works.values() if w.cut)
     read = max((spans, *own_cuts), key=lambda cut: sum(span in cast for span in cut))
     results = (resolve(cast.get(span, {})) for span in read)
-    yield _PEOPLE, [it and it.reward is Reward.INCORRECT for it in results]
+    yield _PEOPLE, [None if it is None else it is Reward.INCORRECT for it in results]
     claims = map(checks_by_step(trace, trace.steps).get, spans)
     yield _CHECKER, [not all(it.holds for it in found) if found else None for found in claims]
     judges: dict[str, list[bool | None]] = defaultdict(lambda: [None] * len(spans))

@@ -7,7 +7,7 @@ and missing a top-up costs nothing.
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import count
@@ -15,12 +15,25 @@ from pathlib import Path
 
 from steprail.domain.dealing import Card, name_fault
 from steprail.domain.errors import InputError
+from steprail.domain.people import People
 from steprail.domain.work import Dossier
 from steprail.project import absorbing, packs, returns
 from steprail.project.dealing import Plan
 from steprail.project.disguise import Disguise
 from steprail.project.project import SUFFIX, OnProgress, Project, quiet
-from steprail.store import copies, deals, dossiers, history, properties, suggestions, traces, union
+from steprail.store import (
+    copies,
+    deals,
+    decisions,
+    dossiers,
+    history,
+    people,
+    properties,
+    suggestions,
+    traces,
+    union,
+)
+from steprail.store.decisions import Decision
 from steprail.system.atomic import WriteError
 
 _PAGE = 100
@@ -74,7 +87,7 @@ def hand_in(project: Project, folder: Path, on_progress: OnProgress = quiet) -> 
     """Write a sealed copy and read it back. A file with work that this lacks is left alone."""
     owner = packs.owner(project)
     stem = owner or ("work" if name_fault(project.path.stem) else project.path.stem)
-    names = (folder / f"{stem}{f'-{n}' * (n > 1)}{SUFFIX}" for n in count(1))
+    names = (folder / (f"{stem}-{n}{SUFFIX}" if n > 1 else stem + SUFFIX) for n in count(1))
     target = next(it for it in names if not _taken(it) or returns.may_replace(project, it, owner))
     with copies.copying(project.db, target, lambda done: on_progress(done, target.name)) as draft:
         last = union.marks(draft.connection).events
@@ -112,12 +125,17 @@ def _build(
     numbers = {card.number: number for number, card in enumerate(hand, 1)}
     settings = replace(project.settings, excluded_annotators=(), pack_meta_keys=())
     with project.db.read() as lead:
-        dealt, last = deals.every(lead, name), union.marks(lead).events
+        dealt = [*deals.every(lead, name), *(it for it in plan.changes if it.annotator == name)]
+        last, known = union.marks(lead).events, people.load(lead)
+        decided = _concerning(name, {it.key for it in dealt}, decisions.every(lead), known)
+    spellings = {name, *(it for it in known.spellings if known.name_of(it) == name)}
     with Project(path, create=True) as pack, pack.db.write() as connection:
         properties.put(connection, "project_id", project.id)
         properties.put(connection, "pack", packs.Stamp(name, plan.round))
         pack.configure(settings.as_json())
-        deals.save(connection, [*dealt, *(it for it in plan.changes if it.annotator == name)])
+        deals.save(connection, dealt)
+        decisions.save(connection, decided)
+        people.settle(connection, people.load(connection, spellings))
         for page in _pages(project, hand):
             shown = {numbers[number]: disguise.trace(it.trace) for number, it in page.items()}
             traces.add(connection, shown)
@@ -132,11 +150,24 @@ def _build(
             )
             yield max(shown) / len(hand)
         absorbing.note_dealt_suggestions(connection)
-        for rows in union.events_of(project.db, name, last):
+        for rows in union.events_of(project.db, spellings, last):
             union.add_events(connection, rows, numbers)
         absorbing.refresh_progress(connection, (), settings)
     with returns.opened(project, path):
         yield 1
+
+
+def _concerning(
+    name: str, keys: Collection[str], decided: Sequence[Decision], known: People
+) -> list[Decision]:
+    """Every erasure, since a pack may have taken in other traces. Else only the person's own."""
+
+    def concerns(it: Decision) -> bool:
+        if it.kind in (decisions.Kind.RENAME, decisions.Kind.JOIN):
+            return known.name_of(it.subject) == name
+        return it.kind == decisions.Kind.ERASURE or it.subject in keys
+
+    return list(filter(concerns, decided))
 
 
 def _publish(project: Project, plan: Plan, drafts: list[Path], targets: list[Path]) -> None:

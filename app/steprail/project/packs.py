@@ -1,6 +1,6 @@
 """Whose pack a project is, and what was dealt. The window imports this at launch: keep it light."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -45,7 +45,7 @@ def owner(project: Project) -> str | None:
     """The annotator whose pack this is; None for a lead's project."""
     with project.db.read() as connection:
         found = stamp(connection)
-    return found.annotator if found else None
+    return project.people().name_of(found.annotator) if found else None
 
 
 def refuse_in_a_pack(project: Project, doing: str) -> None:
@@ -58,24 +58,37 @@ def dealt(project: Project) -> dict[str, list[int]]:
     """The numbers of the traces that each person holds now, gold ones too."""
     with project.db.read() as connection:
         people = deals.people(connection)
-    found = {}
+    found, left_out = {}, project.left_out()
     for name in people:
         with project.db.read() as connection:
-            found[name] = deals.held(connection, name)
+            found[name] = [
+                number for number in deals.held(connection, name) if number not in left_out
+            ]
     return {name: numbers for name, numbers in found.items() if numbers}
 
 
-def numbers_of(project: Project, ids: Iterable[str]) -> list[int]:
-    """The trace that each id names."""
-    found = []
-    for trace_id in ids:
+def numbers_of(project: Project, ids: Iterable[str], removed_too: bool = False) -> list[int]:
+    """The trace that each id names, among those of the job."""
+    found: list[int] = []
+    left_out = project.outside_scope() if removed_too else project.left_out()
+    for trace_id in dict.fromkeys(ids):
         with project.db.read() as connection:
-            numbers = traces.numbers_by_id(connection, trace_id, 2)
-        if len(numbers) != 1:
-            which = "Several traces have" if numbers else "No trace has"
-            raise SteprailError(f"{which} the id '{trace_id}'.")
-        found += numbers
+            every = traces.numbers_by_id(connection, trace_id)
+        if not (numbers := [number for number in every if number not in left_out]):
+            where = f" in {project.scope.words or 'the job'}" if every else ""
+            raise SteprailError(f"No trace{where} has the id '{trace_id}'.")
+        found += unambiguous(project, trace_id, numbers)
     return found
+
+
+def unambiguous(project: Project, trace_id: str, numbers: Sequence[int]) -> Sequence[int]:
+    """An id stands for several traces only within a scope."""
+    if len(numbers) > 1 and not project.scope:
+        raise SteprailError(
+            f"Several traces have the id '{trace_id}'. With --batch or --where, it names all of "
+            "them that are there."
+        )
+    return numbers
 
 
 def workers_on(project: Project, number: int) -> list[str]:
@@ -90,7 +103,7 @@ def workers_on(project: Project, number: int) -> list[str]:
 def remarks(project: Project, annotator: str) -> dict[int, Deal]:
     """The person's traces that were sent back or taken away, by number."""
     with project.db.read() as connection:
-        return deals.of(connection, annotator, State.WITHDRAWN, State.SENT_BACK, State.ANSWERED)
+        return deals.of(connection, annotator, State.REASSIGNED, State.SENT_BACK, State.ANSWERED)
 
 
 def answer(project: Project, sent_back: Iterable[Deal]) -> None:
@@ -131,4 +144,4 @@ def note_in_use(project: Project) -> None:
 
 
 def _job(project: Project) -> str:
-    return f"{project.id} {owner(project)}"
+    return f"{project.id} {project.people().first_name(owner(project) or '')}"

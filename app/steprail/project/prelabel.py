@@ -16,9 +16,9 @@ from steprail.domain.trace import Span
 from steprail.domain.words import counted
 from steprail.domain.work import Sheet, Work
 from steprail.project import models
-from steprail.project.project import OnProgress, Project, quiet, update_progress
+from steprail.project.project import OnProgress, Project, quiet
 from steprail.quality.truth import cuts_of
-from steprail.store import dossiers, states, suggestions
+from steprail.store import dossiers, progress, states, suggestions
 
 Found = list[tuple[Span, Suggestion]]
 _SAVE_SECONDS = 0.5
@@ -191,7 +191,7 @@ class Prelabeller:
             states.save(connection, source, number, vectors)
             suggestions.save(connection, ((number, *item) for item in found))
             if not settings.require_verification:
-                update_progress(connection, dossiers.load(connection, [number]), settings)
+                progress.update(connection, dossiers.load(connection, [number]), settings)
         sheet.add_suggestions(found)
         if self._on_saved:
             self._on_saved(number, found)
@@ -233,7 +233,7 @@ def prelabel(
                 on_progress(done, f"trace {number:,} of {total:,}, step {index + 1}")
                 yield index
 
-        for number, dossier in enumerate(project.dossiers(), 1):
+        for number, dossier in project.numbered():
             if limit is not None and report.traces >= limit:
                 break
             before, sheet = report.attempts, dossier.sheet("")

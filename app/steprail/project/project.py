@@ -1,16 +1,32 @@
 """An open project: its settings, and reading it a page at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from steprail.domain.errors import InputError, SteprailError
-from steprail.domain.resolution import holds_rulings
-from steprail.domain.settings import SPECS, Settings
+from steprail.domain.people import People, holds_rulings
+from steprail.domain.scope import Scope
+from steprail.domain.settings import Settings
 from steprail.domain.work import Dossier
-from steprail.store import dossiers, events, properties, queue, suggestions, traces
+from steprail.store import (
+    batches,
+    dossiers,
+    events,
+    people,
+    progress,
+    properties,
+    queue,
+    scopes,
+    suggestions,
+    traces,
+)
+from steprail.store.batches import Batch
 from steprail.store.database import Connection, Database
+from steprail.store.tables import ERASED
 from steprail.system.preferences import Preferences
 
 SUFFIX = ".steprail"
@@ -19,11 +35,15 @@ OnProgress = Callable[[float, str], None]
 """Told the fraction done and a few words. It may raise Cancelled to stop the work."""
 
 T = TypeVar("T")
-_PAGE = 50
+_PAGE, _SHORT_PAGE = 50, 500
 
 
 def quiet(fraction: float, words: str) -> None:
     """An OnProgress that shows nothing."""
+
+
+def in_pages(numbers: Sequence[int], size: int) -> Iterator[Sequence[int]]:
+    return (numbers[start : start + size] for start in range(0, len(numbers), size))
 
 
 class Project:
@@ -31,6 +51,8 @@ class Project:
 
     def __init__(self, path: Path | str, *, write: bool = False, create: bool = False) -> None:
         self.path = Path(path)
+        self.scope = Scope()
+        self._in_scope: set[int] | None = None
         self.db = Database(self.path, write=write or create, create=create)
         try:
             self.reload()
@@ -43,9 +65,27 @@ class Project:
             self.id: str = properties.get(connection, "project_id")
             stored = properties.get(connection, "settings", {})
         try:
-            self.settings = Settings().updated({k: v for k, v in stored.items() if k in SPECS})
+            self.settings = self._with_names(Settings.from_stored(stored))
         except SteprailError as error:
             raise InputError(self.path, "settings", str(error)) from error
+
+    def _with_names(self, settings: Settings) -> Settings:
+        if not settings.excluded_annotators:
+            return settings
+        names = map(self.people().name_of, settings.excluded_annotators)
+        return replace(settings, excluded_annotators=tuple(dict.fromkeys(names)))
+
+    def people(self) -> People:
+        with self.db.read() as connection:
+            return people.load(connection)
+
+    def narrowed(self, scope: Scope) -> "Project":
+        """The same open project, in which only the traces that the scope names are read."""
+        if not scope:
+            return self
+        part = copy(self)
+        part.scope, part._in_scope = scope, scopes.numbers(self.db, scope, self.settings)
+        return part
 
     def close(self) -> None:
         self.db.close()
@@ -67,21 +107,56 @@ class Project:
         return Preferences.of_project(self.path, self.id)
 
     def configure(self, changes: Mapping[str, Any]) -> None:
-        old, new = self.settings, self.settings.updated(changes)
+        old, new = self.settings, self._with_names(self.settings.updated(changes))
         with self.db.write() as connection:
             stored = properties.get(connection, "settings", {})
             properties.put(connection, "settings", {**stored, **new.as_json()})
-            # Labels name the version that they were made under, so each one's text is kept.
-            version = f"guidelines {new.guidelines_version}"
-            properties.put(connection, version, [new.guidelines, new.carried_error_rule])
-            if (old.mode, old.require_verification) != (new.mode, new.require_verification):
-                for page in self._pages(worked_on=True):
-                    update_progress(connection, page, new)
+            for it in (old, new):
+                version, rule = it.guidelines_version, it.carried_error_rule
+                properties.keep_guidelines(connection, version, it.guidelines, rule)
+            if old.progress_rule != new.progress_rule:
+                progress.refresh(connection, range(1, self.trace_count() + 1), new)
         self.settings = new
 
     def trace_count(self) -> int:
+        """The highest number. Withdrawn and erased traces have one too."""
         with self.db.read() as connection:
             return traces.count(connection)
+
+    def left_out(self, withdrawn_too: bool = True) -> set[int]:
+        """The traces that are outside the scope, or erased, or withdrawn."""
+        with self.db.read() as connection:
+            removed = traces.removed(connection)
+        found = {number for number, how in removed.items() if withdrawn_too or how == ERASED}
+        return found | self.outside_scope()
+
+    def outside_scope(self) -> set[int]:
+        if self._in_scope is None:
+            return set()
+        return set(range(1, self.trace_count() + 1)) - self._in_scope
+
+    def numbers(self, with_withdrawn: bool = False) -> Sequence[int]:
+        """Of the traces in the job, in import order."""
+        every, left_out = range(1, self.trace_count() + 1), self.left_out(not with_withdrawn)
+        return [number for number in every if number not in left_out] if left_out else every
+
+    def listed(self, numbers: Sequence[int]) -> Iterator[traces.Listing]:
+        for page in in_pages(numbers, _SHORT_PAGE):
+            with self.db.read() as connection:
+                found = traces.listed(connection, page)
+            yield from found
+
+    def guidelines(self) -> dict[str, tuple[str, str]]:
+        """By version: the text, and the rule for steps that build on an error."""
+        with self.db.read() as connection:
+            known = properties.guidelines(connection)
+        for it in (Settings(), self.settings):  # A project that was never set up has stored none.
+            known.setdefault(it.guidelines_version, (it.guidelines, it.carried_error_rule))
+        return known
+
+    def batches(self) -> list[Batch]:
+        with self.db.read() as connection:
+            return batches.every(connection)
 
     def dossier(self, number: int, annotator: str | None = None) -> Dossier:
         """The trace with this number, from 1. With `annotator`, nobody else's work is in it."""
@@ -91,32 +166,29 @@ class Project:
     def dossiers(
         self, worked_on: bool = False, on_progress: OnProgress = quiet
     ) -> Iterator[Dossier]:
-        """Every trace in import order, or only those that someone has worked on."""
+        """Every trace of the job in import order, or only those that someone has worked on."""
         return (dossier for _, dossier in self.numbered(worked_on, on_progress))
 
     def numbered(
-        self, worked_on: bool = False, on_progress: OnProgress = quiet
+        self, worked_on: bool = False, on_progress: OnProgress = quiet, with_withdrawn: bool = False
     ) -> Iterator[tuple[int, Dossier]]:
         """As `dossiers`, each with its number."""
-        total = self.trace_count()
-        for page in self._pages(worked_on):
-            yield from page.items()
-            on_progress(min(1, max(page) / max(total, 1)), f"trace {max(page):,} of {total:,}")
+        numbers = self.numbers(with_withdrawn)
+        if worked_on:
+            touched = set(self.paged(events.touched_traces))
+            numbers = [number for number in numbers if number in touched]
+        return self.read(numbers, on_progress)
 
-    def _pages(self, worked_on: bool) -> Iterator[dict[int, Dossier]]:
-        last = 0
-        while True:
+    def read(
+        self, numbers: Sequence[int], on_progress: OnProgress = quiet
+    ) -> Iterator[tuple[int, Dossier]]:
+        done = 0
+        for page in in_pages(numbers, _PAGE):
             with self.db.read() as connection:
-                numbers = (
-                    events.touched_traces(connection, last, _PAGE)
-                    if worked_on
-                    else range(last + 1, last + 1 + _PAGE)
-                )
-                page = dossiers.load(connection, numbers)
-            if not page:
-                return
-            yield page
-            last = max(page)
+                found = dossiers.load(connection, page)
+            yield from found.items()
+            done += len(page)
+            on_progress(done / len(numbers), f"trace {done:,} of {len(numbers):,}")
 
     def ranges(self, size: int = 1000) -> Iterator[tuple[int, int]]:
         """First and last trace numbers, in pages short enough not to hold up a commit."""
@@ -130,40 +202,25 @@ class Project:
             yield from found
 
     def annotators(self) -> list[str]:
+        """Those who have a label on a trace of the job."""
+        left_out = self.left_out()
         with self.db.read() as connection:
-            return [name for name in queue.annotators(connection) if not holds_rulings(name)]
+            names = queue.annotators(connection, left_out)
+        return [name for name in names if not holds_rulings(name)]
 
     def status(self) -> dict[str, Any]:
-        """The JSON of `steprail status`."""
-        labelled = suggested = 0
-        for first, last in self.ranges():
+        """The counts of `steprail status`."""
+        numbers = self.numbers()
+        steps = labelled = suggested = 0
+        for page in in_pages(numbers, _SHORT_PAGE):
             with self.db.read() as connection:
-                labelled += events.count_labelled_steps(connection, first, last)
-                suggested += suggestions.count_steps(connection, first, last)
-        with self.db.read() as connection:
-            return {
-                "traces": traces.count(connection),
-                "steps": traces.graded_steps(connection),
-                "labeled_steps": labelled,
-                "suggested_steps": suggested,
-                "annotators": self.annotators(),
-            }
-
-    def agreement(self, on_progress: OnProgress = quiet) -> dict[str, Any]:
-        """The JSON of `steprail agreement`."""
-        from steprail.project.agreement import measure  # It brings NumPy along.
-
-        return measure(self, None, on_progress)
-
-
-def update_progress(
-    connection: Connection, page: Mapping[int, Dossier], settings: Settings
-) -> None:
-    queue.save_progress(
-        connection,
-        (
-            (name, number, dossier.sheet(name).progress(settings))
-            for number, dossier in page.items()
-            for name in dossier.works
-        ),
-    )
+                steps += traces.graded_steps(connection, list(page))
+                labelled += events.count_labelled_steps(connection, page)
+                suggested += suggestions.count_steps(connection, page)
+        return {
+            "traces": len(numbers),
+            "steps": steps,
+            "labeled_steps": labelled,
+            "suggested_steps": suggested,
+            "annotators": self.annotators(),
+        }

@@ -12,8 +12,8 @@ from steprail.domain.proofs import CHECKER_VERSION, PROVERS, Proofs
 from steprail.domain.trace import Cut, Trace, digest
 from steprail.domain.words import counted
 from steprail.domain.work import Dossier
-from steprail.project.project import OnProgress, Project, quiet, update_progress
-from steprail.store import dossiers, properties, suggestions, traces
+from steprail.project.project import OnProgress, Project, quiet
+from steprail.store import dossiers, progress, properties, suggestions, traces
 
 CHECKED = "checked"
 """The property that says under what stamp the traces were checked, and up to which."""
@@ -96,6 +96,7 @@ def check_project(project: Project, on_progress: OnProgress = quiet) -> CheckRep
     from steprail.assist.tool_calls import calls_of
 
     prover, total = Prover(project.settings.rules), project.trace_count()
+    removed = project.left_out()
     idle = list(sequence_rules.parse(project.settings.rules).rules)
     report = CheckReport(breaches=dict.fromkeys((it.name for it in idle), 0))
     for first, last in project.ranges(_PAGE):
@@ -104,6 +105,8 @@ def check_project(project: Project, on_progress: OnProgress = quiet) -> CheckRep
         found = {number: prover.prove(it.trace, own_cuts(it)) for number, it in page.items()}
         save(project, page, found, through=max(page))
         for number, proofs in found.items():
+            if number in removed:
+                continue
             report.add(page[number].trace, proofs)
             calls = calls_of(page[number].trace) if idle else []
             idle = [it for it in idle if not any(call.fits(it.call) for call in calls)]
@@ -138,7 +141,7 @@ def save(
         suggestions.withdraw(connection, revised, PROVERS)
         suggestions.save(connection, ((n, *it) for n in revised for it in found[n].suggestions))
         if not project.settings.require_verification:
-            update_progress(connection, dossiers.load(connection, revised), project.settings)
+            progress.update(connection, dossiers.load(connection, revised), project.settings)
         if advances:
             properties.put(connection, CHECKED, {"stamp": _stamp(project), "through": through})
 

@@ -6,7 +6,10 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from itertools import chain
 
+from steprail.domain.errors import SteprailError
 from steprail.domain.order import Ranked, row_after
+from steprail.domain.scope import OLD, Scope
+from steprail.project import packs
 from steprail.project.labelling import Labeller
 from steprail.project.project import Project
 from steprail.store import properties, queue, search, shortlists, suggestions, traces
@@ -23,6 +26,8 @@ class Show(StrEnum):
     SUSPECT = "Model says incorrect"
     DOUBT = "Most doubtful first"
     CONSEQUENTIAL = "With a consequential step"
+    OLD = "Under older guidelines"
+    WITHDRAWN = "Withdrawn"
 
 
 _BY_MACHINES = {
@@ -39,19 +44,32 @@ def meta_keys(project: Project) -> list[str]:
 def select(
     project: Project, annotator: str, query: str = "", show: Show = Show.ALL
 ) -> Sequence[int]:
-    """Trace numbers. The query holds words, "phrases" and meta `field=value`."""
+    """Trace numbers. The query holds words, "phrases", meta `field=value` and `batch=name`."""
     known = meta_keys(project) if "=" in query else []
     phrases, fields, filters = [], [], []
+    scope = Scope(guidelines=OLD) if show is Show.OLD else Scope()
     for term in _TERM.finditer(query):
         key, value = term[1] or term[2], term[3] or term[4] or ""
         if key in known:
             fields.append((key, value))
+        elif key == "batch":
+            scope = scope._replace(batches=(*scope.batches, value))
         elif re.search(r"[^\W_]", term[0]):
             phrases.append(term[0].strip('"'))
-    numbers: Sequence[int] = range(1, project.trace_count() + 1)
+    try:
+        project = project.narrowed(scope)
+    except SteprailError:  # The batch's name is still being typed.
+        return []
+    numbers = project.numbers()
+    if show is Show.WITHDRAWN and not packs.owner(project):
+        numbers = sorted(set(project.numbers(with_withdrawn=True)).difference(numbers))
+    elif show is Show.WITHDRAWN:
+        numbers = []
     with project.db.read() as connection:
-        if phrases or fields:
+        if (phrases or fields) and isinstance(numbers, range):
             numbers = search.find(connection, phrases, fields)
+        elif phrases or fields:
+            filters.append(set(search.find(connection, phrases, fields)))
         if show is Show.FLAGGED:
             filters.append(set(queue.flagged(connection, annotator)))
     if show in _BY_MACHINES:
@@ -88,7 +106,8 @@ def totals(project: Project, annotator: str) -> tuple[int, int]:
     """The traces that the person has yet to finish, and about how many steps those hold."""
     with project.db.read() as connection:
         done = queue.totals(connection, annotator)
-        count, steps = traces.count(connection), traces.graded_steps(connection)
+        count = traces.count(connection) - len(traces.removed(connection))
+        steps = traces.graded_steps(connection)
     left = count - done.finished_traces
     return left, max(0, min(steps - done.labelled_steps, steps * left // max(count, 1) * 2))
 
@@ -97,7 +116,9 @@ def next_unfinished(labeller: Labeller, numbers: Sequence[int], after: int) -> i
     """The first in `numbers` past `after`, going round, that still wants a label."""
     settings = labeller.project.settings
     for number in _not_stored_as_finished(labeller, numbers, row_after(numbers, after)):
-        if not (number in labeller.withdrawn or labeller.sheet(number).progress(settings).finished):
+        if not (
+            number in labeller.reassigned or labeller.sheet(number).progress(settings).finished
+        ):
             return number
     return None
 

@@ -4,20 +4,19 @@ Each writes a new file. The present one, whatever its state, is never changed or
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from steprail.domain.errors import Cancelled, InputError, SteprailError
-from steprail.domain.settings import SPECS, Settings
 from steprail.domain.words import counted
-from steprail.project.project import SUFFIX, OnProgress, Project, quiet, update_progress
+from steprail.project.project import SUFFIX, OnProgress, Project, quiet
 from steprail.project.saver import Saver
 from steprail.project.snapshots import Snapshot, folder_for, snapshots_of
-from steprail.store import dossiers, logbook, properties, snapshots
+from steprail.store import logbook, progress, properties, snapshots
 from steprail.store.connecting import explained
 from steprail.store.copies import copying
 from steprail.store.database import Connection, Database
@@ -25,7 +24,6 @@ from steprail.store.drafts import drafting
 from steprail.system.atomic import WriteError
 from steprail.system.preferences import Preferences
 
-_PAGE = 200
 _NO_SNAPSHOT = "this computer has no snapshot of it"
 
 
@@ -151,7 +149,7 @@ def take_up_unsaved(project: Project) -> int:
     after, actions = min(logbook.read_unsaved(it)[0] for it in files), _actions_in(files)
     with project.db.write() as connection:
         placed = logbook.add_unsaved(connection, actions, after)
-        _update_progress(connection, placed)
+        progress.refile(connection, placed)
     for file in files if len(placed) == len(actions) else ():
         file.unlink(missing_ok=True)
     return len(placed)
@@ -177,7 +175,7 @@ def _from_database(
         connection.exec_driver_sql("BEGIN")
         logged = logbook.add_saved(connection, logbook.saved(folder)) if folder else []
         report.changes_filled_in = len(logged)
-        _update_progress(connection, [*logged, *_add_unsaved(connection, actions, report)])
+        progress.refile(connection, [*logged, *_add_unsaved(connection, actions, report)])
 
 
 def _from_snapshot(
@@ -236,7 +234,7 @@ def _from_pages(
                 raise InputError(path, None, f"no trace can be read from it, and {_NO_SNAPSHOT}.")
             _mend_settings(connection, report)
             _add_unsaved(connection, session[1] if session else _actions_in(waiting), report)
-            _update_progress(connection, range(1, found.kept + 1))
+            progress.refile(connection, range(1, found.kept + 1))
     report.traces_filled_in, report.changes_filled_in = found.filled_in, events.filled_in
     report.traces_lost, report.changes_lost = found.lost, events.lost
     if found.filled_in or events.filled_in:
@@ -262,7 +260,7 @@ def _may_fill_in(snapshot: Database, project_id: str | None) -> bool:
 def _mend_settings(connection: Connection, report: Recovery) -> None:
     stored = properties.get(connection, "settings")
     try:
-        _settings(connection)
+        properties.settings(connection)
     except SteprailError:
         properties.put(connection, "settings", {})
         stored = None
@@ -284,18 +282,6 @@ def _add_unsaved(
     placed = logbook.add_unsaved(connection, actions)
     report.unsaved_actions, report.left_waiting = len(placed), len(actions) - len(placed)
     return placed
-
-
-def _settings(connection: Connection) -> Settings:
-    stored = properties.get(connection, "settings", {})
-    return Settings().updated({key: value for key, value in stored.items() if key in SPECS})
-
-
-def _update_progress(connection: Connection, numbers: Iterable[int]) -> None:
-    settings = _settings(connection)
-    waiting: Iterator[int] = iter(sorted(set(numbers)))
-    while page := list(islice(waiting, _PAGE)):
-        update_progress(connection, dossiers.load(connection, page), settings)
 
 
 def _event_count(path: Path) -> int | None:

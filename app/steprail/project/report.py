@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Link, Page, Text
+from steprail.domain.scope import Scope
 from steprail.project import (
     agreement,
     annotators,
@@ -17,6 +18,8 @@ from steprail.project import (
 )
 from steprail.project.adjudication import Place
 from steprail.project.agreement_page import page_of
+from steprail.project.audience import VENDOR, client
+from steprail.project.delivery import public_name
 from steprail.project.exporting import refuse_projects
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.report_pages import examples, summary
@@ -40,18 +43,25 @@ class Report(NamedTuple):
     """The JSON of `steprail report`."""
 
 
-def gather(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Report:
+def gather(
+    project: Project, by: str | None = None, on_progress: OnProgress = quiet, internal: bool = False
+) -> Report:
+    """Unless it is `internal`, it has pseudonyms, and nobody's pace, gold score or signs."""
     agreement.check_field(project, by)
+    audience = VENDOR if internal else client(project)
 
     def part(index: int, title: str) -> OnProgress:
         return lambda done, words: on_progress((index + done) / 5, f"{title}: {words}")
 
-    pages = {"Progress": team_progress.page(project, by, part(0, "Progress"))}
-    panel = agreement.read_panel(project, part(1, "Agreement"), timed=True)
+    pages = {"Progress": team_progress.page(project, by, part(0, "Progress"), audience)}
+    panel = agreement.read_panel(project, part(1, "Agreement"), timed=internal)
+    panel = panel.renamed(audience.name_of)
     pages["Agreement"] = page_of(agreement.measure_panel(project, panel, by), project.settings)
-    pages["Annotators"] = annotators.page_of(annotator_figures(panel))
-    for index, title in enumerate(("Judges", "Outcome", "Importance"), 2):
-        pages[title] = PAGES[title](project, by, part(index, title))
+    people = annotator_figures(panel, project.settings.first_error)
+    pages["Annotators"] = (annotators.page_of if internal else annotators.client_page_of)(people)
+    pages["Judges"] = scorecard.page(project, by, part(2, "Judges"), audience)
+    pages["Outcome"] = outcome.page(project, by, part(3, "Outcome"))
+    pages["Importance"] = importance.page(project, by, part(4, "Importance"), audience)
     data = dict(pages["Outcome"].data)
     for title in ("Progress", "Agreement", "Annotators", "Judges", "Importance"):
         own, key = pages[title].data, title.lower()
@@ -61,8 +71,9 @@ def gather(project: Project, by: str | None = None, on_progress: OnProgress = qu
         data["rules"] = pages["Rules"].data
     measured = [it for it in pages.values() if not _is_empty(it)]
     lacking = [it.title for it in pages.values() if _is_empty(it)]
-    first = summary(data, project.settings, lacking)
-    return Report(project.path.stem, [first, *measured, *examples(project, panel)], data)
+    first = summary(project, data, lacking)
+    name = project.path.stem if internal else public_name(project, project.people())
+    return Report(name, [first, *measured, *examples(project, panel, audience)], data)
 
 
 def _is_empty(page: Page) -> bool:
@@ -82,16 +93,16 @@ class Reader:
     def __init__(self, path: str) -> None:
         self._path = path
 
-    def page(self, title: str, by: str | None, viewer: str) -> Page:
+    def page(self, title: str, by: str | None, viewer: str, scope: Scope) -> Page:
         """A title that is not among PAGES gives the viewer's own record."""
         with Project(self._path) as project:
             if title not in PAGES:
                 return annotators.own_page(project, viewer)
-            return PAGES[title](project, by, quiet)
+            return PAGES[title](project.narrowed(scope), by, quiet)
 
-    def steps_behind(self, link: Link, viewer: str) -> tuple[list[Place], int]:
+    def steps_behind(self, link: Link, viewer: str, scope: Scope) -> tuple[list[Place], int]:
         """Those that the viewer may see, and how many others there are."""
         with Project(self._path) as project:
-            steps = agreement.steps_behind(project, link)
+            steps = agreement.steps_behind(project.narrowed(scope), link)
             shown = agreement.fit_to_see(project, viewer, steps)
         return shown, len(steps) - len(shown)

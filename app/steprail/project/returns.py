@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from steprail.domain.errors import InputError, SteprailError
-from steprail.domain.settings import SPECS, Settings
+from steprail.domain.settings import Settings
 from steprail.project import packs
 from steprail.project.project import Project
-from steprail.store import properties, union, vetting
+from steprail.store import decisions, properties, union, vetting
 from steprail.store.database import Damaged, Database
 from steprail.system.lock import lock_path
 from steprail.system.worker import Worker
@@ -47,7 +47,7 @@ class Returned:
         with self.db.read() as connection:
             stored = properties.get(connection, "settings", {})
         try:
-            return Settings().updated({key: it for key, it in stored.items() if key in SPECS})
+            return Settings.from_stored(stored)
         except SteprailError as error:
             raise InputError(self.path, "settings", str(error)) from error
 
@@ -133,21 +133,24 @@ def may_replace(project: Project, path: Path, annotator: str | None) -> bool:
         return False
     try:
         with opened(project, path) as other:
-            return other.owner == annotator and _holds_all_of(project, other)
+            owner = other.owner and project.people().name_of(other.owner)
+            return owner == annotator and _holds_all_of(project, other)
     except SteprailError:
         return False
 
 
 def _holds_all_of(project: Project, other: Returned) -> bool:
     with other.db.read() as theirs:
-        keys = union.keys(theirs).keys()
+        keys = union.keys(theirs)
     with project.db.read() as ours:
-        if not keys <= union.keys(ours).keys():
+        erased = decisions.erased_keys(ours)
+        kept = {number for key, number in keys.items() if key not in erased}
+        if not keys.keys() - erased <= union.keys(ours).keys():
             return False
         if other.round > packs.last_round(ours):
             return False
     for rows in union.pages(other.db, "events", other.last.events):
         with project.db.read() as ours:
-            if not union.holds_events(ours, rows):
+            if not union.holds_events(ours, [row for row in rows if row[3] in kept]):
                 return False
     return True

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 from steprail.domain.labels import Reward
 from steprail.domain.trace import Kind, Trace, digest
-from steprail.formats.writers.selection import Selection, Tally
+from steprail.formats.writers.selection import Selection
+from steprail.formats.writers.tally import Tally
+from steprail.project.delivery import withheld
 from steprail.project.outcome import outcome_of
 from steprail.project.project import OnProgress, Project
 
@@ -39,7 +41,7 @@ def tool_errors(trace: Trace) -> int:
 def choose(
     project: Project, selection: Selection, share: float, seed: int, on_progress: OnProgress
 ) -> dict[str, dict[str, Any]]:
-    """What the export says of each trace that it keeps, by key.
+    """What the export says of each trace, by key: nothing, if it is thinned out.
 
     Both outcomes are thinned by the same share, rounded up, so a group keeps about its success
     rate and never loses a whole outcome.
@@ -47,12 +49,12 @@ def choose(
     groups: dict[str, dict[str, list[_Candidate]]] = defaultdict(lambda: defaultdict(list))
     uncounted = replace(selection, tally=Tally())
     for dossier in project.dossiers(on_progress=on_progress):
-        trace, view = dossier.trace, next(uncounted.views(dossier), None)
-        outcome = outcome_of(dossier, project.settings)
-        if view is None or outcome == "unsure":
-            cause = "Skipped traces" if view is None else "Traces whose outcome is unsure,"
-            selection.tally.note(f"{cause} left out")
+        if withheld(dossier, selection.with_gold):
             continue
+        trace, outcome = dossier.trace, outcome_of(dossier, project.settings)
+        if outcome == "unsure":
+            continue
+        view = next(uncounted.views(dossier))
         rewards = [mark.reward for mark in view.marks if mark]
         groups[trace.problem_key][outcome].append(
             _Candidate(
@@ -63,11 +65,12 @@ def choose(
                 digest(str(seed), trace.key),
             )
         )
-    chosen = {}
+    chosen: dict[str, dict[str, Any]] = {}
     for group, outcomes in groups.items():
         size = sum(map(len, outcomes.values()))
         for outcome, found in outcomes.items():
             found.sort(key=_cleanest_first if outcome == "right" else lambda it: it.lot)
+            chosen |= {it.key: {} for it in found}
             for it in found[: math.ceil(round(share * len(found), 9))]:
                 chosen[it.key] = {
                     "group": group[:12],

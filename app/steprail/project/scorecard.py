@@ -8,6 +8,7 @@ from steprail.domain.figures import Page
 from steprail.domain.labels import JUDGE_RANK, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.work import Dossier
+from steprail.project.audience import VENDOR, Audience
 from steprail.project.critic import Learner
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.scorecard_blocks import blocks
@@ -25,7 +26,12 @@ _ONLY_SWAYED = (
 )
 
 
-def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
+def page(
+    project: Project,
+    by: str | None = None,
+    on_progress: OnProgress = quiet,
+    audience: Audience = VENDOR,
+) -> Page:
     """Its data is the JSON of `steprail evaluate`."""
     settings, learner = project.settings, Learner(project)
     advised = learner.history.update().advised
@@ -54,6 +60,9 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
         on_progress(done / len(models), f"scoring {judge.judge}")
         names = {"model": model, "model_hash": model_hash, "prompt_version": judge.prompt_version}
         judges.append({"judge": judge.judge, **names, **_score(judge, unaided, aided, largest)})
+    swayed = anchoring.report()
+    if not audience.internal:  # In a small team, that is someone's pace.
+        swayed = [{key: it for key, it in judge.items() if key != "seconds"} for judge in swayed]
     data = {
         "judges": sorted(judges, key=lambda it: (-JUDGE_RANK.get(it["judge"], 0), -it["steps"])),
         "basis": _BASIS,
@@ -64,7 +73,7 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
         "baseline": unaided.score(unaided.baseline),
         "human_ceiling": ceiling(raters),
         "critic": _critic(learner, on_progress),
-        "anchoring": {"hidden_share": settings.hide_suggestions, "judges": anchoring.report()},
+        "anchoring": {"hidden_share": settings.hide_suggestions, "judges": swayed},
     }
     if by:
         data["by"] = {"field": by, "groups": len(groups)}

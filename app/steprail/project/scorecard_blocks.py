@@ -161,14 +161,13 @@ def _anchoring(anchoring: Data) -> Iterator[Block]:
     for it in compared:
         arms = "shown", "hidden", "difference"
         sizes = (f"{it[a]['labels']:,} in {counted(it[a]['traces'], 'trace')}" for a in arms[:2])
-        yield Table(
-            (it["judge"], "Suggestion shown", "Suggestion hidden", "Difference"),
-            [
-                ("Labels", *sizes, ""),
-                ("Agreement with the model", *(_figure(it["agreement"][arm]) for arm in arms)),
-                ("Seconds a step", *(_figure(it["seconds"][arm], 1) for arm in arms)),
-            ],
-        )
+        rows = [
+            ("Labels", *sizes, ""),
+            ("Agreement with the model", *(_figure(it["agreement"][arm]) for arm in arms)),
+        ]
+        if "seconds" in it:
+            rows.append(("Seconds a step", *(_figure(it["seconds"][arm], 1) for arm in arms)))
+        yield Table((it["judge"], "Suggestion shown", "Suggestion hidden", "Difference"), rows)
         if (it["agreement"]["difference"]["low"] or 0) > 0:
             yield Text(
                 f"People agree with {it['judge']} more often when they see it: it sways them.",

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from steprail.formats.spreadsheet import guard
+from steprail.quality.annotators import FOR_THE_CLIENT
 
 Figures = Mapping[str, Any]
 
@@ -44,9 +45,12 @@ def agreement_csv(report: Figures) -> bytes:
     return _csv((*_AGREEMENT, *_ESTIMATE), rows)
 
 
-def annotators_csv(people: Sequence[Figures]) -> bytes:
+def annotators_csv(people: Sequence[Figures], internal: bool) -> bytes:
     """A row for each person."""
-    return _csv(_ANNOTATORS, ([_at(it, path) for path in _ANNOTATORS.values()] for it in people))
+    shown = {
+        name: path for name, path in _ANNOTATORS.items() if internal or path[0] in FOR_THE_CLIENT
+    }
+    return _csv(shown, ([_at(it, path) for path in shown.values()] for it in people))
 
 
 def _parts(report: Figures) -> Iterator[tuple[str, str, str, Figures]]:

@@ -5,25 +5,31 @@ from functools import partial
 from typing import Any
 
 from steprail.domain.figures import Bar, Bars, Block, Page, Table, Text
-from steprail.domain.resolution import holds_rulings
+from steprail.domain.people import GOLD, holds_rulings
 from steprail.project import packs
+from steprail.project.audience import VENDOR, Audience
 from steprail.project.project import OnProgress, Project, quiet
-from steprail.quality.panel import GOLD
 from steprail.store import team_progress
 
 _COUNTS = {"finished": "Finished", "started": "Started", "labels": "Labels"}
 _COUNTS |= {"flagged": "Flagged", "skipped": "Skipped"}
 
 
-def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
-    dealt, status = packs.dealt(project), project.status()
+def page(
+    project: Project,
+    by: str | None = None,
+    on_progress: OnProgress = quiet,
+    audience: Audience = VENDOR,
+) -> Page:
+    dealt, status, left_out = packs.dealt(project), project.status(), project.left_out()
     with project.db.read() as connection:
-        names = sorted({*team_progress.people(connection), *dealt} - {GOLD})
+        names = sorted({*team_progress.people(connection), *dealt} - {GOLD}, key=audience.name_of)
     people = []
     done: set[int] = set()
     for index, name in enumerate(names):
         on_progress(index / len(names), name)
         rows = [] if holds_rulings(name) else list(project.paged(partial(team_progress.of, name)))
+        rows = [row for row in rows if row.trace not in left_out]
         finished = {number for number, _, over, _ in rows if over}
         skipped = {number for number, _, _, flag in rows if flag == "skipped"}
         if name not in project.settings.excluded_annotators:
@@ -31,7 +37,7 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
         if name in dealt or any(labels or flag for _, labels, _, flag in rows):
             people.append(
                 {
-                    "name": name,
+                    "name": audience.name_of(name),
                     "dealt": len(dealt.get(name, ())),
                     "dealt_and_finished": len(finished.intersection(dealt.get(name, ()))),
                     "finished": len(finished),

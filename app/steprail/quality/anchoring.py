@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from steprail.domain.labels import How, Label, Suggestion, best_suggestion
-from steprail.domain.resolution import holds_rulings, is_excluded
+from steprail.domain.people import holds_rulings, is_excluded
 from steprail.domain.settings import Settings
 from steprail.domain.work import Dossier, Sheet
 from steprail.quality.coefficients import Array
@@ -59,13 +59,11 @@ class Anchoring:
 
 def _pairs(sheet: Sheet, shown: bool) -> Iterator[tuple[Label, Suggestion]]:
     """Each label with the suggestion that was on screen or, where hidden, with each judge's."""
-    error = sheet.first_error()
-    mark = None if error is None else sheet.label(error)
     for span, label in sheet.evidence():
         stored = sheet.suggestions.get(span, ())
         best = label.shown or best_suggestion(stored)
         implied = label.how is How.IMPLIED
-        if not best or best.judge in PROVERS or (implied and mark and mark.in_bulk):
+        if not best or best.judge in PROVERS:
             continue
         if not shown:
             yield from ((label, it) for it in {it.judge: it for it in stored}.values())

@@ -1,10 +1,12 @@
 """Each annotator: accuracy on gold, agreement with the rest, pace, and signs of rubber-stamping."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from steprail.domain.columns import HOWS, Columns, Integers, Mask, firsts
+from steprail.domain.judgement import Basis
 from steprail.domain.labels import How
 from steprail.quality import coefficients
 from steprail.quality.agreement import NO_VARIATION, REWARDS
@@ -18,16 +20,17 @@ FEWEST_LABELS = 30
 """No sign is raised on fewer."""
 FEWEST_SUGGESTIONS = 100
 HASTY_SHARE, BULK_SHARE, OVERRIDE_RATIO = 0.25, 0.25, 0.25
+FOR_THE_CLIENT = ("name", "excluded", "labels", "traces", "by_how", "with_rest")
 
 
-def report(panel: Panel) -> list[dict[str, Any]]:
+def report(panel: Panel, first_error: bool = False) -> list[dict[str, Any]]:
     labels = panel.labels
-    conduct = conduct_of(labels, panel.own)
+    conduct = conduct_of(labels, panel.own, first_error)
     answers = np.full(labels.step.max(initial=0) + 1, -2, np.int8)
     key = panel.key & panel.evidence
     answers[labels.step[key]] = labels.reward[key]
     # Labels accepted in bulk are delivered under the person's name, so gold tests those too.
-    tested = panel.own & labels.in_force & (panel.evidence | labels.given(How.ACCEPTED_ALL))
+    tested = panel.own & labels.in_force & (panel.evidence | panel.accepted)
     tested &= answers[labels.step] > -2
     ratings = panel.ratings(panel.own & panel.evidence).shared()
     counted = ~panel.excluded[ratings.source]
@@ -48,8 +51,17 @@ def report(panel: Panel) -> list[dict[str, Any]]:
     return found
 
 
-def conduct_of(labels: Columns, chosen: Mask) -> dict[int, dict[str, Any]]:
+def for_the_client(people: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Of `report`, the figures that say nothing of a person's pace, gold score or conduct."""
+    return [{key: person[key] for key in FOR_THE_CLIENT} for person in people]
+
+
+def conduct_of(labels: Columns, chosen: Mask, first_error: bool) -> dict[int, dict[str, Any]]:
     """What each person's own labels say about how they were made."""
+    no_error = labels.by_no_error()
+    in_bulk = (labels.bases() == Basis.ACCEPTED) | no_error
+    # In first-error mode, "no error" is the one way to pass a trace, and so no sign of anything.
+    telling = in_bulk & ~no_error if first_error else in_bulk
     hasty, timed = _hasty(labels), ~np.isnan(labels.seconds)
     confirmed, overridden = labels.given(How.CONFIRMED), labels.given(How.OVERRIDDEN)
     everyone = int((overridden & chosen).sum()), int(((confirmed | overridden) & chosen).sum())
@@ -69,10 +81,12 @@ def conduct_of(labels: Columns, chosen: Mask) -> dict[int, dict[str, Any]]:
             "hasty": _share(
                 hasty[rows].sum(), (confirmed[rows] & timed[rows]).sum(), "Nothing was confirmed."
             ),
-            "accepted_all": _share(by_how[How.ACCEPTED_ALL], len(rows), "There is no label."),
+            "accepted_all": _share(in_bulk[rows].sum(), len(rows), "There is no label."),
+            "by_no_error": int(no_error[rows].sum()),
         }
         others = _share(everyone[0] - by_how[How.OVERRIDDEN], everyone[1] - seen, "")
-        found[person] = {**figures, "signs": _signs(figures, others)}
+        tested = figures | {"accepted_all": _share(telling[rows].sum(), len(rows), "")}
+        found[person] = {**figures, "signs": _signs(tested, others)}
     return found
 
 

@@ -1,17 +1,15 @@
 """Which labels are independent ratings, and why each of the others is not."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from steprail.domain.columns import Columns, Integers, Mask, firsts, runs
+from steprail.domain.judgement import Basis
 from steprail.domain.labels import How
-from steprail.domain.resolution import holds_rulings, is_excluded
-
-GOLD = "gold"
-"""The name that `import --gold` gives the labels unless it is told another."""
+from steprail.domain.people import holds_rulings, is_excluded
 
 
 class Ratings(NamedTuple):
@@ -51,20 +49,28 @@ class Panel:
 
     labels: Columns
     evidence: Mask
+    accepted: Mask
+    """Accepted in bulk, or implied by an error that was."""
     ruling: Mask
     key: Mask
     """The answers to gold traces."""
     excluded: Mask
 
     @classmethod
-    def of(
-        cls, labels: Columns, excluded: Collection[str] = (), dealt: Collection[str] = ()
-    ) -> Self:
-        """`dealt` names those who were given a pack."""
+    def of(cls, labels: Columns, excluded: Collection[str] = ()) -> Self:
         ruling = labels.given(How.ADJUDICATED) | labels.by(*filter(holds_rulings, labels.names))
-        key = _answer_key(labels, ~ruling & ~labels.by(*dealt))
         left_out = labels.by(*(name for name in labels.names if is_excluded(name, excluded)))
-        return cls(labels, labels.evidence(), ruling, key, left_out)
+        bases = labels.bases()
+        evidence = labels.in_force & (bases == Basis.JUDGED)
+        return cls(labels, evidence, bases == Basis.ACCEPTED, ruling, labels.key, left_out)
+
+    def renamed(self, name_of: Callable[[str], str]) -> Self:
+        """People are sorted by their new names, since the old order would hint at who is who."""
+        given = [name_of(name) for name in self.labels.names]
+        names = sorted(given)
+        ranks = np.array([names.index(name) for name in given], np.int32)
+        person = ranks[self.labels.person]
+        return replace(self, labels=replace(self.labels, names=names, person=person))
 
     @property
     def own(self) -> Mask:
@@ -83,7 +89,7 @@ class Panel:
             "answer_key": self.key,
             "excluded_annotators": self.excluded,
             "skipped_or_recut": ~labels.in_force,
-            "accepted_all": labels.given(How.ACCEPTED_ALL),
+            "accepted_all": self.accepted,
             "implied_after_error": ~self.evidence,
         }
         waiting, counts = np.ones(len(labels), bool), {}
@@ -119,20 +125,3 @@ class Panel:
         last, trace = last[order], labels.trace[last[order]]
         unit = runs(trace, labels.cut[last])
         return Ratings(trace, unit, labels.person[last], value[order], last)
-
-
-def _answer_key(labels: Columns, eligible: Mask) -> Mask:
-    """On each gold trace, one name's imported labels are the answers.
-
-    Scripts may import annotators' labels too. So the name is GOLD, else one with no label outside
-    the gold traces, else the first to be imported.
-    """
-    rows = np.flatnonzero(eligible & labels.gold & (labels.imported > 0))
-    works_elsewhere = np.bincount(labels.person[~labels.gold], minlength=len(labels.names)) > 0
-    merits = labels.imported[rows], works_elsewhere[labels.person[rows]], ~labels.by(GOLD)[rows]
-    rows = rows[np.lexsort((*merits, labels.trace[rows]))]
-    best = rows[firsts(labels.trace[rows])]
-    keeper = np.full(labels.trace.max(initial=0) + 1, -1)
-    keeper[labels.trace[best]] = labels.person[best]
-    key: Mask = keeper[labels.trace] == labels.person
-    return key

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from steprail.domain.labels import How, Label, Reward
-from steprail.domain.resolution import holds_rulings, is_excluded, resolve, votes
+from steprail.domain.people import holds_rulings, is_excluded
+from steprail.domain.resolution import resolve, votes
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Span
 from steprail.domain.work import Dossier, Sheet
@@ -52,7 +53,7 @@ def truth_of(dossier: Dossier, settings: Settings, advised: Collection[str]) -> 
             if name not in rulings
         }
         unaided = {name: labels[name] for name, kind in kinds.items() if kind}
-        aided = {name: labels[name] for name, kind in kinds.items() if kind is False}
+        aided = {name: labels[name] for name, kind in kinds.items() if not kind}
         truth.left_out -= len(unaided) + len(aided) + len(rulings)
         if unaided:
             unswayed = {name: it for name, it in rulings.items() if not it.shown}
@@ -68,11 +69,11 @@ def _unaided(label: Label) -> bool:
     return label.how in (How.TYPED, How.IMPORTED) and not label.shown
 
 
-def _implied_unaided(sheet: Sheet, settings: Settings, advised: bool) -> bool | None:
-    """Implied labels are worth what their mark is; None if that was accepted in bulk."""
+def _implied_unaided(sheet: Sheet, settings: Settings, advised: bool) -> bool:
+    """Implied labels are worth what their mark is."""
     error = sheet.first_error()
     if error is not None and (mark := sheet.label(error)):
-        return None if mark.how is How.ACCEPTED_ALL else _unaided(mark)
+        return _unaided(mark)
     # "No error" keeps no record of what was on screen.
     if any(label.shown for label in sheet.work.labels.values()):
         return False
@@ -80,8 +81,8 @@ def _implied_unaided(sheet: Sheet, settings: Settings, advised: bool) -> bool | 
 
 
 def _settle(wrong: Wrong, span: Span, labels: Mapping[str, Label]) -> bool:
-    if resolved := resolve(labels):
-        wrong[span] = resolved.reward is Reward.INCORRECT
+    if (reward := resolve(labels)) is not None:
+        wrong[span] = reward is Reward.INCORRECT
     elif all(label.reward is not Reward.INCORRECT for label in labels.values()):
         wrong[span] = False  # Correct against neutral is no tie here.
     return span in wrong

@@ -9,6 +9,8 @@ from sqlalchemy import Connection, Table
 
 _CACHE_KIB = 160_000
 _A_STATEMENT = 50
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Takes a JSON list, however long."""
 
 
 def insert_rows(

@@ -5,7 +5,8 @@ integer and joins those into text, which NumPy parses while a thread reads the n
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from bisect import bisect
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ import numpy as np
 from steprail.domain.columns import HOWS, UNSEEN, Columns, Integers, Tagging, key_start
 from steprail.domain.errors import InputError
 from steprail.domain.trace import GRADED_KINDS, Kind
-from steprail.store import traces
+from steprail.store import answer_keys, holds, traces
 from steprail.store.database import Database
 from steprail.store.rows import MALFORMED
 
@@ -27,20 +28,24 @@ _ARRAYS = [field.name for field in fields(Columns) if field.name not in ("names"
 
 _PAGE_END = "SELECT trace FROM latest WHERE trace > ? ORDER BY trace LIMIT 1 OFFSET ?"
 _IN_PAGE = """FROM latest l CROSS JOIN events e ON e.number = l.event
-    WHERE l.trace BETWEEN :first AND :last AND (:name IS NULL OR l.annotator = :name)"""
+    WHERE l.trace BETWEEN :first AND :last AND (:name IS NULL OR l.annotator = :name)
+    AND l.trace NOT IN (SELECT value FROM json_each(:left_out))"""
 _SPAN = f'(l.start << {_OFFSET_BITS} | l."end")'
 # The reward that was shown follows from `how` in most labels, which spares parsing their detail.
 _SHOWN = f"""CASE WHEN e.how IN ('confirmed', 'accepted_all') THEN e.reward
     WHEN e.how IN ('typed', 'implied') THEN {UNSEEN}
     ELSE coalesce(json_extract(e.detail, '$.shown.reward'), {UNSEEN}) END"""
 _HOW = "CASE e.how " + " ".join(f"WHEN '{how}' THEN {n}" for n, how in enumerate(HOWS)) + " END"
+_PER_STEP = (
+    """CASE WHEN e.how = 'implied' AND instr(e.detail, '"mode":"per_step"') THEN 1 ELSE 0 END"""
+)
 _SECONDS = "group_concat(coalesce(json_extract(e.detail, '$.seconds'), 'nan'), ' ')"
 # One row for the whole page, so that SQLite works through it without the interpreter's lock.
 _SHEETS = f"""SELECT group_concat(counts, ' '), json_group_array(annotator),
     group_concat(packed, ' '), group_concat(seconds, ' ') FROM (
-    SELECT l.annotator, {{}} AS seconds, l.trace || ' ' || count(*) || ' '
-    || coalesce(min(CASE WHEN e.counter = 0 THEN e.number END), 0) AS counts,
-    group_concat({_SPAN} * 128 + ({_HOW}) * 16 + ({_SHOWN} + 1) * 4 + e.reward + 1, ' ') AS packed
+    SELECT l.annotator, {{}} AS seconds, l.trace || ' ' || count(*) AS counts,
+    group_concat({_SPAN} * 256 + ({_PER_STEP}) * 128 + ({_HOW}) * 16 + ({_SHOWN} + 1) * 4
+        + e.reward + 1, ' ') AS packed
     {_IN_PAGE} AND l.topic = 'label' AND e.reward IS NOT NULL
     GROUP BY l.trace, l.annotator ORDER BY l.trace, l.annotator)"""
 _OTHER_TOPICS = f"""SELECT l.trace, l.annotator, l.topic, {_SPAN}, CASE l.topic
@@ -56,12 +61,14 @@ _PUNCTUATION = bytes.maketrans(b"[],", b"   ")
 class _Page(NamedTuple):
     last: int
     sheets: Integers
-    """For each person's work on a trace: the trace, how many labels, and `Columns.imported`."""
+    """For each person's work on a trace: the trace, and how many labels."""
     names: list[str]
     packed: str
     seconds: str | None
     others: Sequence[Any]
     traces: Sequence[Any]
+    key_holders: dict[int, str]
+    released: set[tuple[int, str]]
 
 
 def read(
@@ -69,8 +76,10 @@ def read(
     on_progress: Callable[[float, str], None],
     timed: bool = False,
     annotator: str | None = None,
+    left_out: Collection[int] = (),
 ) -> Columns:
-    """With `annotator`, nobody else's work is read."""
+    """With `annotator`, nobody else's work is read. `left_out` are numbers of traces."""
+    unwanted = sorted(left_out)
     with db.read() as connection:
         total = traces.count(connection)
     query = _SHEETS.format(_SECONDS if timed else "NULL")
@@ -80,12 +89,18 @@ def read(
         with db.read() as connection:
             ask = connection.exec_driver_sql
             last = ask(_PAGE_END, (before, rows)).scalar() or total
+            passed = unwanted[bisect(unwanted, before) : bisect(unwanted, last)]
             bounds = {"first": before + 1, "last": last, "name": annotator}
+            bounds["left_out"] = json.dumps(passed)
             counts, names, packed, seconds = ask(query, bounds).one()
-            sheets = _parsed(counts or "").reshape(-1, 3)
+            sheets = _parsed(counts or "").reshape(-1, 2)
             others = ask(_OTHER_TOPICS, bounds).all()
             described = ask(_TRACES, (json.dumps(sheets[:, 0].tolist()),)).all()
-        return _Page(last, sheets, json.loads(names), packed, seconds, others, described)
+            keys = answer_keys.holders(connection, [it.number for it in described if it.gold])
+            skipped = {row[0] for row in others if row[4] == "skipped"}
+            released = {(n, it.annotator) for n, it, over in holds.on(connection, skipped) if over}
+        people = json.loads(names)
+        return _Page(last, sheets, people, packed, seconds, others, described, keys, released)
 
     builder = _Builder()
     with ThreadPoolExecutor(1, "columns") as reader:
@@ -121,7 +136,7 @@ class _Builder:
         self._rows = self._steps = 0
 
     def add(self, page: _Page) -> None:
-        (numbers, sizes, imported), names = page.sheets.T, page.names
+        (numbers, sizes), names = page.sheets.T, page.names
         trace_numbers, keys, gold, cuts = map(list, zip(*page.traces, strict=True))
         trace = np.searchsorted(trace_numbers, numbers)
         sheet_of = {it: index for index, it in enumerate(zip(numbers.tolist(), names, strict=True))}
@@ -135,15 +150,15 @@ class _Builder:
             if topic == "note":
                 notes.append((index, span, json.loads(said)))
             elif topic == "review":
-                skipped[index] = said == "skipped"
+                skipped[index] = said == "skipped" and (number, name) not in page.released
             elif said != cuts[trace[index]]:
                 cut[index] = own_cuts.setdefault(said, len(cuts) + len(own_cuts))
 
         sheet, codes = np.repeat(np.arange(len(names)), sizes), _parsed(page.packed)
-        steps = _Steps([*cuts, *own_cuts], codes >> 7)
+        steps = _Steps([*cuts, *own_cuts], codes >> 8)
         position = steps.positions(cut[sheet])
         order = np.argsort(sheet << 32 | position + 1, kind="stable")
-        codes, position, spans = codes[order], position[order], codes[order] >> 7
+        codes, position, spans = codes[order], position[order], codes[order] >> 8
         distinct, step = np.unique(trace[sheet] << 32 | steps.labelled[order], return_inverse=True)
         times = _parsed(page.seconds, float)[order] if page.seconds else np.nan
         people = [self._people.setdefault(name, len(self._people)) for name in names]
@@ -159,7 +174,8 @@ class _Builder:
             "how": (codes >> 4 & 7).astype(np.int8),
             "shown": ((codes >> 2 & 3) - 1).astype(np.int8),
             "seconds": np.full(len(sheet), times, np.float32),
-            "imported": np.array(imported, np.int32)[sheet],
+            "per_step": (codes >> 7 & 1).astype(bool),
+            "key": np.array([page.key_holders.get(n) == name for n, name in sheet_of], bool)[sheet],
             "cut": np.where(cut == trace, 0, cut).astype(np.int32)[sheet],
             "place": np.where(position < 0, -1, steps.place[position]).astype(np.int32),
             "cut_size": steps.graded_sizes[cut].astype(np.int32)[sheet],
@@ -182,7 +198,9 @@ class _Builder:
     def columns(self) -> Columns:
         arrays = {}
         for name in _ARRAYS:
-            empty = np.zeros(0, bool if name in ("gold", "in_force") else np.int32)
+            empty = np.zeros(
+                0, bool if name in ("gold", "in_force", "per_step", "key") else np.int32
+            )
             arrays[name] = np.concatenate(self._pages.pop(name) or [empty])
         names = sorted(self._people)
         rank = {name: index for index, name in enumerate(names)}

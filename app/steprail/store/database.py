@@ -154,6 +154,11 @@ class Database:
             return True
         return False
 
+    def compact(self) -> None:
+        """Rewrite the file, so that no free page holds what was deleted. Outside a transaction."""
+        with self._my_turn():
+            self._raw.execute("VACUUM")
+
     def copy_to(self, target: sqlite3.Connection, on_step: Callable[[float], None]) -> None:
         """Other threads read and commit between its steps, and their commits are in the copy."""
 
@@ -267,12 +272,12 @@ class Database:
         self._mark = Mark.of(self._raw)
 
     def _upgrade(self) -> None:
-        from steprail.store.upgrade import upgrade
+        from steprail.store.upgrade import upgrade_project
 
         # Rebuilding a table would otherwise delete the rows that refer to it.
         self._raw.execute("PRAGMA foreign_keys=OFF")
         with self._my_turn(), self._transaction() as connection:
-            upgrade(connection)
+            upgrade_project(connection)
             if self._lock:
                 small = self._identity.st_size <= _CHECKED_ROW_BY_ROW
                 integrity.check(self._raw, self.path, every_row=small)

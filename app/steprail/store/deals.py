@@ -4,21 +4,23 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import Connection, exists, func, select, text
 
 from steprail.domain.dealing import Card
 from steprail.store.bulk import insert_rows
 from steprail.store.tables import deals, traces
+from steprail.store.traces import REMOVED
 
 _LATER_HOLDS = """ON CONFLICT DO UPDATE
     SET round = excluded.round, state = excluded.state, comment = excluded.comment
     WHERE (excluded.round, excluded.state, excluded.comment) > (round, state, comment)"""
+_IN_THE_JOB = text(f"traces.number NOT IN {REMOVED}")
 
 
 class State(IntEnum):
     """Within one round, the higher holds."""
 
-    WITHDRAWN = 0
+    REASSIGNED = 0
     DEALT = 1
     SENT_BACK = 2
     ANSWERED = 3
@@ -57,20 +59,21 @@ def last_round(connection: Connection, annotator: str | None = None) -> int:
 
 
 def of(connection: Connection, annotator: str, *states: State) -> dict[int, Deal]:
-    """The person's deals by trace number; with `states`, only those in one of them."""
+    """The person's deals of traces in the job, by number; with `states`, only those in one."""
     query = select(traces.c.number, deals).join_from(deals, traces, deals.c.key == traces.c.key)
     query = query.where(deals.c.annotator == annotator, deals.c.state.in_(states or list(State)))
+    query = query.where(_IN_THE_JOB)
     return {number: Deal(*row) for number, *row in connection.execute(query).all()}
 
 
 def held(connection: Connection, annotator: str) -> list[int]:
     query = select(traces.c.number).join_from(deals, traces, deals.c.key == traces.c.key)
-    query = query.where(deals.c.annotator == annotator, deals.c.state != State.WITHDRAWN)
-    return sorted(connection.scalars(query))
+    query = query.where(deals.c.annotator == annotator, deals.c.state != State.REASSIGNED)
+    return sorted(connection.scalars(query.where(_IN_THE_JOB)))
 
 
 def holders(connection: Connection, key: str) -> list[str]:
-    query = select(deals.c.annotator).where(deals.c.key == key, deals.c.state != State.WITHDRAWN)
+    query = select(deals.c.annotator).where(deals.c.key == key, deals.c.state != State.REASSIGNED)
     return list(connection.scalars(query))
 
 
@@ -81,7 +84,7 @@ def every(connection: Connection, annotator: str | None = None) -> list[Deal]:
 
 
 def catalogue(connection: Connection, first: int, last: int) -> list[Card]:
+    """Of the traces in the job."""
     query = select(*traces.c["number", "key", "graded_steps", "gold"])
-    return [
-        Card(*row) for row in connection.execute(query.where(traces.c.number.between(first, last)))
-    ]
+    query = query.where(traces.c.number.between(first, last), _IN_THE_JOB)
+    return [Card(*row) for row in connection.execute(query)]

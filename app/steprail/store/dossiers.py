@@ -5,17 +5,23 @@ from collections.abc import Collection
 from sqlalchemy import Connection
 
 from steprail.domain.work import Dossier
-from steprail.store import events, suggestions, traces
+from steprail.store import answer_keys, events, holds, suggestions, traces
 
 
 def load(
     connection: Connection, numbers: Collection[int], annotator: str | None = None
 ) -> dict[int, Dossier]:
-    """In import order. With `annotator`, nobody else's work is read."""
+    """In import order. With `annotator`, nobody else's work is read, and no hold."""
     found = traces.load(connection, numbers)
     works = events.works(connection, numbers, annotator)
     suggested = suggestions.load(connection, numbers)
-    return {
+    page = {
         number: Dossier(trace, works[number], suggested[number])
         for number, trace in sorted(found.items())
     }
+    if annotator is None:
+        holds.add_to(connection, page)
+        gold = [number for number, trace in found.items() if trace.gold]
+        for number, name in answer_keys.holders(connection, gold).items():
+            page[number].key_holder = name
+    return page

@@ -1,6 +1,7 @@
 """Appending events, and reading the work that they add up to."""
 
 import hashlib
+import json
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -8,9 +9,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from steprail.domain.labels import How
 from steprail.domain.trace import Span
 from steprail.domain.work import Event, Topic, Work
-from steprail.store.bulk import insert_rows
+from steprail.store.bulk import AMONG, fetch, insert_rows
 from steprail.store.codec import event_columns, load_event
 from steprail.store.tables import events, latest
 
@@ -34,6 +36,10 @@ _APPEND = f"""
     ))"""
 
 
+Slot = tuple[int, str, Topic, Span]
+"""A trace's number, an annotator, and the value that an event sets."""
+
+
 class Imported(NamedTuple):
     trace: int
     trace_key: str
@@ -46,12 +52,18 @@ def append(connection: Connection, trace: int, annotator: str, new: Iterable[Eve
 
     They share the start of their uid too, so that in a conflict one action wins whole.
     """
+    _append(connection, ((trace, annotator, e.topic, *e.span, *event_columns(e)) for e in new))
+
+
+def take_back(connection: Connection, slots: Iterable[Slot]) -> None:
+    """Clear what an import set. The `how` says that no person did, so a later import may set it."""
+    cleared = None, How.IMPORTED, None
+    _append(connection, ((n, name, topic, *span, *cleared) for n, name, topic, span in slots))
+
+
+def _append(connection: Connection, values: Iterable[tuple[object, ...]]) -> None:
     counter, action = (connection.scalar(_LAST_COUNTER) or 0) + 1, os.urandom(12)
-    rows = [
-        (counter, action + i.to_bytes(4), trace, annotator, e.topic, *e.span, *event_columns(e))
-        for i, e in enumerate(new)
-    ]
-    if rows:
+    if rows := [(counter, action + i.to_bytes(4), *it) for i, it in enumerate(values)]:
         connection.exec_driver_sql(_APPEND, rows)
 
 
@@ -82,23 +94,41 @@ def works(
     return found
 
 
-def ever_set(connection: Connection, numbers: Collection[int]) -> set[tuple[int, str, Topic, Span]]:
-    """Every value on these traces that has an event, cleared ones too."""
-    rows = connection.execute(select(latest).where(latest.c.trace.in_(numbers)))
-    return {(r.trace, r.annotator, Topic(r.topic), (r.start, r.end)) for r in rows}
+def ever_set(connection: Connection, numbers: Collection[int]) -> dict[Slot, bool]:
+    """Every value on these traces that has an event, cleared ones too.
+
+    It is False for one that was only cleared because its import was taken back.
+    """
+    query = f"""SELECT l.trace, l.annotator, l.topic, l.start, l."end",
+        reward NOT NULL OR how IS NULL
+        FROM latest AS l CROSS JOIN events ON number = event WHERE l.trace {AMONG}"""
+    rows = fetch(connection, query, json.dumps(list(numbers)))
+    return {(n, name, Topic(topic), (a, b)): bool(held) for n, name, topic, a, b, held in rows}
 
 
-def touched_traces(connection: Connection, after: int, limit: int) -> list[int]:
-    query = select(latest.c.trace).where(latest.c.trace > after).distinct()
-    return list(connection.scalars(query.order_by(latest.c.trace).limit(limit)))
+def imported_values(connection: Connection, trace: int) -> list[tuple[str, Event]]:
+    """What imports set on the trace and nobody has changed since, each with whose it is."""
+    query = _CURRENT.where((events.c.counter == 0) | (events.c.how == How.IMPORTED.value))
+    rows = connection.execute(query, {"numbers": [trace]}).all()
+    found = [(name, load_event(*columns)) for _, name, *columns in rows]
+    return [(name, event) for name, event in found if event.value is not None]
 
 
-def count_labelled_steps(connection: Connection, first: int, last: int) -> int:
-    """Steps of the traces from `first` to `last` that have anyone's label."""
-    steps = (
-        select(*latest.c["trace", "start", "end"])
-        .join_from(latest, events, latest.c.event == events.c.number)
-        .where(latest.c.trace.between(first, last), events.c.reward.is_not(None))
-        .distinct()
-    )
-    return connection.scalar(select(func.count()).select_from(steps.subquery())) or 0
+def touched_traces(connection: Connection, first: int, last: int) -> list[int]:
+    query = select(latest.c.trace).where(latest.c.trace.between(first, last)).distinct()
+    return list(connection.scalars(query))
+
+
+def count_labelled_steps(connection: Connection, numbers: Collection[int]) -> int:
+    """Steps of these traces that have anyone's label."""
+    query = f"""SELECT count(*) FROM (SELECT DISTINCT l.trace, l.start, l."end" FROM latest AS l
+        CROSS JOIN events ON number = event WHERE l.trace {AMONG} AND reward NOT NULL)"""
+    return int(fetch(connection, query, json.dumps(list(numbers)))[0][0])
+
+
+def guidelines_used(connection: Connection, first: int, last: int) -> list[tuple[int, str, str]]:
+    """Each trace, name and version of the guidelines that a current label has."""
+    query = """SELECT DISTINCT l.trace, l.annotator, json_extract(detail, '$.guidelines') AS version
+        FROM latest AS l CROSS JOIN events ON number = event
+        WHERE l.trace BETWEEN ? AND ? AND reward NOT NULL AND version != ''"""
+    return fetch(connection, query, first, last)

@@ -7,7 +7,7 @@ by key in both, since another file may come to lie at the project's path.
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -49,8 +49,7 @@ def events_after(connection: Connection, number: int) -> list[Keyed]:
 
 
 def note_saved(folder: Path, saved: Iterable[Keyed]) -> None:
-    """Each line begins with its line end, so one that a power cut tore spoils no other."""
-    lines = "".join("\n" + json.dumps(it, default=bytes.hex) for it in saved)
+    lines = _lines(saved)
     old, log = (folder / name for name in _LOGS)
     with suppress(OSError):  # The labels are in the project; this is only a second copy.
         if not log.exists():
@@ -64,13 +63,35 @@ def note_saved(folder: Path, saved: Iterable[Keyed]) -> None:
 
 def saved(folder: Path) -> Iterator[Keyed]:
     for name in _LOGS:
-        with suppress(OSError), (folder / name).open("rb") as file:
-            for line in file:
-                with suppress(*MALFORMED):
-                    key, row = json.loads(line)
-                    row[_UID] = bytes.fromhex(row[_UID])
-                    if is_sound("events", row):
-                        yield str(key), row
+        with suppress(OSError):
+            yield from _read_log(folder / name)
+
+
+def _lines(saved: Iterable[Keyed]) -> str:
+    """Each line begins with its line end, so one that a power cut tore spoils no other."""
+    return "".join("\n" + json.dumps(it, default=bytes.hex) for it in saved)
+
+
+def _read_log(log: Path) -> Iterator[Keyed]:
+    with log.open("rb") as file:
+        for line in file:
+            with suppress(*MALFORMED):
+                key, row = json.loads(line)
+                row[_UID] = bytes.fromhex(row[_UID])
+                if is_sound("events", row):
+                    yield str(key), row
+
+
+def erase(folder: Path, keys: Collection[str]) -> None:
+    """Rewrite what the folder holds without these traces, and without any torn line."""
+    for log in (folder / name for name in _LOGS if (folder / name).exists()):
+        write_text(log, _lines(it for it in _read_log(log) if it[0] not in keys))
+    for file in unsaved_files(folder):
+        after, actions = read_unsaved(file)
+        if kept := [it for it in actions if it.key not in keys]:
+            keep_unsaved(file, after, kept)
+        else:
+            file.unlink()
 
 
 def add_saved(connection: Connection, rows: Iterable[Keyed]) -> list[int]:

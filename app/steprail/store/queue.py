@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, and_, bindparam, func, select
+from sqlalchemy import Connection, and_, bindparam, func, select, text
 
 from steprail.domain.work import Progress
-from steprail.store.bulk import insert_rows
+from steprail.store.bulk import AMONG, fetch, insert_rows
 from steprail.store.tables import progress, traces
+from steprail.store.traces import REMOVED
 
 _TITLE_CHARS = 200
 
@@ -78,7 +79,8 @@ def flagged(connection: Connection, annotator: str) -> list[int]:
 
 def totals(connection: Connection, annotator: str) -> Totals:
     query = select(func.total(progress.c.finished), func.total(progress.c.labelled))
-    sums = connection.execute(query.where(progress.c.annotator == annotator)).one()
+    query = query.where(progress.c.annotator == annotator, text(f"trace NOT IN {REMOVED}"))
+    sums = connection.execute(query).one()
     return Totals(*map(int, sums))
 
 
@@ -89,10 +91,10 @@ def totals_by_annotator(connection: Connection) -> defaultdict[str, Totals]:
     return defaultdict(lambda: Totals(0, 0), found)
 
 
-def annotators(connection: Connection) -> list[str]:
-    """Those who have at least one label."""
-    query = select(progress.c.annotator).where(progress.c.labelled > 0).distinct()
-    return sorted(connection.scalars(query))
+def annotators(connection: Connection, but: Collection[int] = ()) -> list[str]:
+    """Those who have at least one label, on any trace but these."""
+    query = f"SELECT DISTINCT annotator FROM progress WHERE labelled AND trace NOT {AMONG}"
+    return sorted(name for (name,) in fetch(connection, query, json.dumps(list(but))))
 
 
 def worked_on(connection: Connection, annotator: str) -> dict[int, bool]:

@@ -7,11 +7,12 @@ from functools import cache, lru_cache
 from types import NoneType
 from typing import Any
 
-from steprail.domain.labels import Label, Note, Review, Reward, Suggestion
+from steprail.domain.labels import How, Label, Note, Review, Reward, Suggestion
 from steprail.domain.trace import Cut, digest
 from steprail.domain.work import Topic
 from steprail.store.codec import load_cut, load_event
-from steprail.store.tables import metadata
+from steprail.store.decisions import Kind
+from steprail.store.tables import ERASED, WITHDRAWN, metadata
 
 Row = Sequence[Any]
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -45,7 +46,9 @@ def _column_types(table: str) -> list[tuple[type, ...]]:
 
 
 def _trace(row: Row) -> bool:
-    _, key, name, _, _, _, _, _, problem, meta, steps, text, extras = row
+    _, key, name, _, _, _, _, _, problem, meta, steps, text, extras, _, removed = row
+    if removed == ERASED:
+        return (problem, meta, steps, text, extras) == ("", "{}", "[]", "", None)
     if extras:
         found = json.loads(extras)
         about_steps = {(start, end): values for (start, end), values in found["steps"]}
@@ -54,6 +57,7 @@ def _trace(row: Row) -> bool:
     cut = load_cut(steps)
     return (
         isinstance(json.loads(meta), dict)
+        and removed in (None, WITHDRAWN)
         and _is_cut(cut)
         and all(step.end <= len(text) for step in cut)
         and bool(key == digest(name, problem, text))
@@ -72,7 +76,7 @@ def _event(row: Row) -> bool:
 @lru_cache(maxsize=64)
 def _is_value(topic: str, reward: int | None, how: str | None, detail: str | None) -> bool:
     event = load_event(topic, 0, 0, reward, how, detail)
-    if event.topic is not Topic(topic) or (event.topic is Topic.LABEL and how and reward is None):
+    if event.topic is not Topic(topic) or (reward is None and how not in (None, How.IMPORTED)):
         return False
     if isinstance(event.value, tuple):
         return _is_cut(event.value)
@@ -103,5 +107,7 @@ _TESTS: dict[str, Callable[[Row], bool]] = {
     "traces": _trace,
     "events": _event,
     "properties": _property,
+    "decisions": lambda row: row[0] in tuple(Kind) and 0 < row[2] < 2**62,
+    "additions": lambda row: isinstance(json.loads(row[4]), dict),
     "suggestions": lambda row: row[4] in tuple(Reward),
 }

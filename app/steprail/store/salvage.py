@@ -11,19 +11,20 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from steprail.domain.errors import InputError
-from steprail.store import connecting, search, traces
+from steprail.store import connecting, decisions, search, traces
 from steprail.store.bulk import insert_rows
 from steprail.store.copies import OnStep
 from steprail.store.database import Database
 from steprail.store.logbook import Keyed
 from steprail.store.pages import Pages
 from steprail.store.rows import Row, is_sound
-from steprail.store.tables import metadata
+from steprail.store.tables import ERASED, metadata
 from steprail.store.upgrade import initialise
 
-_DERIVED = ("latest", "rivals", "progress")
+_DERIVED = ("latest", "rivals", "progress", "aliases")
 _TABLES = [name for name in metadata.tables if name not in _DERIVED]
 _NUMBERED = [name for name in _TABLES if "number" in metadata.tables[name].columns]
+_ADDED_COLUMNS = {"events": 1, "traces": 2}
 _BATCH = 500
 _KEY = re.compile("[0-9a-f]{32}")
 
@@ -139,10 +140,14 @@ class Heap:
                 on_step(done / len(_TABLES))
                 insert_rows(connection, metadata.tables[name], batch, "ON CONFLICT DO NOTHING")
                 if name == "traces":
-                    search.add(connection, traces.load(connection, [row[0] for row in batch]))
+                    search.add(
+                        connection,
+                        traces.load(connection, [it[0] for it in batch if it[-1] != ERASED]),
+                    )
             kept = connection.exec_driver_sql(f"SELECT count(*) FROM {name}").scalar_one()
             lost = max(0, self._highest[name] - kept)
             counts[name] = Counts(kept, max(0, kept - self._own[name]), lost)
+        decisions.apply_withdrawals(connection)
         return counts
 
     def _has_id(self) -> bool:
@@ -172,5 +177,5 @@ def _readings(rowid: int | None, values: list[object]) -> Iterator[tuple[str, Ro
     for name in _TABLES:
         missing = len(metadata.tables[name].columns) - len(values)
         # A row from before a column was added does not hold that column.
-        if numbered == (name in _NUMBERED) and missing in (0, int(name == "events")):
+        if numbered == (name in _NUMBERED) and missing in (0, _ADDED_COLUMNS.get(name)):
             yield name, [rowid, *values[1:], *[None] * missing] if numbered else values

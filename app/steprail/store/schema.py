@@ -12,6 +12,7 @@ from steprail.store.tables import REVISION
 FINGERPRINTS = {
     "0001": "7a3cd6ac3944b716939926eb8d73584e",
     "0002": "b3407721886e8d5ca20e40a72bd48c26",
+    "0003": "50b14e8cd7bc7c6d8ff18ccc724d4238",
 }
 """Of what the migrations build. A match spares a launch the import of Alembic."""
 

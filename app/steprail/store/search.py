@@ -50,11 +50,14 @@ def add(connection: Connection, new: Mapping[int, Trace]) -> None:
         connection.exec_driver_sql("INSERT INTO search (rowid, words) VALUES (?, ?)", rows)
 
 
-def replace(connection: Connection, number: int, old: Trace, new: Trace) -> None:
-    """The index keeps no text, so it must be told the old words to forget them."""
-    forget = "INSERT INTO search (search, rowid, words) VALUES ('delete', ?, ?)"
-    connection.exec_driver_sql(forget, (number, _words(old)))
-    add(connection, {number: new})
+def forget(connection: Connection, number: int, old: Trace) -> None:
+    """The index keeps no text, so it must be told the old words. They linger until `purge`."""
+    statement = "INSERT INTO search (search, rowid, words) VALUES ('delete', ?, ?)"
+    connection.exec_driver_sql(statement, (number, _words(old)))
+
+
+def purge(connection: Connection) -> None:
+    connection.exec_driver_sql("INSERT INTO search (search) VALUES ('optimize')")
 
 
 def find(

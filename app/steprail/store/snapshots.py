@@ -4,6 +4,7 @@ They are in the user's data folder, so they outlive a lost stick and never clutt
 Each project at each path has a folder there. Its id is only ever hashed into the name.
 """
 
+import glob
 import hashlib
 import json
 import os
@@ -90,6 +91,16 @@ def folders() -> list[Path]:
     return sorted(found, key=_last_used, reverse=True)
 
 
+def folders_of(project_id: str) -> list[Path]:
+    """At whatever paths the project, its copies and its packs have been opened."""
+    return [it for it in folders() if it.name.endswith(_hashed(project_id))]
+
+
+def beside(path: Path) -> list[Path]:
+    """The snapshots that went next to the project for want of room."""
+    return list(path.parent.glob(f"{glob.escape(path.stem)}.before-*{SNAPSHOT_SUFFIX}"))
+
+
 def project_path(folder: Path) -> Path | None:
     found = _about(folder).get("path")
     return Path(found) if isinstance(found, str) else None
@@ -109,13 +120,13 @@ def listed(folder: Path) -> list[Snapshot]:
 
 def take_before(db: Database, reason: str) -> Path:
     """A snapshot that the next change depends on. If need be, it goes beside the project."""
-    beside = db.path.with_name(f"{db.path.stem}.before-{reason}{SNAPSHOT_SUFFIX}")
-    sweep(beside.parent, beside.name)
+    nearby = db.path.with_name(f"{db.path.stem}.before-{reason}{SNAPSHOT_SUFFIX}")
+    sweep(nearby.parent, nearby.name)
     try:
         return take(db, reason)
     except WriteError:
-        write_copy(db, beside)
-        return beside
+        write_copy(db, nearby)
+        return nearby
 
 
 def take_if_changed(db: Database, on_step: OnStep) -> Path | None:

@@ -4,12 +4,23 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Integer, column, exists, func, select, tuple_
+from sqlalchemy import (
+    Connection,
+    Integer,
+    Text,
+    column,
+    exists,
+    func,
+    literal_column,
+    select,
+    tuple_,
+)
 
 from steprail.domain.labels import Suggestion
 from steprail.domain.trace import Span
 from steprail.store import suggestions as stored_suggestions
 from steprail.store.bulk import insert_rows
+from steprail.store.people import FILED_UNDER
 from steprail.store.tables import events, latest, states, suggestions
 
 CRITIC = "critic"
@@ -70,8 +81,13 @@ def judged_after_labelling(connection: Connection, since: Marks) -> bool:
 def labellings(connection: Connection, first: int, last: int) -> Sequence[Sequence[Any]]:
     """Of the labels among these events, in order: trace, annotator, `how` and the judge in view."""
     it = events.c
-    kind = it.trace, it.annotator, it.how, func.json_extract(it.detail, "$.shown.judge")
-    query = select(*kind).where(it.number.between(first, last), it.how.is_not(None))
+    kind = (
+        it.trace,
+        literal_column(FILED_UNDER, Text),
+        it.how,
+        func.json_extract(it.detail, "$.shown.judge"),
+    )
+    query = select(*kind).where(it.number.between(first, last), it.reward.is_not(None))
     return connection.execute(query.group_by(*kind).order_by(func.max(it.number))).all()
 
 

@@ -52,9 +52,9 @@ def load(connection: Connection, numbers: Collection[int]) -> dict[int, Suggesti
     return found
 
 
-def count_steps(connection: Connection, first: int, last: int) -> int:
+def count_steps(connection: Connection, numbers: Collection[int]) -> int:
     steps = select(*suggestions.c["trace", "start", "end"]).distinct()
-    steps = steps.where(suggestions.c.trace.between(first, last))
+    steps = steps.where(suggestions.c.trace.in_(numbers))
     return connection.scalar(select(func.count()).select_from(steps.subquery())) or 0
 
 
@@ -80,3 +80,8 @@ def discard(connection: Connection, trace: int, spans: Collection[Span]) -> None
 def withdraw(connection: Connection, numbers: Collection[int], judges: Collection[str]) -> None:
     it = suggestions.c
     connection.execute(suggestions.delete().where(it.trace.in_(numbers), it.judge.in_(judges)))
+
+
+def discard_one(connection: Connection, trace: int, span: Span, suggestion: Suggestion) -> None:
+    key = tuple_(*suggestions.c[SUGGESTION_KEY])
+    connection.execute(suggestions.delete().where(key == (trace, *span, *suggestion.source)))

@@ -3,7 +3,9 @@
 `events` is the record of people's work: triggers refuse any update or delete, and point `latest`
 at the event with the highest (counter, uid) for each value. An event lists in `replaces` the uids,
 in hex, of those that it overrode; `rivals` holds any that lost to one that never knew of them.
-`latest`, `rivals`, `progress` and `search` are derived.
+An event keeps the name that it was made under, and `aliases` files it under the person's one name.
+The one change that an event allows is being emptied when its trace is erased.
+`latest`, `rivals`, `progress`, `aliases`, `search` and `traces.removed` are derived.
 """
 
 from typing import Any
@@ -19,9 +21,12 @@ from sqlalchemy import (
     PrimaryKeyConstraint,
     Table,
     Text,
+    text,
 )
 
-REVISION = "0002"
+REVISION = "0003"
+WITHDRAWN, ERASED = 1, 2
+"""The values of `traces.removed`, which is NULL for a trace that is in the job."""
 metadata = MetaData()
 
 
@@ -37,7 +42,7 @@ properties = Table(
     "properties", metadata, *_required(Text, "name", "value"), PrimaryKeyConstraint("name")
 )
 
-# Traces are never deleted, so their numbers run from 1 without a gap, in import order.
+# An erased trace keeps its row, key and id, so numbers run from 1 without a gap, in import order.
 traces = Table(
     "traces",
     metadata,
@@ -47,8 +52,12 @@ traces = Table(
     *(Column(name, Text) for name in ("strategy", "reference_answer", "final_answer")),
     *_required(Text, "problem", "meta", "steps", "text"),
     Column("extras", Text),
+    Column("batch", Text),
+    Column("removed", Integer),
     Index("traces_by_key", "key", unique=True),
     Index("traces_by_id", "id", "graded_steps"),
+    Index("traces_by_batch", "batch", "removed"),
+    Index("traces_removed", "removed", "graded_steps", sqlite_where=text("removed NOT NULL")),
 )
 
 events = Table(
@@ -93,6 +102,32 @@ deals = Table(
     *_required(Integer, "round", "state"),
     *_required(Text, "comment"),
     PrimaryKeyConstraint("annotator", "key"),
+    Index("deals_sent_back", "state", "key", sqlite_where=text("state = 2")),
+)
+
+# Only ever added to, like events. `store.decisions` gives the kinds.
+decisions = Table(
+    "decisions",
+    metadata,
+    *_required(Text, "kind", "subject"),
+    *_required(Integer, "counter"),
+    *_required(Text, "value"),
+    PrimaryKeyConstraint("kind", "subject", "counter", "value"),
+)
+
+# What an import added to a trace that an earlier batch had brought.
+additions = Table(
+    "additions",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    _trace(),
+    *_required(Text, "batch"),
+    *_required(Integer, "taken_back"),
+    *_required(Text, "detail"),
+)
+
+aliases = Table(
+    "aliases", metadata, *_required(Text, "spelling", "name"), PrimaryKeyConstraint("spelling")
 )
 
 progress = Table(

@@ -2,26 +2,58 @@
 
 import json
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, exists, func, select
 
 from steprail.domain.trace import Cut, Span, Trace
 from steprail.store import search
-from steprail.store.bulk import insert_rows
+from steprail.store.bulk import AMONG, fetch, insert_rows
 from steprail.store.codec import dumps, load_cut
-from steprail.store.tables import deals, latest, traces
+from steprail.store.tables import ERASED, WITHDRAWN, deals, latest, traces
 
 _BY_NUMBER = select(traces).where(traces.c.number.in_(bindparam("numbers", expanding=True)))
 _BY_ID = select(traces.c.number).where(traces.c.id == bindparam("id")).limit(bindparam("limit"))
 
 
+REMOVED = "(SELECT number FROM traces WHERE removed NOT NULL)"
+"""The traces that are withdrawn or erased."""
+
+
 def count(connection: Connection) -> int:
+    """The highest number. Withdrawn and erased traces have one too."""
     return connection.scalar(select(func.max(traces.c.number))) or 0
 
 
-def graded_steps(connection: Connection) -> int:
-    return connection.scalar(select(func.sum(traces.c.graded_steps))) or 0
+def removed(connection: Connection) -> dict[int, int]:
+    """WITHDRAWN or ERASED, for each trace that is out of the job."""
+    return dict(fetch(connection, "SELECT number, removed FROM traces WHERE removed NOT NULL"))
+
+
+def erased_among(connection: Connection, numbers: Collection[int]) -> bool:
+    query = f"SELECT 1 FROM traces WHERE number {AMONG} AND removed = {ERASED}"
+    return bool(fetch(connection, query, json.dumps(list(numbers))))
+
+
+def graded_steps(connection: Connection, numbers: Collection[int] | None = None) -> int:
+    """Of these traces, or else of all that are in the job."""
+    query = "SELECT coalesce(sum(graded_steps), 0) FROM traces"
+    if numbers is not None:
+        return int(fetch(connection, f"{query} WHERE number {AMONG}", json.dumps(numbers))[0][0])
+    [(steps,)] = fetch(connection, f"SELECT ({query}) - ({query} WHERE removed NOT NULL)")
+    return int(steps)
+
+
+class Listing(NamedTuple):
+    number: int
+    key: str
+    id: str
+    gold: bool
+
+
+def listed(connection: Connection, numbers: Collection[int]) -> list[Listing]:
+    query = f"SELECT number, key, id, gold FROM traces WHERE number {AMONG} ORDER BY number"
+    return [Listing(*row) for row in fetch(connection, query, json.dumps(list(numbers)))]
 
 
 def add(connection: Connection, new: Mapping[int, Trace]) -> None:
@@ -98,8 +130,12 @@ def _load_extras(stored: str | None) -> tuple[dict[str, Any], dict[Span, dict[st
     return extras["trace"], {(start, end): values for (start, end), values in extras["steps"]}
 
 
-def mark_gold(connection: Connection, numbers: Collection[int]) -> None:
-    connection.execute(traces.update().where(traces.c.number.in_(numbers)), {"gold": 1})
+def mark_gold(connection: Connection, numbers: Collection[int], gold: bool = True) -> None:
+    connection.execute(traces.update().where(traces.c.number.in_(numbers)), {"gold": int(gold)})
+
+
+def set_batch(connection: Connection, number: int, batch: str) -> None:
+    connection.execute(traces.update().where(traces.c.number == number), {"batch": batch})
 
 
 def _graded(steps: Cut) -> int:
@@ -112,6 +148,8 @@ def _row(number: int, trace: Trace) -> tuple[Any, ...]:
         *(number, trace.key, trace.id, _graded(trace.steps), trace.gold, trace.strategy),
         *(trace.reference_answer, trace.final_answer, trace.problem),
         *(dumps(trace.meta), dumps(trace.steps), trace.text, extras),
+        trace.batch or None,
+        None,
     )
 
 
@@ -129,4 +167,6 @@ def _trace(row: Row[Any]) -> Trace:
         gold=bool(row.gold),
         extras=extras,
         step_extras=step_extras,
+        batch=row.batch or "",
+        withdrawn=row.removed == WITHDRAWN,
     )

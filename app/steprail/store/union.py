@@ -11,16 +11,16 @@ from sqlalchemy.exc import IntegrityError
 
 from steprail.domain.trace import Trace
 from steprail.store import search, traces
-from steprail.store.bulk import fetch, insert_together
+from steprail.store.bulk import AMONG, fetch, insert_together
 from steprail.store.codec import dumps
 from steprail.store.database import Database
-from steprail.store.tables import SUGGESTION_KEY, events, suggestions
+from steprail.store.people import FILED_UNDER
+from steprail.store.tables import ERASED, SUGGESTION_KEY, events, suggestions
 
 Rows = Sequence[tuple[Any, ...]]
 """As a table holds them, each starting with its number."""
 
 _PAGE = 5000
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _CONTENT = ("trace", "annotator", "topic", "start", '"end"', "reward", "how", "detail")
 # An update is always refused, so an event that is known by its uid but differs raises an error.
 _UNLESS_KNOWN = f"""ON CONFLICT (counter, uid) DO UPDATE SET counter = counter
@@ -66,18 +66,18 @@ def pages(db: Database, table: str, last: int, where: str = "1", *values: Any) -
         after = rows[-1][0]
 
 
-def events_of(db: Database, annotator: str, last: int) -> Iterator[Rows]:
-    return pages(db, "events", last, "annotator = ?", annotator)
+def events_of(db: Database, names: Collection[str], last: int) -> Iterator[Rows]:
+    return pages(db, "events", last, f"annotator {AMONG}", json.dumps(list(names)))
 
 
 def suggestions_but(db: Database, judges: Collection[str], known: int, last: int) -> Iterator[Rows]:
     """Those up to the number `known` are wanted only for reasoning that they may have gained."""
-    wanted = f"(number > ? OR reasoning NOT NULL) AND judge NOT {_AMONG}"
+    wanted = f"(number > ? OR reasoning NOT NULL) AND judge NOT {AMONG}"
     return pages(db, "suggestions", last, wanted, known, json.dumps(list(judges)))
 
 
 def last_suggestion_but(connection: Connection, judges: Collection[str]) -> int:
-    query = f"SELECT max(number) FROM suggestions WHERE judge NOT {_AMONG}"
+    query = f"SELECT max(number) FROM suggestions WHERE judge NOT {AMONG}"
     return fetch(connection, query, json.dumps(list(judges)))[0][0] or 0
 
 
@@ -102,13 +102,16 @@ def holds_events(connection: Connection, rows: Rows) -> bool:
 
 
 def keys(connection: Connection) -> dict[str, int]:
-    return dict(fetch(connection, "SELECT key, number FROM traces"))
+    """Of the traces that are not erased."""
+    query = f"""SELECT key, number FROM traces
+        WHERE number NOT IN (SELECT number FROM traces WHERE removed = {ERASED})"""
+    return dict(fetch(connection, query))
 
 
 def stored_forms(connection: Connection, numbers: Collection[int]) -> dict[int, tuple[Any, ...]]:
     """What two files may hold differently of the same trace: its steps, and then the rest."""
     query = f"""SELECT number, steps, gold, reference_answer, final_answer, meta, extras
-        FROM traces WHERE number {_AMONG}"""
+        FROM traces WHERE number {AMONG}"""
     return {row[0]: row[1:] for row in fetch(connection, query, json.dumps(list(numbers)))}
 
 
@@ -122,7 +125,8 @@ def revise(connection: Connection, number: int, old: Trace, new: Trace) -> None:
     )
     traces.set_extras(connection, number, new.extras, new.step_extras)
     if new.meta != old.meta:
-        search.replace(connection, number, old, new)
+        search.forget(connection, number, old)
+        search.add(connection, {number: new})
 
 
 def touched_since(connection: Connection, since: Marks, with_suggestions: bool) -> list[int]:
@@ -134,7 +138,9 @@ def touched_since(connection: Connection, since: Marks, with_suggestions: bool) 
 
 
 def events_since(connection: Connection, last: int) -> Counter[str]:
-    query = "SELECT annotator, count(*) FROM events WHERE number > ? GROUP BY annotator"
+    query = f"""SELECT {FILED_UNDER}, sum(count) FROM (
+        SELECT annotator, count(*) AS count FROM events WHERE number > ? GROUP BY annotator
+    ) GROUP BY 1"""
     return Counter(dict(fetch(connection, query, last)))
 
 
@@ -145,18 +151,21 @@ def counting_replaced(connection: Connection, last: int) -> Iterator[Replaced]:
     For use in a transaction, whose rollback cleans up after an error.
     """
     found = Replaced(Counter(), Counter())
-    connection.exec_driver_sql("CREATE TEMP TABLE replaced (event)")
+    connection.exec_driver_sql("CREATE TEMP TABLE replaced (event, annotator)")
     connection.exec_driver_sql(
         f"""CREATE TEMP TRIGGER count_replaced AFTER UPDATE ON main.latest
-        WHEN old.event <= {int(last)} BEGIN INSERT INTO replaced VALUES (old.event); END"""
+        WHEN old.event <= {int(last)}
+        BEGIN INSERT INTO replaced VALUES (old.event, old.annotator); END"""
     )
     yield found
-    query = """SELECT was.annotator, now.reward IS NULL, count(*)
+    query = """SELECT replaced.annotator, now.reward IS NULL, count(*)
         FROM replaced CROSS JOIN events AS was ON was.number = replaced.event
-        CROSS JOIN latest USING (trace, annotator, topic, start, "end")
-        CROSS JOIN events AS now ON now.number = latest.event
-        WHERE was.reward IS NOT NULL AND was.reward IS NOT now.reward GROUP BY 1, 2"""
-    for name, cleared, count in fetch(connection, query):
+        CROSS JOIN latest AS l ON (l.trace, l.annotator, l.topic, l.start, l."end")
+            = (was.trace, replaced.annotator, was.topic, was.start, was."end")
+        CROSS JOIN events AS now ON now.number = l.event
+        WHERE now.number > ? AND was.reward IS NOT NULL AND was.reward IS NOT now.reward
+        GROUP BY 1, 2"""
+    for name, cleared, count in fetch(connection, query, last):
         found[cleared][name] = count
     connection.exec_driver_sql("DROP TRIGGER count_replaced")
     connection.exec_driver_sql("DROP TABLE temp.replaced")

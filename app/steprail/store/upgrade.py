@@ -1,13 +1,15 @@
 """Building the schema with Alembic, which is slow to import and so kept apart."""
 
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from sqlalchemy import Connection
 
-from steprail.store import properties, schema
+from steprail.domain.errors import SteprailError
+from steprail.store import progress, properties, schema, traces
 from steprail.store.connecting import APPLICATION_ID, bound, connect
 from steprail.store.drafts import drafting
 from steprail.system.paths import bundled
@@ -18,6 +20,16 @@ def upgrade(connection: Connection, revision: str = "head") -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
     command.upgrade(config, revision)
+
+
+def upgrade_project(connection: Connection) -> None:
+    """The schema, and then what older releases derived differently."""
+    upgrade(connection)
+    with suppress(SteprailError):  # Settings that cannot be read are reported on opening.
+        settings = properties.settings(connection)
+        hidden_count = settings.hide_suggestions and not settings.require_verification
+        stale = range(1, traces.count(connection) + 1) if hidden_count else ()
+        progress.refile(connection, stale)
 
 
 def objects_at(revision: str) -> schema.Objects:

@@ -15,14 +15,16 @@ from sqlalchemy import Connection
 
 from steprail.domain.labels import How, Label, Note, Review, Reward, Suggestion
 from steprail.domain.trace import Cut, Trace, digest
-from steprail.store import history, properties, traces
+from steprail.store import decisions, history, properties, traces
 from steprail.store.bulk import fetch
 from steprail.store.codec import dumps, load_cut
+from steprail.store.tables import ERASED
 from steprail.store.union import Marks
 
 LARGEST_COUNTER = 2**48
 _PAGE = 2000
 _HOWS = ", ".join(f"'{how}'" for how in How)
+_KINDS = ", ".join(f"'{kind}'" for kind in decisions.Kind)
 
 
 def _typed(kind: str, *columns: str, optional: bool = False) -> str:
@@ -34,6 +36,7 @@ _ON_A_STEP = 'start >= 0 AND "end" >= start'
 _SOUND_ROWS = {
     "traces": f"""number > 0 AND {_typed("text", "key", "id", "problem", "text", "meta", "steps")}
         AND {_typed("text", "strategy", "reference_answer", "final_answer", optional=True)}
+        AND {_typed("text", "batch", optional=True)} AND coalesce(removed, 1) IN (1, 2)
         AND json_valid(steps) AND json_valid(meta) AND meta LIKE '{{%'
         AND (extras IS NULL OR typeof(extras) = 'text' AND json_valid(extras))""",
     "events": f"""number > 0 AND {_typed("integer", "counter", "trace", "start", "end")}
@@ -42,7 +45,8 @@ _SOUND_ROWS = {
         AND typeof(annotator) = 'text' AND {_typed("text", "detail", "replaces", optional=True)}
         AND iif(topic IN ('label', 'note'), {_ON_A_STEP},
             topic IN ('review', 'cut') AND start = -1 AND "end" = -1)
-        AND iif(reward IS NULL, how IS NULL AND (topic != 'label' OR detail IS NULL),
+        AND iif(reward IS NULL, coalesce(how, 'imported') = 'imported'
+            AND (topic != 'label' OR detail IS NULL),
             topic = 'label' AND reward IN (-1, 0, 1) AND how IN ({_HOWS}))""",
     "suggestions": f"""number > 0 AND {_typed("integer", "trace", "start", "end")} AND {_ON_A_STEP}
         AND reward IN (-1, 0, 1) AND {_typed("text", "reasoning", optional=True)}
@@ -50,6 +54,8 @@ _SOUND_ROWS = {
         AND coalesce(confidence, 0) BETWEEN 0 AND 1 AND coalesce(p_incorrect, 0) BETWEEN 0 AND 1""",
     "deals": f"""{_typed("text", "annotator", "key", "comment")} AND state IN (0, 1, 2, 3)
         AND typeof(round) = 'integer' AND round BETWEEN 0 AND {LARGEST_COUNTER}""",
+    "decisions": f"""{_typed("text", "subject", "value")} AND kind IN ({_KINDS})
+        AND typeof(counter) = 'integer' AND counter BETWEEN 1 AND {LARGEST_COUNTER}""",
     "properties": f"{_typed('text', 'name', 'value')} AND json_valid(value)",
 }
 
@@ -96,15 +102,15 @@ def vetted_traces(connection: Connection, numbers: list[int]) -> dict[int, Trace
 
 
 def _vet_texts(connection: Connection, last: int) -> dict[int, int]:
-    """Returns the length of each trace's text."""
-    query = f"""SELECT number, key, id, problem, text FROM traces
+    """Returns the length of each trace's text. Nothing of an erased one is ever taken in."""
+    query = f"""SELECT number, key, id, problem, text, removed FROM traces
         WHERE number > ? AND number <= ? ORDER BY number LIMIT {_PAGE // 10}"""
     lengths, number = {}, 0
     while rows := fetch(connection, query, number, last):
-        for number, key, trace_id, problem, text in rows:
-            if key != digest(trace_id, problem, text):
+        for number, key, trace_id, problem, text, removed in rows:
+            if removed != ERASED and key != digest(trace_id, problem, text):
                 raise Unsound(f"the text of its trace {number:,} has changed")
-            lengths[number] = len(text)
+            lengths[number] = LARGEST_COUNTER if removed == ERASED else len(text)
     return lengths
 
 

@@ -13,6 +13,7 @@ from steprail.ui.commands import (
     care,
     dashboard,
     importance,
+    lead,
     model,
     packs,
     project,
@@ -58,6 +59,9 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action("project.folder", "Import a folder…", project.import_folder, (), _ANY),
         Action("project.export", "Export…", project.export, ("Ctrl+E",), _TRACE),
         Action("project.sync", "Choose the sync folder…", project.choose_sync, (), _PROJECT),
+        Action(
+            "project.synced", "Choose what is synced…", project.choose_what_is_synced, (), _PROJECT
+        ),
         Action(
             "project.unsync", "Stop syncing", lambda w: w.work.sync.set_folder(""), (), _PROJECT
         ),
@@ -194,7 +198,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         ),
     ),
     "&Model": (*model.ACTIONS, *trust.ACTIONS, *proofs.ACTIONS, *importance.ACTIONS),
-    "&Team": (*packs.ACTIONS, *rulings.ACTIONS, *dashboard.ACTIONS),
+    "&Team": (*packs.ACTIONS, *rulings.ACTIONS, *lead.ACTIONS, *dashboard.ACTIONS),
     "&View": (
         Action(
             "view.expand",

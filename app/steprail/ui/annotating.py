@@ -8,6 +8,7 @@ from steprail.ui.panes.prompt import Choice
 from steprail.ui.workspace import Workspace
 
 _SET = "✓ set"
+_DELIVERED = "delivered to the client"
 
 
 def tag(work: Workspace) -> None:
@@ -33,7 +34,8 @@ def tag(work: Workspace) -> None:
 
 def comment(work: Workspace) -> None:
     desk = work.desk
-    title, text = f"Comment on step {desk.index + 1}", desk.sheet.note(desk.index).comment
+    title = f"Comment on step {desk.index + 1} · {_DELIVERED}"
+    text = desk.sheet.note(desk.index).comment
     work.prompt.write(title, text, lambda typed: desk.set_note(comment=typed))
 
 
@@ -60,19 +62,24 @@ def flag(work: Workspace) -> None:
     def set_flag(name: str) -> None:
         desk.set_review(flag=name)
         work.prompt.write(
-            f"Why is it {name}?", review.reason, lambda why: desk.set_review(reason=why)
+            f"Why is it {name}? Only the lead reads this",
+            review.reason,
+            lambda why: desk.set_review(reason=why),
         )
 
     choices = [
         Choice(
-            "Flag for the lead", partial(set_flag, "flagged"), _SET * (review.flag == "flagged")
+            "Flag: hold it back for the lead",
+            partial(set_flag, "flagged"),
+            _SET * (review.flag == "flagged"),
         ),
         Choice(
-            "Skip: leave it out of exports", partial(set_flag, "skipped"), _SET * review.skipped
+            "Skip: hold it back and move on", partial(set_flag, "skipped"), _SET * review.skipped
         ),
     ]
     if review.flag:
-        choices.append(Choice("Remove the flag", partial(desk.set_review, flag="", reason="")))
+        lift = partial(desk.set_review, flag="", reason="")
+        choices.append(Choice("Remove the skip" if review.skipped else "Remove the flag", lift))
     work.prompt.choose("Flag or skip this trace", choices)
 
 
@@ -82,7 +89,9 @@ def verdict(work: Workspace) -> None:
 
     def explain() -> None:
         work.prompt.write(
-            "Comment on the trace", review.comment, lambda t: desk.set_review(comment=t)
+            f"Comment on the trace · {_DELIVERED}",
+            review.comment,
+            lambda t: desk.set_review(comment=t),
         )
 
     suggested = {"fail": "suggested: a rule is broken"} if breaches_by_step(desk.sheet) else {}

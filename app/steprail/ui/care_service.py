@@ -10,7 +10,7 @@ from PySide6.QtCore import Signal
 
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.domain.words import counted
-from steprail.project import snapshots
+from steprail.project import erasing, snapshots
 from steprail.system.atomic import WriteError
 from steprail.ui.service import Service
 
@@ -68,6 +68,8 @@ class CareService(Service):
         project, rest = self.desk.project, 0.0
         while not self._stopping.wait(rest):
             try:
+                if erasing.is_unfinished(project):  # An earlier one was interrupted.
+                    erasing.finish(project)
                 traces = project.trace_count()
                 # The logbook holds labels but no traces, so new traces cannot wait their turn.
                 if traces != self._traces or time.monotonic() >= self._due:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from steprail.domain import rules
 from steprail.domain.labels import Note, Review, Reward, Suggestion
-from steprail.domain.order import row_after, row_before
+from steprail.domain.order import Ranked, row_after, row_before
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Trace
 from steprail.domain.work import WHOLE, Event, Sheet, Topic, Work
@@ -72,11 +72,13 @@ class Desk(QObject):
         """Go to where the person left off or, if that is done, the next unverified step."""
         place: dict[str, object] = self.project.local.get(f"place of {self.labeller.annotator}", {})
         number, index = place.get("trace"), place.get("step")
-        number = number if isinstance(number, int) and number in self.queue else 1
         if not self.queue:
+            self.number = self.index = 0
+            self.sheet, self._pinned = Sheet(Trace("", "", ""), Work(), {}), None
             self.trace_opened.emit()
             self.changed.emit()
             return
+        number = number if isinstance(number, int) and number in self.queue else self.queue[0]
         found = queue.next_unfinished(self.labeller, self.queue, number - 1) or number
         waiting = self.labeller.sheet(found).unverified(self.settings)
         left_at = [step for step in waiting if (found, step) == (number, index)]
@@ -141,12 +143,17 @@ class Desk(QObject):
         self.queue_changed.emit()
 
     def reload(self) -> None:
-        """After an import, a new cut or new settings."""
+        """After an import, a merge, a new cut or new settings."""
         self.labeller.forget()
-        if self.number:
+        gone = self.project.left_out()
+        if gone and (kept := [number for number in self.queue if number not in gone]) != self.queue:
+            self.set_queue(Ranked(kept) if isinstance(self.queue, Ranked) else kept)
+        if self.number and self.number not in gone:
             self.go(self.number, self.index)
+        elif self.number and self.queue:
+            self.go(self.neighbour(1) or self.queue[-1])
         else:
-            self.queue = queue.select(self.project, self.labeller.annotator)
+            self.set_queue(queue.select(self.project, self.labeller.annotator))
             self.resume()
         self.queue_changed.emit()
 
@@ -168,7 +175,7 @@ class Desk(QObject):
             self.go(number)
         else:
             self.changed.emit()
-            whole = len(self.queue) == self.project.trace_count()
+            whole = len(self.queue) == len(self.project.numbers())
             self.said.emit(
                 f"Nothing is left to label in {'the queue' if whole else 'this search or filter'}."
             )
@@ -182,7 +189,14 @@ class Desk(QObject):
                 self.sheet, self.index, reward, self.settings, self._seen(), self._seconds()
             )
             self._record("label", events)
+            if self.settings.first_error and reward is Reward.INCORRECT:
+                self._mention_earlier_error()
         self._move_on()
+
+    def _mention_earlier_error(self) -> None:
+        first = self.sheet.first_error()
+        if first is not None and first < self.index:
+            self.said.emit(f"Step {first + 1} is still labelled as an error, and comes first.")
 
     def confirm(self) -> None:
         if shown := self._seen():

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from steprail.ui.workspace import Workspace
 
 _LONGEST_IN_BANNER = 300
+_WITHDRAWN = "This trace is withdrawn. Team > Withdraw, erase or put back returns it to the job."
 
 
 class PackService(Service):
@@ -41,6 +42,8 @@ class PackService(Service):
 
     def start(self) -> None:
         project, tasks = self.desk.project, self.work.tasks
+        if self.owner:  # A top-up may have renamed them.
+            self.owner = packs.owner(project)
         if self.owner == self.desk.labeller.annotator:
             tasks.run("remarks", partial(packs.remarks, project, self.owner), self._take)
             if not self._looked_elsewhere:
@@ -80,8 +83,8 @@ class PackService(Service):
 
     def _take(self, remarks: dict[int, Deal]) -> None:
         self._remarks = remarks
-        withdrawn = {n for n, it in remarks.items() if it.state == State.WITHDRAWN}
-        self.desk.labeller.withdrawn = withdrawn
+        reassigned = {n for n, it in remarks.items() if it.state == State.REASSIGNED}
+        self.desk.labeller.reassigned = reassigned
         self._show()
         self.work.details.refresh()
 
@@ -98,19 +101,21 @@ class PackService(Service):
     def _show(self) -> None:
         deal, waiting = self._remarks.get(self.desk.number), self._waiting()
         key, words = self.work.key_of("team.sent_back"), ""
-        if deal and deal.state == State.WITHDRAWN:
-            words = "This trace was withdrawn, so you need not finish it. Your labels are kept."
+        if deal and deal.state == State.REASSIGNED:
+            words = "This trace was reassigned, so you need not finish it. Your labels are kept."
         elif deal and deal.state == State.SENT_BACK:
             comment = " ".join(deal.comment.split())
             comment = comment[:_LONGEST_IN_BANNER] + "…" * (len(comment) > _LONGEST_IN_BANNER)
             words = f"Sent back: “{comment}” When you have looked again, {key} goes on."
         elif waiting:
             words = f"Your lead has sent back {counted(len(waiting), 'trace')}. {key} goes there."
-        if self._remarks:
+        if self.owner == self.desk.labeller.annotator:
             self.work.notify("pack", words)
+        withdrawn = self.desk.sheet.trace.withdrawn
+        self.work.notify("withdrawn", _WITHDRAWN if withdrawn else "")
 
     def _section(self) -> Iterator[tuple[str, str]]:
-        if (deal := self._remarks.get(self.desk.number)) and deal.comment:
+        if (deal := self._remarks.get(self.desk.number)) and deal.state and deal.comment:
             yield "Sent back with the comment", deal.comment
 
     def _offer_to_join(self, other: Path | None) -> None:

@@ -1,7 +1,9 @@
 """Telling what kind of file this is, by its first bytes and then by its name."""
 
 import re
+import zlib
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from steprail.domain.errors import InputError
@@ -30,6 +32,20 @@ _ABOUT_THE_FOLDER = (
     *("readme", "license", "licence", "sources", "changelog"),
     *("manifest", "agreement", "dataset_info", "dataset_infos"),
 )
+
+
+@contextmanager
+def opened(path: Path, wanted: frozenset[str]) -> Iterator[Source]:
+    """Whatever goes wrong in reading it is put in the user's words."""
+    try:
+        with ExitStack() as stack:
+            yield Source(path, stack, wanted)
+    except (EOFError, zlib.error) as error:
+        raise InputError(path, None, f"the gzip data is damaged or cut short ({error}).") from error
+    except UnicodeError as error:
+        raise InputError(path, None, f"its text cannot be decoded ({error}).") from error
+    except OSError as error:
+        raise InputError(path, None, f"it cannot be read: {error.strerror or error}.") from error
 
 
 def container_of(source: Source, named: str | None) -> Container:

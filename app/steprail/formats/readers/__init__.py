@@ -1,15 +1,14 @@
 """Opening a file of traces: its container gives records, and the layout that fits reads them."""
 
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 from steprail.domain.errors import InputError
 from steprail.domain.work import Dossier
-from steprail.formats.containers import BY_SUFFIX, container_of
+from steprail.formats.containers import BY_SUFFIX, container_of, opened
 from steprail.formats.containers.source import Source
 from steprail.formats.readers import names
 from steprail.formats.readers.base import KEY_OPTIONS, Attachment, Layout, ReadOptions
@@ -152,12 +151,5 @@ def open_traces(path: Path, options: ReadOptions) -> Iterator[TraceFile]:
         raise InputError(path, None, cause)
     named = [*(getattr(options, name) for name in KEY_OPTIONS), *options.task_keys.values()]
     wanted = names.KNOWN | {normal(key) for key in named if key}
-    try:
-        with ExitStack() as stack:
-            yield TraceFile(Source(path, stack, wanted), options)
-    except (EOFError, zlib.error) as error:
-        raise InputError(path, None, f"the gzip data is damaged or cut short ({error}).") from error
-    except UnicodeError as error:
-        raise InputError(path, None, f"its text cannot be decoded ({error}).") from error
-    except OSError as error:
-        raise InputError(path, None, f"it cannot be read: {error.strerror or error}.") from error
+    with opened(path, wanted) as source:
+        yield TraceFile(source, options)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple
 
 from steprail.domain.labels import How, Label, Note, Reward, Suggestion
+from steprail.domain.people import IMPORTED as IMPORTED_NAME
 from steprail.domain.trace import Cut, Kind, Trace, derived_id, join_steps
 from steprail.domain.work import Dossier, Work
 from steprail.formats.readers import names
@@ -34,7 +35,7 @@ class ReadOptions:
     """An empty key says that the file has no problem."""
     source_key: str | None = None
     steps_key: str | None = None
-    annotator: str = "imported"
+    annotator: str = IMPORTED_NAME
     """Whose the labels are, where the file does not say."""
     allow_neutral: bool = True
     task_keys: Mapping[str, str] = field(default_factory=dict, hash=False)

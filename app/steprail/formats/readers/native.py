@@ -13,6 +13,8 @@ from steprail.formats.records import BadRecord, Fields, Record, as_int, as_struc
 
 _TRACE_EXTRAS = ("rollouts", "alternatives", "importance", "breaches")
 _READ_ON_TRACE = ("text", "strategy", "gold", "cuts", "other_steps", "reviews", *_TRACE_EXTRAS)
+_ON_AN_EXPORT = ("batch", "withdrawn")
+"""Other files may mean something else by these, so they count only beside a `meta`."""
 _FLAT_REWARD = ("reward", "label", "rating")
 _READ_ON_STEP = frozenset(
     ("index", "text", "start", "end", "kind", "labels", "suggestions", "notes", *_FLAT_REWARD)
@@ -70,6 +72,8 @@ class Native(Layout):
             self._work(dossier, row).cut = _in_order(cut) or None
         for row in values.objects(fields.get("reviews"), "reviews"):
             self._work(dossier, row).review = values.review(row)
+            if row.get("released") is True:
+                dossier.released.add(values.text(row, "annotator") or self.options.annotator)
         dossier.trace = replace(trace, step_extras=extras)
         return [dossier]
 
@@ -82,12 +86,15 @@ class Native(Layout):
             if row.get("text") is None and not (text and row.get("start") is not None):
                 raise BadRecord(f"the field 'steps[{index}].text' is missing")
         rest = {name: value for name, value in fields.items() if name not in _READ_ON_TRACE}
+        own = {name: rest.pop(name, None) for name in _ON_AN_EXPORT if "meta" in fields}
         trace = self.trace(
             record._replace(fields=rest),
             self.text(record, "problem") or "",
             text or [(values.text(row, "text"), values.kind(row)) for row in rows],
             strategy=values.text(fields, "strategy") or None,
             gold=fields.get("gold") is True,
+            batch=values.text(own, "batch"),
+            withdrawn=own.get("withdrawn") is True,
             extras={name: fields[name] for name in _TRACE_EXTRAS if fields.get(name) is not None},
         )
         return replace(trace, steps=_locate(rows, text)) if text else trace

@@ -109,6 +109,8 @@ class StepRows(Layout):
             )
         texts = [as_text(row.get(self.keys["steps"]), self.keys["steps"]) or "" for row in rows]
         per_step = {self._index, *spreadsheet.STEP_COLUMNS}
+        if {"step_index", "kind", "gold"} <= rows[0].keys():
+            per_step |= set(spreadsheet.ORIGIN_COLUMNS)  # In other tables they are plain fields.
         head = record._replace(fields={k: v for k, v in rows[0].items() if k not in per_step})
         parts = [(text, values.kind(row)) for text, row in zip(texts, rows, strict=True)]
         trace = self.trace(head, self.text(head, "problem") or "", parts)

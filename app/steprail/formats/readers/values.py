@@ -4,6 +4,7 @@ from typing import Any
 
 from steprail.domain.labels import (
     FLAGS,
+    MODES,
     OUTCOMES,
     VERDICTS,
     How,
@@ -136,7 +137,9 @@ def label_or_suggestion(fields: Fields) -> Label | Suggestion:
     if shown and not verified:
         return shown
     seconds = _number(fields, "seconds", most=1e9)
-    return Label(value, _HOWS.get(how, How.IMPORTED), shown, seconds, text(fields, "guidelines"))
+    mode = fields["mode"] if fields.get("mode") in MODES else ""
+    made = _HOWS.get(how, How.IMPORTED)
+    return Label(value, made, shown, seconds, text(fields, "guidelines"), mode)
 
 
 def said(index: int, fields: Fields) -> Said:

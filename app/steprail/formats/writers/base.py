@@ -1,14 +1,15 @@
 """What a format declares, and writing records as JSON."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from steprail.domain.work import Dossier
 from steprail.formats.writers.selection import Selection
+from steprail.formats.writers.tally import Mark
 
 NEUTRAL_CHOICES = ("keep", "correct", "incorrect", "drop")
 BINARY = ("correct", "incorrect", "drop")
@@ -48,12 +49,20 @@ def json_array(draft: Path, target: Path) -> Iterator[Write]:
         file.write("\n]\n")
 
 
+class Row(NamedTuple):
+    record: Any
+    marks: Sequence[Mark | None] = ()
+    """The labels and suggestions that it holds."""
+    mode: str = ""
+    """The one that they were given in."""
+
+
 @dataclass(frozen=True)
 class Format:
     summary: str
     """One line for a menu."""
     suffix: str
-    records: Callable[[Dossier, Selection], Iterable[Any]]
+    records: Callable[[Dossier, Selection], Iterable[Row]]
     open: Callable[[Path, Path], AbstractContextManager[Write]] = json_lines
     """Takes the path to write to, and the one that the file will have in the end."""
     neutral_choices: tuple[str, ...] = NEUTRAL_CHOICES
@@ -66,4 +75,10 @@ class Format:
     """A lossless format takes no option that changes or leaves out a label."""
     by_group: bool = False
     """Whether it keeps only some traces of each problem, which takes a pass over them first."""
+    training: bool = False
+    """Whether a trainer reads it, so that it is resolved unless asked otherwise."""
+    for_trl: bool = False
+    """Whether it is in the layout of one of TRL's trainers, which cut long rows."""
+    columns: Sequence[str] = ()
+    """For a table, whose records are tuples."""
     unit: str = "record"

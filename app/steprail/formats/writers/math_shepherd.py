@@ -6,14 +6,15 @@ from steprail.domain.labels import Reward
 from steprail.domain.work import Dossier
 from steprail.formats.readers.math_shepherd import MARK
 from steprail.formats.records import Fields
-from steprail.formats.writers.base import BINARY, Format
+from steprail.formats.writers.base import BINARY, Format, Row
 from steprail.formats.writers.selection import Selection
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
+def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     trace = dossier.trace
     for view in selection.views(dossier):
-        if not (prefix := selection.prefix(view)):
+        problem, prefix = selection.prefix(view)
+        if not prefix:
             continue
         texts, marks = [it.text for it in prefix], [it.mark for it in prefix if it.mark]
         numbered = all(text.startswith(f"Step {n}:") for n, text in enumerate(texts, 1))
@@ -21,22 +22,22 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
             texts = [f"Step {n}: {text}" for n, text in enumerate(texts, 1)]
         selection.tally.note(
             f"Records whose own text holds the step mark {MARK}, which a trainer may misread",
-            any(MARK in text for text in (trace.problem, *texts)),
+            any(MARK in text for text in (problem, *texts)),
         )
         signs = ["+" if mark.reward is Reward.CORRECT else "-" for mark in marks]
         record: Fields = {
-            "input": _joined(trace.problem, texts, [MARK] * len(texts)),
-            "label": _joined(trace.problem, texts, signs),
+            "input": _joined(problem, texts, [MARK] * len(texts)),
+            "label": _joined(problem, texts, signs),
             "task": trace.meta.get("task"),
             "id": trace.id,
-            "problem": trace.problem,
+            "problem": problem,
             "annotator": view.annotator,
             "numbers_added": not numbered,
         }
         if selection.include_unverified:
             unverified = [index for index, mark in enumerate(marks) if not mark.how]
             record |= {"verified": not unverified, "unverified_steps": unverified}
-        yield record
+        yield Row(record, marks, view.mode)
 
 
 def _joined(problem: str, texts: list[str], ends: list[str]) -> str:
@@ -49,4 +50,5 @@ FORMAT = Format(
     records,
     neutral_choices=BINARY,
     marks_unverified=True,
+    training=True,
 )

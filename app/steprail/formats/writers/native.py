@@ -4,20 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from steprail.domain.judgement import Basis
 from steprail.domain.labels import Label, Note, Review, Suggestion, plain
-from steprail.domain.resolution import is_excluded
+from steprail.domain.people import is_excluded
 from steprail.domain.trace import Span, Step
 from steprail.domain.work import Dossier
 from steprail.formats.records import Fields
-from steprail.formats.writers.base import Format
-from steprail.formats.writers.selection import Mark, Selection
+from steprail.formats.writers.base import Format, Row
+from steprail.formats.writers.selection import Selection
+from steprail.formats.writers.tally import Mark
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
+def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     trace = dossier.trace
     labels: dict[Span, list[Fields]] = defaultdict(list)
     notes: dict[Span, list[Fields]] = defaultdict(list)
-    cuts, reviews = [], []
+    cuts, reviews, marks = [], [], []
     for name, work in sorted(dossier.works.items()):
         for span, label in work.labels.items():
             labels[span].append(_label(name, label))
@@ -27,15 +29,21 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
         if work.cut and work.cut != trace.steps:
             cuts.append({"annotator": name, "steps": [step._asdict() for step in work.cut]})
         if work.review != Review():
-            reviews.append({"annotator": name, **plain(work.review)})
+            released = {"released": True} if name in dossier.released else {}
+            reviews.append({"annotator": name, **plain(work.review), **released})
         if is_excluded(name, selection.settings.excluded_annotators):
             words = "Labels by people who are left out of other exports, kept in this whole copy"
             selection.tally.note(words, len(work.labels))
-        selection.tally.count(name, (Mark(x.reward, x.how, x.shown) for x in work.labels.values()))
+        bases, author = (
+            {it.span: it.basis for it in dossier.sheet(name).given()},
+            selection.name_of(name),
+        )
+        marks += [
+            Mark(it.reward, it.how, it.shown, author, bases.get(span, Basis.JUDGED), it.guidelines)
+            for span, it in work.labels.items()
+        ]
     suggestions, extras = dict(dossier.suggestions), dict(trace.step_extras)
-    selection.tally.count(
-        None, (Mark(it.reward, None, it) for found in suggestions.values() for it in found)
-    )
+    marks += [Mark(it.reward, None, it) for found in suggestions.values() for it in found]
 
     def take(step: Step, row: Fields) -> Fields:
         """Moves what was said of the step into its row. The rest has no step in the trace's cut."""
@@ -67,8 +75,9 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
             step = known.get(span, Step(*span))
             others.append(take(step if step.graded or span not in labels else Step(*span), {}))
     optional: dict[str, Any] = {"strategy": trace.strategy, "gold": trace.gold}
+    optional |= {"batch": trace.batch, "withdrawn": trace.withdrawn}
     optional |= {"cuts": cuts, "other_steps": others, "reviews": reviews}
-    yield record | {key: value for key, value in optional.items() if value}
+    yield Row(record | {key: value for key, value in optional.items() if value}, marks)
 
 
 def _label(annotator: str, label: Label) -> Fields:
@@ -79,6 +88,8 @@ def _label(annotator: str, label: Label) -> Fields:
         row["seconds"] = float(label.seconds)
     if label.guidelines:
         row["guidelines"] = label.guidelines
+    if label.mode:
+        row["mode"] = label.mode
     return row
 
 

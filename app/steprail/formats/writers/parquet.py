@@ -6,7 +6,7 @@ from pathlib import Path
 
 from steprail.formats.spreadsheet import COLUMNS
 from steprail.formats.writers.base import Write
-from steprail.formats.writers.table import Row, table_format
+from steprail.formats.writers.table import Cells, table_format
 
 _GROUP_ROWS = 20_000
 _GROUP_CHARS = 4_000_000
@@ -19,7 +19,7 @@ def _open(draft: Path, target: Path) -> Iterator[Write]:
     from pyarrow.parquet import ParquetWriter
 
     schema = pyarrow.schema([(name, _TYPES[kind]) for name, kind in COLUMNS.items()])
-    group: list[Row] = []
+    group: list[Cells] = []
     chars = 0
 
     def flush() -> None:
@@ -30,7 +30,7 @@ def _open(draft: Path, target: Path) -> Iterator[Write]:
         group.clear()
         chars = 0
 
-    def write(row: Row) -> None:
+    def write(row: Cells) -> None:
         nonlocal chars
         group.append(row)
         chars += sum([len(cell) for cell in row if isinstance(cell, str)])

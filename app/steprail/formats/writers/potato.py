@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 
-from steprail.domain.labels import How, plain
+from steprail.domain.labels import plain
 from steprail.domain.work import Dossier
 from steprail.formats.records import Fields
-from steprail.formats.writers.base import Format
-from steprail.formats.writers.selection import Mark, Selection
+from steprail.formats.writers.base import Format, Row
+from steprail.formats.writers.selection import Selection
+from steprail.formats.writers.tally import Mark
+from steprail.formats.writers.turns import tools_of
 
-_FROM_A_JUDGE = (None, How.CONFIRMED, How.ACCEPTED_ALL)
 
-
-def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
+def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     trace = dossier.trace
-    for name, sheet, marks in selection.views(dossier):
+    for name, sheet, marks, mode in selection.views(dossier):
         if not any(marks):
             continue
-        selection.tally.count(name, marks)
         rows, unlisted = [], []
         for index, (step, mark) in enumerate(zip(sheet.steps, marks, strict=True)):
             row: Fields = {"index": index, "text": trace.text_of(step), "kind": step.kind}
@@ -29,23 +28,29 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
             if unlisted:
                 row["context"], unlisted = unlisted, []
             rows.append(row)
-        yield {
+        record: Fields = {
             "instance_id": trace.id,
             "annotator": name,
-            "mode": selection.settings.mode,
+            "mode": mode,
             "problem": trace.problem,
             "steps": rows,
-            **({"context_after": unlisted} if unlisted else {}),
         }
+        if unlisted:
+            record["context_after"] = unlisted
+        if tools := tools_of(trace):
+            record["tools"] = tools
+        yield Row(record, marks, mode)
 
 
 def _said(mark: Mark) -> Fields:
     row: Fields = {
         "reward": mark.reward,
-        "source": "ai" if mark.how in _FROM_A_JUDGE else "human",
+        "source": mark.source,
         "verified": mark.how is not None,
         "how": mark.how,
     }
+    if mark.overruled:
+        row["overruled"] = True
     if it := mark.suggestion:
         row |= {"ai_reward": it.reward, "ai_reasoning": it.reasoning, "confidence": it.confidence}
     return row

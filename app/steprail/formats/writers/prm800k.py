@@ -6,28 +6,31 @@ from typing import Any
 from steprail.domain.labels import How, Reward
 from steprail.domain.work import Dossier
 from steprail.formats.records import Fields, lookup
-from steprail.formats.writers.base import Format
+from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Completion, Selection, View, completions
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
+def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     extras = dossier.trace.step_extras
     for view in selection.views(dossier):
         # The format leaves a step that the labeller wrote unrated, so that is no gap.
         written = [s for s in view.sheet.steps if extras.get(s[:2], {}).get("written_by_labeler")]
-        if path := selection.prefix(view, written):
-            yield _record(view, path, selection)
+        if path := selection.prefix(view, written)[1]:
+            yield Row(_record(dossier, view, path, selection), [it.mark for it in path], view.mode)
 
 
-def _record(view: View, path: list[Completion], selection: Selection) -> Fields:
+def _record(dossier: Dossier, view: View, path: list[Completion], selection: Selection) -> Fields:
     trace, work = view.sheet.trace, view.sheet.work
-    meta, texts = dict(trace.meta), [it.text for it in completions(view)]
+    problem, every = completions(view)
+    meta, texts = dict(trace.meta), [it.text for it in every]
     # The alternatives' ratings are the imported labeller's, and must not pass as someone else's.
     imported = any(label.how is How.IMPORTED for label in work.labels.values())
     wrong = [bool(it.mark and it.mark.reward is Reward.INCORRECT) for it in path]
     finish = "found_error" if any(wrong) else "solution" if len(path) == len(texts) else "give_up"
-    if work.review.reason in ("bad_problem", "give_up"):
-        finish = work.review.reason
+    reviews = [it.review for it in dossier.works.values()] if selection.resolved else [work.review]
+    if imported and (stated := {it.reason for it in reviews} & {"bad_problem", "give_up"}):
+        finish = min(stated)
+    milliseconds = lookup(meta, "label.total_time") if imported else _milliseconds(view)
     steps = []
     for step, text, mark in path:
         extra = trace.step_extras.get(step[:2], {})
@@ -50,19 +53,19 @@ def _record(view: View, path: list[Completion], selection: Selection) -> Fields:
     return {
         "id": trace.id,
         "labeler": view.annotator,
-        "timestamp": meta.get("timestamp") if imported else None,
+        "timestamp": meta.get("timestamp") if imported and selection.internal else None,
         "generation": meta.get("generation"),
         "is_quality_control_question": meta.get("is_quality_control_question", trace.gold),
         "is_initial_screening_question": meta.get("is_initial_screening_question", False),
         "question": {
             **question,
-            "problem": trace.problem,
+            "problem": problem,
             "ground_truth_answer": trace.reference_answer,
             "pre_generated_steps": planned,
         },
         "label": {
             "steps": steps,
-            "total_time": lookup(meta, "label.total_time") if imported else _milliseconds(view),
+            "total_time": milliseconds if selection.internal else None,
             "finish_reason": finish,
         },
     }
@@ -87,4 +90,6 @@ def _milliseconds(view: View) -> int | None:
     return round(1000 * sum(seconds)) if seconds else None
 
 
-FORMAT = Format("PRM800K: rated steps, with imported alternatives", ".jsonl", records)
+FORMAT = Format(
+    "PRM800K: rated steps, with imported alternatives", ".jsonl", records, training=True
+)

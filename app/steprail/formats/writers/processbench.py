@@ -7,34 +7,34 @@ from pathlib import Path
 
 from steprail.domain.labels import Reward
 from steprail.domain.work import Dossier
-from steprail.formats.records import Fields
-from steprail.formats.writers.base import BINARY, Format, Write, json_array, json_lines
+from steprail.formats.writers.base import BINARY, Format, Row, Write, json_array, json_lines
 from steprail.formats.writers.selection import Selection, completions
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
+def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     trace, tally = dossier.trace, selection.tally
     for view in selection.views(dossier):
         if not selection.stands_alone(view):
             continue
-        steps = completions(view)
+        problem, steps = completions(view)
         marks = [it.mark for it in steps]
         good = len(list(takewhile(lambda mark: mark and mark.reward is Reward.CORRECT, marks)))
         if good < len(marks) and marks[good] is None:
             # -1 would say that steps which nobody has read are correct.
-            tally.note("Traces left out because an unlabelled step may be the first error")
+            tally.no_row("an unlabelled step may be the first error")
+            selection.note_errors_in(marks[good:])
             continue
-        tally.count(view.annotator, marks[: good + 1])
         tally.note("Labels left out after the first error", sum(map(bool, marks[good + 1 :])))
-        yield {
+        record = {
             "id": trace.id,
             "generator": trace.meta.get("generator"),
-            "problem": trace.problem,
+            "problem": problem,
             "steps": [it.text for it in steps],
             "final_answer_correct": trace.meta.get("final_answer_correct"),
             "label": good if good < len(marks) else -1,
             "annotator": view.annotator,
         }
+        yield Row(record, marks[: good + 1], view.mode)
 
 
 def _open(draft: Path, target: Path) -> AbstractContextManager[Write]:
@@ -42,5 +42,10 @@ def _open(draft: Path, target: Path) -> AbstractContextManager[Write]:
 
 
 FORMAT = Format(
-    "ProcessBench: the index of each trace's first error", ".json", records, _open, BINARY
+    "ProcessBench: the index of each trace's first error",
+    ".json",
+    records,
+    _open,
+    BINARY,
+    training=True,
 )

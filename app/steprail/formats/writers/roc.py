@@ -3,28 +3,36 @@
 from collections.abc import Iterator
 
 from steprail.domain.work import Dossier
-from steprail.formats.records import Fields
-from steprail.formats.writers.base import Format
-from steprail.formats.writers.selection import Selection, after_problem
+from steprail.formats.writers.base import Format, Row
+from steprail.formats.writers.selection import Selection
+from steprail.formats.writers.turns import problem_turn, tools_of
+
+UNSURE = "their outcome is unsure"
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
+def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     trace = dossier.trace
-    if (chosen := selection.chosen.get(trace.key)) is None:
+    chosen = selection.chosen.get(trace.key)
+    if not chosen:
+        selection.tally.no_row(UNSURE if chosen is None else "their group was thinned")
         return
-    for name, sheet, marks in selection.views(dossier):
-        selection.tally.count(name, marks)
-        steps = []
-        for index, step, text in after_problem(sheet):
-            reward, how, _ = marks[index] or (None, None, None)
-            steps.append({"text": text, "kind": step.kind, "reward": reward, "how": how})
-        yield {
+    for _, sheet, marks, mode in selection.views(dossier):
+        problem, steps = problem_turn(trace, sheet.steps), []
+        for step, mark in zip(sheet.steps, marks, strict=True):
+            if step != problem:
+                reward, how, source = (mark.reward, mark.how, mark.source) if mark else (None,) * 3
+                said = {"reward": reward, "how": how, "source": source}
+                steps.append({"text": trace.text_of(step), "kind": step.kind, **said})
+        record = {
             "id": trace.id,
             "problem": trace.problem,
             "text": trace.text,
             **chosen,
             "steps": steps,
         }
+        if tools := tools_of(trace):
+            record["tools"] = tools
+        yield Row(record, marks, mode)
 
 
 FORMAT = Format(
@@ -33,4 +41,5 @@ FORMAT = Format(
     records,
     every_trace=True,
     by_group=True,
+    training=True,
 )

@@ -6,36 +6,36 @@ from pathlib import Path
 
 from steprail.domain.labels import Note
 from steprail.domain.work import Dossier
-from steprail.formats.writers.base import Format, Write, dumps
-from steprail.formats.writers.selection import Mark, Selection
+from steprail.formats.spreadsheet import COLUMNS
+from steprail.formats.writers.base import Format, Row, Write, dumps
+from steprail.formats.writers.selection import Selection
+from steprail.formats.writers.tally import Mark
 
 Cell = str | int | float | bool | None
-Row = tuple[Cell, ...]
+Cells = tuple[Cell, ...]
 """In the order of `spreadsheet.COLUMNS`."""
 
 
 def rows(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     trace = dossier.trace
-    for name, sheet, marks in selection.views(dossier):
-        selection.tally.count(name, marks)
+    for name, sheet, marks, mode in selection.views(dossier):
         notes = sheet.work.notes
         for index, (step, mark) in enumerate(zip(sheet.steps, marks, strict=True)):
-            yield (
-                *(trace.id, name, trace.problem, index, str(step.kind), trace.text_of(step)),
-                *_said(mark),
-                *_noted(notes.get(step[:2])),
-            )
+            place = trace.id, name, trace.problem, index, str(step.kind), trace.text_of(step)
+            origin = (mark.source, mark.overruled) if mark else (None, None)
+            cells = place + _said(mark) + _noted(notes.get(step[:2])) + origin + (trace.gold,)
+            yield Row(cells, (mark,), mode)
 
 
-def _said(mark: Mark | None) -> Row:
+def _said(mark: Mark | None) -> Cells:
     if mark is None:
         return (None,) * 5
-    reward, how, it = mark
+    reward, how, it = mark[:3]
     shown = (int(it.reward), it.confidence) if it else (None, None)
     return int(reward), str(how) if how else None, how is not None, *shown
 
 
-def _noted(note: Note | None) -> Row:
+def _noted(note: Note | None) -> Cells:
     if note is None:
         return (None,) * 4
     tags = dumps(note.tags) if note.tags else None
@@ -45,5 +45,13 @@ def _noted(note: Note | None) -> Row:
 def table_format(
     name: str, suffix: str, open: Callable[[Path, Path], AbstractContextManager[Write]]
 ) -> Format:
-    summary = f"{name}: one row a step"
-    return Format(summary, suffix, rows, open, marks_unverified=True, every_trace=True, unit="row")
+    return Format(
+        f"{name}: one row a step",
+        suffix,
+        rows,
+        open,
+        marks_unverified=True,
+        every_trace=True,
+        columns=tuple(COLUMNS),
+        unit="row",
+    )

@@ -4,24 +4,28 @@ from collections.abc import Iterator
 
 from steprail.domain.labels import Reward
 from steprail.domain.work import Dossier
-from steprail.formats.records import Fields
-from steprail.formats.writers.base import BINARY, Format
+from steprail.formats.writers.base import BINARY, Format, Row
 from steprail.formats.writers.selection import Selection
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
-    written = 0
+def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     for view in selection.views(dossier):
-        if prefix := selection.prefix(view):
-            written += 1
-            yield {
-                "prompt": dossier.trace.problem,
+        prompt, prefix = selection.prefix(view)
+        if marks := [it.mark for it in prefix if it.mark]:
+            record = {
+                "id": dossier.trace.id,
+                "prompt": prompt,
                 "completions": [it.text for it in prefix],
-                "labels": [it.mark.reward is Reward.CORRECT for it in prefix if it.mark],
+                "labels": [mark.reward is Reward.CORRECT for mark in marks],
             }
-    selection.tally.note("Traces written more than once, one record an annotator", written > 1)
+            yield Row(record, marks, view.mode)
 
 
 FORMAT = Format(
-    "TRL: prompt, completions and true or false labels", ".jsonl", records, neutral_choices=BINARY
+    "TRL: prompt, completions and true or false labels",
+    ".jsonl",
+    records,
+    neutral_choices=BINARY,
+    training=True,
+    for_trl=True,
 )

@@ -5,21 +5,19 @@ from collections.abc import Iterator
 from steprail.domain import rollouts
 from steprail.domain.work import Dossier
 from steprail.formats.records import Fields
-from steprail.formats.writers.base import Format
+from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Selection
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
+def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     trace, tally = dossier.trace, selection.tally
     try:
         counts = rollouts.counts_of(trace)
     except rollouts.BadCounts:
-        tally.note("Traces left out for bad counts, which `steprail rollouts` names")
+        tally.no_row("of bad counts, which `steprail rollouts` names")
         return
     if not any(counts):
-        return
-    if any(work.review.skipped for work in dossier.works.values()):
-        tally.note("Skipped traces left out")
+        tally.no_row("they have no rollouts")
         return
     curve = rollouts.stored_curve(trace, counts)
     tally.note("Traces without advantages until `steprail rollouts` has run", not curve)
@@ -29,7 +27,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
     for row, record in zip(rows, stored, strict=True):
         if record.get("cut_off"):
             row["cut_off"] = record["cut_off"]
-    yield {
+    written = {
         "id": trace.id,
         "problem": trace.problem,
         "source": "machine",
@@ -45,6 +43,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Fields]:
             for index, (step, row) in enumerate(zip(trace.steps, rows[1:], strict=True))
         ],
     }
+    yield Row(written)
 
 
 def _row(count: rollouts.Count | None, point: rollouts.Point | None) -> Fields:

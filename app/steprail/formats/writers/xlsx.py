@@ -9,7 +9,7 @@ from pathlib import Path
 from steprail.domain.errors import SteprailError
 from steprail.formats.spreadsheet import COLUMNS, guard
 from steprail.formats.writers.base import Write
-from steprail.formats.writers.table import Row, table_format
+from steprail.formats.writers.table import Cells, table_format
 
 MOST_ROWS = 1_048_576
 MOST_CELL_UNITS = 32_767
@@ -90,7 +90,7 @@ def _escaped(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _row(row: Row, number: int, target: Path) -> str:
+def _row(row: Cells, number: int, target: Path) -> str:
     cells = []
     for letter, cell in zip(_LETTERS, row, strict=True):
         if cell is None:
@@ -118,7 +118,7 @@ def _row(row: Row, number: int, target: Path) -> str:
 def _open(draft: Path, target: Path) -> Iterator[Write]:
     rows = size = 0
 
-    def write(row: Row) -> None:
+    def write(row: Cells) -> None:
         nonlocal rows, size
         rows += 1
         if rows > MOST_ROWS:

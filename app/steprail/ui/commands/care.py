@@ -37,7 +37,7 @@ def save_elsewhere(window: Window) -> None:
     out = _ask_where(window, "Save in another place", project.path, "copy", bool(saver.error))
     write = partial(recovery.save_elsewhere, project, saver)
     moved = _write_and_open(window, "Saving", out, write)
-    if moved and 0 < place[0] <= window.desk.project.trace_count():
+    if moved and place[0] in window.desk.queue:
         window.desk.go(*place)
 
 

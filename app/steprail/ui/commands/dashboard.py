@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from steprail.domain.scope import Scope
 from steprail.ui.action import Action, Needs
 from steprail.ui.dialogs.progress import in_process
 
@@ -25,15 +26,26 @@ def show(window: Window, tab_title: str = "Progress") -> None:
     Dashboard(window, tab_title).ask()
 
 
-def save_report(window: Window, parent: QWidget | None = None, by: str | None = None) -> str:
+def save_report(
+    window: Window,
+    parent: QWidget | None = None,
+    by: str | None = None,
+    scope: Scope | None = None,
+    internal: bool = False,
+) -> str:
     """Returns what it did, in words."""
     project, parent = window.desk.project, parent or window
-    start = project.path.with_name(f"{project.path.stem}-report.html")
-    name, _ = QFileDialog.getSaveFileName(parent, "Save a report", str(start), "HTML (*.html)")
+    kind = "internal-report" if internal else "report"
+    start = project.path.with_name(f"{project.path.stem}-{kind}.html")
+    title = "Save an internal report" if internal else "Save a report for the client"
+    name, _ = QFileDialog.getSaveFileName(parent, title, str(start), "HTML (*.html)")
     if not name:
         return ""
     window.desk.saver.flush()
-    writer, job = "steprail.ui.report_writer:ReportWriter", (project.path, Path(name), by)
+    writer, job = (
+        "steprail.ui.report_writer:ReportWriter",
+        (project.path, Path(name), by, scope or Scope(), internal),
+    )
     return in_process(parent, "Writing the report", writer, *job, name="report's writer") or ""
 
 
@@ -41,8 +53,15 @@ ACTIONS: tuple[Action, ...] = (
     Action("team.dashboard", "Dashboard", show, ("Ctrl+D",), Needs.PROJECT),
     Action(
         "team.report",
-        "Save a report…",
+        "Save a report for the client…",
         lambda w: w.desk.said.emit(save_report(w)),
+        (),
+        Needs.PROJECT,
+    ),
+    Action(
+        "team.internal_report",
+        "Save an internal report, with names and pace…",
+        lambda w: w.desk.said.emit(save_report(w, internal=True)),
         (),
         Needs.PROJECT,
     ),

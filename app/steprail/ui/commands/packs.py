@@ -69,7 +69,14 @@ def merge_files(window: Window, paths: Sequence[Path]) -> None:
         if preview and MergeDialog(window, preview, window.look).ask():
             report = with_progress(window, "Merging", partial(run, False))
     window.desk.said.emit(report.summary if report else "Nothing was merged.")
-    if report and "guidelines" in report.settings:
+    if report and preview and (late := [it for it in report.notices if it not in preview.notices]):
+        tell(window, "Merged", "\n\n".join(late))
+    if report and report.held_back:
+        words = f"{counted(len(report.held_back), 'trace')} came back flagged or skipped."
+        window.work.packs.offer(
+            words, {"Review": partial(window.run, "team.held_back"), "Later": lambda: None}
+        )
+    if report and report.new_guidelines:
         read = window.work.details.show_guidelines
         window.work.packs.offer("The guidelines have changed.", {"Read them": read})
 
@@ -131,7 +138,28 @@ def send_back(window: Window) -> None:
         names, comment = dialog.people.chosen, dialog.comment.toPlainText()
         send = partial(dealing.send_back, desk.project, names, [desk.number], comment)
         with_progress(window, "Sending back", lambda _: send())
+        window.work.sync.touch()
         desk.said.emit(f"It goes back to {', '.join(names)} with the next top-up: deal packs.")
+
+
+def send_back_old(window: Window) -> None:
+    from steprail.project import dealing
+    from steprail.ui.dialogs.sending_back import SendBackDialog
+
+    desk = window.desk
+    packs.refuse_in_a_pack(desk.project, "Sending work back")
+    people = with_progress(
+        window, "Finding the work", lambda _: dealing.with_old_work(desk.project)
+    )
+    if not people:
+        raise Refused("Nobody with a pack has labels under older guidelines.")
+    dialog = SendBackDialog(window, "all work under older guidelines", people, everyone=True)
+    if dialog.ask():
+        names, comment = dialog.people.chosen, dialog.comment.toPlainText()
+        send = partial(dealing.send_back, desk.project, names, (), comment)
+        count = with_progress(window, "Sending back", lambda _: send()) or 0
+        window.work.sync.touch()
+        desk.said.emit(f"The next top-up sends back {counted(count, 'trace')}: deal packs.")
 
 
 def _choose_folder(window: Window, title: str) -> Path | None:
@@ -154,4 +182,11 @@ ACTIONS = (
     Action("team.merge", "Merge packs or a top-up…", merge, ("Ctrl+Shift+M",), Needs.PROJECT),
     Action("team.conflicts", "List conflicts from merges", show_conflicts, (), Needs.PROJECT),
     Action("team.send_back", "Send this trace back…", send_back, (), Needs.TRACE),
+    Action(
+        "team.send_back_old",
+        "Send back work under older guidelines…",
+        send_back_old,
+        (),
+        Needs.TRACE,
+    ),
 )

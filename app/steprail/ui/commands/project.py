@@ -119,13 +119,30 @@ def export(window: Window) -> None:
             window, "Exporting", lambda told: exporting.export(desk.project, out, options, told)
         )
         if report:
-            tell(window, "Exported", "\n\n".join([report.summary, *report.notices]))
+            behind = "\n\n".join(
+                f"{notice}\n{', '.join(ids)}" for notice, ids in report.ids.items()
+            )
+            tell(window, "Exported", "\n\n".join([report.summary, *report.notices]), behind)
 
 
 def choose_sync(window: Window) -> None:
+    """Another folder may be the client's, so it starts without real names or gold."""
     sync = window.work.sync
     if folder := QFileDialog.getExistingDirectory(window, "Sync folder", sync.folder):
+        if Path(folder) != Path(sync.folder):
+            window.desk.project.local.set(sync_internal=False, sync_with_gold=False)
         sync.set_folder(folder)
+
+
+def choose_what_is_synced(window: Window) -> None:
+    from steprail.project import syncing
+    from steprail.ui.dialogs.syncing import SyncDialog
+
+    project, sync = window.desk.project, window.work.sync
+    dialog = SyncDialog(window, project)
+    if dialog.ask():
+        syncing.remember(project, sync.folder, dialog.options())
+        sync.touch()
 
 
 def resegment(window: Window) -> None:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit, QPus
 
 from steprail.domain.labels import Reward
 from steprail.domain.rules import Refused
-from steprail.domain.trace import Kind
+from steprail.domain.trace import Kind, Span, overlap
 from steprail.domain.words import counted
 from steprail.project.adjudication import Adjudicator, Case, Opinion, Place
 from steprail.render.html import Rendered, join, render_markdown, render_step
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _SIGNS = {Reward.CORRECT: "✓", Reward.NEUTRAL: "–", Reward.INCORRECT: "✗"}
 _EARLIER_STEPS = 12
 _PEOPLE_A_ROW = 5
+_LONGEST_PART = 80
 
 
 class AdjudicationDialog(Dialog):
@@ -43,7 +44,9 @@ class AdjudicationDialog(Dialog):
         self.problem, self.earlier = view("Problem"), view("Earlier steps")
         self.step, self.opinions = view("Disputed step"), view("Labels", small=True)
         self.heading, self.standing = label(name="heading"), label()
-        self.comment = QLineEdit(placeholderText=f"Why ({self._keymap.shown('note.comment')})")
+        self.comment = QLineEdit(
+            placeholderText=f"Why ({self._keymap.shown('note.comment')}), delivered to the client"
+        )
         self.comment.setAccessibleName("Comment on the ruling")
         self.comment.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.comment.editingFinished.connect(self._keep_comment)
@@ -134,7 +137,7 @@ class AdjudicationDialog(Dialog):
 
     def _uphold(self) -> None:
         if self._case.standing is None:
-            raise Refused("The labels are tied, so there is no majority to uphold.")
+            raise Refused("This step has no majority to uphold.")
         self._rule(self._case.standing)
 
     def _keep_comment(self) -> None:
@@ -171,7 +174,7 @@ class AdjudicationDialog(Dialog):
     def _standing(self, case: Case) -> str:
         name = self._desk.settings.name_of
         if case.standing is None:
-            return "Tied: left out of resolved exports"
+            return "Undecided: left out of resolved exports"
         if case.ruling:
             return f"Your ruling: {name(case.ruling.reward)}"
         return f"As it stands: {name(case.standing)}"
@@ -217,8 +220,10 @@ class AdjudicationDialog(Dialog):
         yield "</tr></table>"
 
     def _opinion(self, opinion: Opinion) -> Iterator[Rendered | str]:
-        name, given, note, counts = opinion
+        name, given, note, counts, span = opinion
         yield f'<p class="heading">{as_html(name)}</p>'
+        if reach := _reach(self._case, span):
+            yield f'<p class="muted">{as_html(reach)}</p>'
         if given:
             words = f"{_SIGNS[given.reward]} {self._desk.settings.name_of(given.reward)}"
             colour = self._look.of(given.reward).name()
@@ -235,6 +240,17 @@ class AdjudicationDialog(Dialog):
             if text:
                 yield f'<p class="gap muted">{title}</p>' if title else ""
                 yield render_markdown(text, self._look.dark)
+
+
+def _reach(case: Case, span: Span) -> str:
+    """What a label is on, if its author split the step or merged it with others."""
+    if span == case.steps[case.position].span:
+        return ""
+    covered = [number for number, step in enumerate(case.steps, 1) if overlap(step, span)]
+    if len(covered) > 1:
+        return f"On steps {covered[0]} to {covered[-1]} together"
+    words = " ".join(case.trace.text_of(span).split())
+    return f"On the part “{words if len(words) <= _LONGEST_PART else words[:_LONGEST_PART] + '…'}”"
 
 
 def _problem(case: Case, dark: bool) -> Iterator[Rendered | str]:

@@ -27,6 +27,7 @@ from steprail.ui.commands import dashboard as commands
 from steprail.ui.commands import rulings
 from steprail.ui.commands.dashboard import OWN_RECORD
 from steprail.ui.dialogs.base import Dialog
+from steprail.ui.dialogs.scope import ScopeFields
 from steprail.ui.panes.page_view import PageView
 from steprail.ui.tasks import Tasks
 from steprail.ui.text import label, tell
@@ -101,6 +102,7 @@ class Dashboard(Dialog):
         self.tabs = QTabWidget(documentMode=True, tabBarAutoHide=True)
         self.status = label(name="muted")
         self.by = QComboBox()
+        self.part = ScopeFields(self, self._project)
         self._by_title = label("&Break down by")
         self.people = QPushButton("&Leave out of exports", autoDefault=False)
         self._add_tabs()
@@ -111,6 +113,7 @@ class Dashboard(Dialog):
         self.finished.connect(self.reader.stop)
         self.tabs.currentChanged.connect(self._load)
         self.by.currentIndexChanged.connect(self._reload)
+        self.part.changed.connect(self._reload)
         self.reader.failed.connect(self._failed)
         self._load()
 
@@ -138,6 +141,14 @@ class Dashboard(Dialog):
         self.people.setMenu(menu := QMenu(self))
         menu.aboutToShow.connect(self._list_people)
         row = QHBoxLayout()
+        if for_a_lead:
+            self.part.where.setMaximumWidth(170)
+            for part, applies in (
+                (self.part.batch, self.part.batch.count() > 2),
+                (self.part.where, self.by.count() > 1),
+            ):
+                if applies:
+                    row.addWidget(part)
         for widget in (self._by_title, self.by, self.people):
             row.addWidget(widget)
         row.addStretch()
@@ -170,13 +181,13 @@ class Dashboard(Dialog):
         for widget in (self._by_title, self.by):
             widget.setVisible(self.by.count() > 1 and title in _WITH_BREAKDOWN)
         self.people.setVisible(title == "Annotators")
-        if not (self.by.hasFocus() or self.tabs.tabBar().hasFocus()):
+        if not any(it.hasFocus() for it in (self.by, self.part.batch, self.tabs.tabBar())):
             (view.focusWidget() or view).setFocus()
         self.status.setText("" if self.loaded or not view.page else "Measuring…")
         if not self.loaded:
             if not view.page:
                 view.display(Page(title, [Text("Measuring…", "note")]))
-            asked = title, self.by.currentData(), self._viewer
+            asked = title, self.by.currentData(), self._viewer, self.part.scope
             self.reader.ask(partial(self._show, title), "page", *asked)
         elif self.reader.busy:
             self.reader.stop()
@@ -196,7 +207,9 @@ class Dashboard(Dialog):
 
     def _follow(self, link: Link, title: str) -> None:
         self.status.setText("Finding the steps…")
-        self.reader.ask(partial(self._open_steps, title), "steps_behind", link, self._viewer)
+        self.reader.ask(
+            partial(self._open_steps, title), "steps_behind", link, self._viewer, self.part.scope
+        )
 
     def _open_steps(self, title: str, found: tuple[list[tuple[int, Span]], int]) -> None:
         steps, held = found
@@ -232,7 +245,7 @@ class Dashboard(Dialog):
             self._reload()
 
     def _save(self) -> None:
-        if done := commands.save_report(self._window, self, self.by.currentData()):
+        if done := commands.save_report(self._window, self, self.by.currentData(), self.part.scope):
             self.status.setText(done)
 
 

@@ -12,6 +12,7 @@ from steprail.domain.words import counted
 from steprail.project import Project, dealing, packing, packs, queue
 from steprail.project.dealing import DealOptions, Plan
 from steprail.ui.dialogs.base import Dialog
+from steprail.ui.dialogs.scope import ScopeFields
 from steprail.ui.dialogs.ticks import Ticks
 from steprail.ui.look import Look
 from steprail.ui.panes.page_view import PageView
@@ -48,6 +49,7 @@ class DealDialog(Dialog):
         self.top_up = QCheckBox("Top-ups for the packs in use")
         self.top_up.setChecked(bool(team))
         self.afresh = QCheckBox("Deal every trace anew")
+        self.part = ScopeFields(self, project)
         self.preview = PageView(look)
         self._assemble(packs.has_gold(project), bool(team))
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -55,7 +57,9 @@ class DealDialog(Dialog):
         for signal in (
             *(it.valueChanged for it in self.findChildren(QSpinBox)),
             *(self.names.textChanged, self.fields.itemChanged, self.again.itemChanged),
-            *(self.top_up.toggled, self.afresh.toggled),
+            self.top_up.toggled,
+            self.afresh.toggled,
+            self.part.changed,
         ):
             signal.connect(lambda *_: self._pause.start())
         self._tasks.failed.connect(lambda words: self._say(Text(words, "warning")))
@@ -67,8 +71,9 @@ class DealDialog(Dialog):
         form = QFormLayout(left)
         form.setContentsMargins(0, 0, 8, 0)
         form.setVerticalSpacing(10)
+        form.addRow("Annotators", self.names)
+        self.part.add_to(form, with_guidelines=False)
         for title, field, applies in (
-            ("Annotators", self.names, True),
             ("New traces", self.limit, True),
             ("Overlap", self.overlap, True),
             ("Each of those to", self.copies, True),
@@ -86,7 +91,7 @@ class DealDialog(Dialog):
         across.addWidget(self.preview, 1)
         self.body.addLayout(across, 1)
         self.add_buttons("Write the packs…")
-        self.resize(1060, 540)
+        self.resize(1060, 600)
         self.names.setFocus()
 
     def options(self) -> DealOptions:
@@ -101,6 +106,7 @@ class DealDialog(Dialog):
             top_up=self.top_up.isChecked(),
             again=self.again.chosen,
             afresh=self.afresh.isChecked(),
+            scope=self.part.scope,
         )
 
     def accept(self) -> None:

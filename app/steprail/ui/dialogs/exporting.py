@@ -2,20 +2,38 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+)
 
+from steprail.domain.errors import SteprailError
+from steprail.domain.words import first_few
 from steprail.project import Project
 from steprail.project.exporting import FORMATS, ExportOptions
 from steprail.ui.dialogs.base import Dialog
+from steprail.ui.dialogs.scope import ScopeFields
 from steprail.ui.text import label
 
-_RESOLVED_ROW = 1
+_EACH_ROW, _RESOLVED_ROW = 0, 1
+_NO_EARLIER = "Choose earlier exports…"
 
 
 class ExportDialog(Dialog):
     def __init__(self, parent: QWidget, project: Project) -> None:
         super().__init__(parent, "Export")
-        self.out = project.path
+        self.out, self._project = project.path, project
+        self.part = ScopeFields(self, project)
+        self.since: list[Path] = []
+        self._since = QPushButton(_NO_EARLIER, autoDefault=False)
+        self._since.clicked.connect(self._choose_earlier)
+        self.with_gold = QCheckBox("Include gold traces, marked as gold")
+        self.internal = QCheckBox("Internal: real names and times, not for the client")
         self.format, self.annotator, self.neutral = QComboBox(), QComboBox(), QComboBox()
         self.format.addItems(list(FORMATS))
         self.annotator.addItem("Everyone, a record each", None)
@@ -37,11 +55,20 @@ class ExportDialog(Dialog):
         form.addRow("Format", self.format)
         form.addRow("", self._summary)
         form.addRow("Labels by", self.annotator)
+        self.part.add_to(form)
+        form.addRow("Only new since", self._since)
         form.addRow("Neutral becomes", self.neutral)
         form.addRow("Keep", self.keep_share)
         form.addRow("Test split", self.test_share)
         form.addRow("Seed", self.seed)
-        for box in (self.stop, self.without_accepted, self.unverified, self.card):
+        for box in (
+            self.stop,
+            self.without_accepted,
+            self.unverified,
+            self.with_gold,
+            self.internal,
+            self.card,
+        ):
             form.addRow("", box)
         self.body.addLayout(form)
         self.add_buttons("Export…")
@@ -56,17 +83,26 @@ class ExportDialog(Dialog):
         self.neutral.clear()
         self.neutral.addItems(format_.neutral_choices)
         self.annotator.setEnabled(not format_.lossless)
-        if format_.lossless:
-            self.annotator.setCurrentIndex(0)
+        if format_.lossless or self.annotator.currentData() is None:
+            self.annotator.setCurrentIndex(_RESOLVED_ROW if format_.training else _EACH_ROW)
         for box, applies in (
             (self.stop, not format_.lossless),
             (self.without_accepted, not format_.lossless),
+            (self.with_gold, not format_.lossless),
+            (self.internal, not format_.lossless),
             (self.unverified, format_.marks_unverified and not format_.lossless),
         ):
             box.setEnabled(applies)
             box.setChecked(applies and box.isChecked())
 
+    def _choose_earlier(self) -> None:
+        names, _ = QFileDialog.getOpenFileNames(self, "Earlier exports", str(self.out.parent))
+        self.since = [Path(name) for name in names]
+        chosen = first_few([path.name for path in self.since], 2)
+        self._since.setText(chosen.replace("&", "&&") or _NO_EARLIER)
+
     def options(self) -> ExportOptions:
+        scope = self.part.scope
         return ExportOptions(
             self.format.currentText(),
             include_unverified=self.unverified.isChecked(),
@@ -79,9 +115,21 @@ class ExportDialog(Dialog):
             card=self.card.isChecked(),
             resolved=self.annotator.currentIndex() == _RESOLVED_ROW,
             keep_share=self.keep_share.value() / 100,
+            per_annotator=self.annotator.currentIndex() == _EACH_ROW,
+            with_gold=self.with_gold.isChecked(),
+            internal=self.internal.isChecked(),
+            since=self.since,
+            batch=scope.batches,
+            where=scope.where,
+            guidelines=scope.guidelines,
         )
 
     def accept(self) -> None:
+        try:
+            self.part.check(self._project)
+        except SteprailError as error:
+            self.show_error(str(error))
+            return
         name = self.format.currentText()
         start = self.out.with_name(f"{self.out.stem}-{name}.{FORMATS[name].suffix.lstrip('.')}")
         chosen, _ = QFileDialog.getSaveFileName(self, "Export to", str(start))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
+from steprail.domain.people import GOLD
 from steprail.domain.settings import STRATEGIES, Settings
 from steprail.project.importing import FORMATS, ImportOptions, Preview, ReadOptions, preview
 from steprail.ui.dialogs.base import Dialog
@@ -27,6 +28,8 @@ class ImportDialog(Dialog):
         self.strategy.setCurrentText(settings.strategy)
         self.keys = {role: QComboBox() for role in _ROLES}
         self.annotator = QLineEdit(placeholderText=ReadOptions.annotator)
+        self.batch = QLineEdit(placeholderText="Each file's name" if paths[1:] else paths[0].name)
+        self.gold = QCheckBox("These are gold: their labels are the answers")
         self.skip_bad = QCheckBox("Skip bad records and list them")
         self.notices, self.preview = label(name="muted", wrap=True), StepPreview()
         form = QFormLayout()
@@ -38,6 +41,8 @@ class ImportDialog(Dialog):
         self.keys["problem"].addItem("None", "")
         form.addRow("Cut raw text by", self.strategy)
         form.addRow("Its labels are by", self.annotator)
+        form.addRow("Batch", self.batch)
+        form.addRow(self.gold)
         form.addRow(self.skip_bad)
         form.addRow(self.notices)
         side = QWidget()
@@ -62,9 +67,17 @@ class ImportDialog(Dialog):
 
     def options(self) -> ImportOptions:
         keys = (combo.currentData() for combo in self.keys.values())
-        annotator = self.annotator.text().strip() or ReadOptions.annotator
+        annotator = self.annotator.text().strip() or (
+            GOLD if self.gold.isChecked() else ReadOptions.annotator
+        )
         read = ReadOptions(self.format.currentData(), *keys, annotator=annotator)  # type: ignore[misc]
-        return ImportOptions(read, self.strategy.currentText(), skip_bad=self.skip_bad.isChecked())
+        return ImportOptions(
+            read,
+            self.strategy.currentText(),
+            self.gold.isChecked(),
+            self.skip_bad.isChecked(),
+            batch=self.batch.text().strip() or None,
+        )
 
     def _refresh(self) -> None:
         options = self.options()

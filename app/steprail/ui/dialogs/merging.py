@@ -4,8 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from steprail.domain.figures import Page, Text
+from steprail.domain.words import counted
 from steprail.project import conflicts
-from steprail.project.merging import MergeReport
+from steprail.project.merge_report import MergeReport
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.look import Look
 from steprail.ui.panes.page_view import PageView
@@ -27,7 +28,15 @@ class MergeDialog(_PageDialog):
         summary, rest = Text(preview.summary, "heading"), preview.page().blocks[1:]
         warnings = [Text(it, "warning") for it in preview.notices]
         safe = Text("Nothing is removed, and a snapshot of this project is taken first.", "note")
-        tall = bool(preview.new_conflicts) or len(preview.people) + 2 * len(warnings) > 4
+        if preview.erased:
+            erased = counted(preview.erased, "trace")
+            safe = Text(
+                f"The lead has erased {erased}. Their text and labels go for good.", "warning"
+            )
+        tall = (
+            bool(preview.new_conflicts or preview.held_back)
+            or len(preview.people) + 2 * len(warnings) > 4
+        )
         super().__init__(parent, Page("Merge", [summary, *warnings, *rest, safe]), look, tall)
         self.add_buttons("Merge")
         self.confirm.setFocus(Qt.FocusReason.OtherFocusReason)

@@ -10,14 +10,16 @@ from steprail.ui.text import label
 
 
 class SendBackDialog(Dialog):
-    def __init__(self, parent: QWidget, trace_id: str, people: Sequence[str]) -> None:
+    def __init__(
+        self, parent: QWidget, what: str, people: Sequence[str], everyone: bool = False
+    ) -> None:
         super().__init__(parent, "Send back")
-        self.people = Ticks("To whom", people, people if len(people) == 1 else ())
+        self.people = Ticks("To whom", people, people if everyone or len(people) == 1 else ())
         self.comment = QPlainTextEdit(tabChangesFocus=True)
         self.comment.setAccessibleName("Comment")
         self.comment.setFixedHeight(110)
         for widget in (
-            *(label(f"Send {trace_id[:60]} back to", "heading"), self.people),
+            *(label(f"Send {what[:60]} back to", "heading"), self.people),
             *(label("What should they look at again?", "heading"), self.comment),
             label("They see your comment, and nobody's labels but their own.", "muted"),
         ):

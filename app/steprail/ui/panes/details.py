@@ -100,9 +100,12 @@ class DetailsPane(QFrame):
     def _guidelines(self) -> Rendered:
         settings = self._desk.settings
         text = settings.guidelines or "This project has no guidelines yet. Add them in Settings."
-        return render_markdown(
-            f"### Guidelines\n\n{text}\n\n{settings.carried_error_rule}", self._look.dark
-        )
+        text = f"### Guidelines\n\n{text}\n\n{settings.carried_error_rule}"
+        parts: list[Rendered | str] = [render_markdown(text, self._look.dark)]
+        if settings.team_guidelines:
+            own = f"### For the team only\n\n{settings.team_guidelines}"
+            parts.append(render_markdown(own, self._look.dark))
+        return join([*parts, _line(f"Version {settings.guidelines_version}", "gap muted")])
 
     def _keys(self) -> Rendered:
         settings = self._desk.settings

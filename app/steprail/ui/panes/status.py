@@ -31,7 +31,9 @@ class StatusBar(QStatusBar):
         # Fixed sizes, so that a label's changing text does not lay the window out again.
         for field, width in ((self.progress, 190), (self.saved, 96), (self.synced, 116)):
             field.setFixedSize(width, 22)
-        self._field("Annotator", "muted").setText(desk.labeller.annotator[:24])
+        name = self._field("Annotator", "muted")
+        name.setText(desk.labeller.annotator[:24])
+        desk.queue_changed.connect(lambda: name.setText(desk.labeller.annotator[:24]))
         self._fade = QTimer(self, singleShot=True, interval=6000)
         self._fade.timeout.connect(self.message.clear)
         self._counting = QTimer(self, singleShot=True, interval=2000)

@@ -1,0 +1,37 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from steprail.cli.common import AsJson, Batches, ProjectPath, Where, print_json
+from steprail.domain.errors import SteprailError
+from steprail.domain.scope import Scope
+from steprail.project import Project, held_back
+from steprail.render.terminal import page_as_text
+
+
+def command(
+    path: ProjectPath,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    every: Annotated[bool, Option("--all", help="Release all that are held back.")] = False,
+    deal_again: Annotated[
+        bool, Option("--deal-again", help="Also take them from those who flagged them.")
+    ] = False,
+    batch: Batches = None,
+    where: Where = None,
+    as_json: AsJson = False,
+) -> None:
+    """Let held-back traces go out. With no id, list them with their reasons."""
+    releasing = bool(ids or every)
+    if deal_again and not releasing:
+        raise SteprailError("Name the traces to deal again, or give --all.")
+    with Project(path, write=releasing) as whole:
+        project = whole.narrowed(Scope.of(batch, where))
+        if not releasing:
+            page = held_back.page(project)
+            print_json(page.data) if as_json else print(page_as_text(page))
+            return
+        numbers = (
+            held_back.named(project, ids) if ids else [it.number for it in held_back.find(project)]
+        )
+        released = held_back.release(project, numbers, deal_again)
+    print_json(released._asdict()) if as_json else print(released.summary)

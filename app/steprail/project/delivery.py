@@ -1,0 +1,111 @@
+"""The rows of one format, trace by trace: what may leave the project, and a count of the rest."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from steprail.domain.people import People
+from steprail.domain.work import Dossier
+from steprail.formats.writers.base import Format, Row
+from steprail.formats.writers.selection import Selection
+from steprail.project import packs
+from steprail.project.project import Project
+
+if TYPE_CHECKING:
+    from steprail.formats.earlier_rows import EarlierRows
+
+GOLD = "they are gold"
+HELD_BACK = "they are held back by a flag, a skip or work sent back"
+_WITHDRAWN, _UNLABELLED = "they are withdrawn", "they have no label to deliver"
+_UNCHANGED = "the earlier export holds them unchanged"
+TRL_MAX_LENGTH = 1024
+_CHARACTERS_A_TOKEN = 2
+"""Few, as in formulas, so that a long row is seldom missed."""
+_LONG_ROWS = (
+    f"Rows that TRL's default max_length of {TRL_MAX_LENGTH:,} tokens may cut, so train with "
+    "max_length=None"
+)
+
+
+def withheld(dossier: Dossier, with_gold: bool) -> str:
+    """Why the trace stays out of a delivery; empty if it may go."""
+    if dossier.trace.gold and not with_gold:
+        return GOLD
+    return HELD_BACK if dossier.holds else ""
+
+
+def public_name(project: Project, people: People) -> str:
+    """A pack's file is named after its annotator."""
+    owner = packs.owner(project)
+    return people.pseudonym(owner) if owner else project.path.stem
+
+
+class Delivery:
+    def __init__(
+        self, format_: Format, selection: Selection, earlier: "EarlierRows | None" = None
+    ) -> None:
+        self.format, self.selection, self.tally = format_, selection, selection.tally
+        self.numbers: list[int] = []
+        """The traces that have a row."""
+        self.rows = 0
+        self.modes: Counter[str] = Counter()
+        """Those traces, by the mode that they were labelled in."""
+        self._earlier = earlier
+        self._seen: set[int] = set()
+        self._standing: set[str] = set()
+
+    def records(self, number: int, dossier: Dossier) -> list[Any]:
+        tally, trace = self.tally, dossier.trace
+        self._seen.add(number)
+        reason = "" if self.format.lossless else withheld(dossier, self.selection.with_gold)
+        rows = [] if reason else list(self.format.records(dossier, self.selection))
+        if self.selection.with_gold and not (self.format.lossless or self.format.columns):
+            for row in rows:
+                row.record["gold"] = trace.gold
+        if rows and self._earlier:
+            self._standing.add(trace.id)
+            rows = [row for row in rows if not self._earlier.holds(row.record)]
+            if not rows:
+                tally.forget()
+                reason = _UNCHANGED
+        if rows:
+            self._count(number, rows)
+        else:
+            tally.leave_out(reason or tally.why_no_row or _UNLABELLED)
+        tally.close(trace.id)
+        return [row.record for row in rows]
+
+    def _count(self, number: int, rows: list[Row]) -> None:
+        self.numbers.append(number)
+        self.rows += len(rows)
+        self.modes.update({row.mode for row in rows if row.mode and any(row.marks)})
+        for row in rows:
+            self.tally.count(row.marks)
+            if self.format.for_trl:
+                self.tally.note(_LONG_ROWS, _tokens(row.record) > TRL_MAX_LENGTH)
+
+    def finish(self, project: Project) -> None:
+        """Counts the traces that were never read, so that each is delivered or has one reason."""
+        in_the_job = set(project.numbers())
+        unread = [it for it in project.numbers(with_withdrawn=True) if it not in self._seen]
+        for number, _, trace_id, gold in project.listed(unread):
+            reason = GOLD if gold and not self.selection.with_gold else _UNLABELLED
+            self.tally.leave_out(reason if number in in_the_job else _WITHDRAWN)
+            self.tally.close(trace_id)
+        if self._earlier:
+            self._note_gone(project, self._earlier.ids)
+
+    def _note_gone(self, project: Project, earlier_ids: Collection[str]) -> None:
+        if project.scope:  # The earlier export may rightly hold more.
+            return
+        for trace_id in earlier_ids:
+            if trace_id not in self._standing:
+                self.tally.note("Traces in the earlier export that would not be delivered now")
+                self.tally.close(trace_id)
+
+
+def _tokens(record: dict[str, Any]) -> float:
+    """A generous guess. A character outside ASCII may be a token by itself."""
+    ends = [record.get("completion", ""), record.get("chosen", ""), record.get("rejected", "")]
+    text = "".join([record["prompt"], *record.get("completions", ()), max(ends, key=len)])
+    return len(text.encode()) / _CHARACTERS_A_TOKEN
