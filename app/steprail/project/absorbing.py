@@ -45,7 +45,7 @@ class Absorber:
         self._rounds = packs.last_round(connection)
         self._erased = decisions.erased_keys(connection)
         self.cuts = BaseCuts(connection)
-        self.people = people.load(connection)
+        self.people = people.load(connection, people.on_events(connection))
         self.erased = 0
         self.refiled: set[int] = set()
         """Traces on which work has moved to another name."""

@@ -36,18 +36,20 @@ def load(
 
 
 def on_events(connection: Connection) -> list[str]:
-    """Every name that an event was made under."""
-    return [name for (name,) in fetch(connection, "SELECT DISTINCT annotator FROM events")]
+    """Every name that an event was made under, here or in a file that was merged."""
+    rows = fetch(connection, "SELECT DISTINCT annotator FROM events")
+    return [*(name for (name,) in rows), *_aliases(connection)]
 
 
 def settle(connection: Connection, people: People) -> set[int]:
     """File everything under these people's names. Returns the traces whose progress is stale."""
-    old = _aliases(connection)
-    new = {it: people.name_of(it) for it in people.spellings if people.name_of(it) != it}
-    if new == old:
+    old, every = _aliases(connection), {it: people.name_of(it) for it in people.spellings}
+    # All spellings are kept, since the one that is shown must not change when a trace is erased.
+    changed = [it for it in every.items() if it not in old.items()]
+    insert_rows(connection, aliases, changed, "ON CONFLICT DO UPDATE SET name = excluded.name")
+    if all(name == old.get(spelling, spelling) for spelling, name in changed):
         return set()
-    connection.execute(aliases.delete())
-    insert_rows(connection, aliases, list(new.items()))
+    new = {spelling: name for spelling, name in every.items() if spelling != name}
     held = [name for (name,) in fetch(connection, "SELECT DISTINCT annotator FROM latest")]
     stale: set[int] = set()
     for name in {new[spelling] for spelling in held if spelling in new}:
