@@ -319,7 +319,7 @@ def test_the_card_states_what_the_labels_were_given_under(tmp_path):
     card = exported(path, card=True).files[-1].read_text("utf-8")
     assert "| 2 | A valid step that builds on an earlier error counts as correct. |" in card
     assert "| 2 | A valid step that builds on an earlier error counts as incorrect. |" in card
-    assert "| first_error | 1 |\n| per_step | 1 |" in card
+    assert "| first_error | 2 |\n| per_step | 2 |" in card
     assert "2 were accepted in bulk" in card
     assert "First words." in card and "Second words." in card
     assert "Today's words." not in card and "Ring Pat." not in card

@@ -182,7 +182,7 @@ def test_withdrawing_and_erasing_the_trace_on_screen_down_to_none(sit, tmp_path,
         )
         work(lead, "Withdraw, erase", *erase)
     lead.press("Ctrl+Z 1 N ]")
-    assert lead.place == (0, 0) and holding("Problem t", path) == []
+    assert lead.place == (0, 0) and holding("sentences.", path) == []
 
 
 def test_a_lead_who_renames_themself_goes_on_under_the_new_name(sit, tmp_path):

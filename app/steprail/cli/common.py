@@ -48,9 +48,11 @@ def warn(messages: Iterable[str], label: str = "warning") -> None:
 
 def warn_with_ids(notices: Iterable[str], ids: Mapping[str, Sequence[str]]) -> None:
     """Each count is followed by the first of the traces behind it."""
+    printed: list[Sequence[str]] = []
     for notice in notices:
         warn([notice], "note")
-        if behind := ids.get(notice):
+        if (behind := ids.get(notice)) and printed[-1:] != [behind]:
+            printed.append(behind)
             more = " (--json lists them all)" if len(behind) > _MOST_IDS else ""
             print(f"      {first_few(behind, _MOST_IDS)}{more}", file=sys.stderr)
 

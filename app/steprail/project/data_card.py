@@ -17,7 +17,7 @@ from steprail.project.project import Project
 _RESOLVED = (
     "Each step has one label: the lead's ruling, else the answer key on a gold trace, else the "
     "majority's. A label that nobody judged decides only where there is no other. A step with an "
-    "incorrect part is incorrect. A step that is tied is left out."
+    "incorrect part is incorrect. A step that is undecided is left out."
 )
 _HOW = {
     How.TYPED: "Given with no suggestion on screen",
@@ -39,6 +39,7 @@ def markdown(
     hows = [(how, count, _HOW[How(how)]) for how, count in tally.by("how").items()]
     rewards = [(Reward(int(it)).name.lower(), count) for it, count in tally.by("reward").items()]
     authors = [(_literal(author), count) for author, count in tally.by("author").items()]
+    modes = [(mode or "Not recorded", count) for mode, count in tally.by("mode").items()]
     blocks = [
         f"# Data card: {_literal(name)}",
         f"Written by Steprail {__version__}. Traces: {len(delivery.numbers):,}. "
@@ -50,7 +51,7 @@ def markdown(
         _RESOLVED if selection.resolved else "Each person's labels are given apart.",
         _table(("How", "Labels", "Meaning"), hows),
         _table(("Reward", "Labels"), rewards),
-        _table(("Labelled in the mode", "Traces"), sorted(delivery.modes.items())),
+        _table(("Given in the mode", "Labels"), modes),
         "## Annotators",
         _table(("Annotator", "Labels"), authors),
         "## Agreement",

@@ -1,6 +1,5 @@
 """The rows of one format, trace by trace: what may leave the project, and a count of the rest."""
 
-from collections import Counter
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
@@ -48,8 +47,6 @@ class Delivery:
         self.numbers: list[int] = []
         """The traces that have a row."""
         self.rows = 0
-        self.modes: Counter[str] = Counter()
-        """Those traces, by the mode that they were labelled in."""
         self._earlier = earlier
         self._seen: set[int] = set()
         self._standing: set[str] = set()
@@ -78,7 +75,6 @@ class Delivery:
     def _count(self, number: int, rows: list[Row]) -> None:
         self.numbers.append(number)
         self.rows += len(rows)
-        self.modes.update({row.mode for row in rows if row.mode and any(row.marks)})
         for row in rows:
             self.tally.count(row.marks)
             if self.format.for_trl:

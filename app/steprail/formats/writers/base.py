@@ -53,8 +53,6 @@ class Row(NamedTuple):
     record: Any
     marks: Sequence[Mark | None] = ()
     """The labels and suggestions that it holds."""
-    mode: str = ""
-    """The one that they were given in."""
 
 
 @dataclass(frozen=True)

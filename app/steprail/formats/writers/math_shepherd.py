@@ -37,7 +37,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
         if selection.include_unverified:
             unverified = [index for index, mark in enumerate(marks) if not mark.how]
             record |= {"verified": not unverified, "unverified_steps": unverified}
-        yield Row(record, marks, view.mode)
+        yield Row(record, marks)
 
 
 def _joined(problem: str, texts: list[str], ends: list[str]) -> str:

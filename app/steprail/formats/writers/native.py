@@ -39,8 +39,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
             selection.name_of(name),
         )
         marks += [
-            Mark(it.reward, it.how, it.shown, author, bases.get(span, Basis.JUDGED), it.guidelines)
-            for span, it in work.labels.items()
+            Mark.of(author, it, bases.get(span, Basis.JUDGED)) for span, it in work.labels.items()
         ]
     suggestions, extras = dict(dossier.suggestions), dict(trace.step_extras)
     marks += [Mark(it.reward, None, it) for found in suggestions.values() for it in found]

@@ -39,7 +39,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
             record["context_after"] = unlisted
         if tools := tools_of(trace):
             record["tools"] = tools
-        yield Row(record, marks, mode)
+        yield Row(record, marks)
 
 
 def _said(mark: Mark) -> Fields:

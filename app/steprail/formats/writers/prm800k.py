@@ -16,7 +16,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
         # The format leaves a step that the labeller wrote unrated, so that is no gap.
         written = [s for s in view.sheet.steps if extras.get(s[:2], {}).get("written_by_labeler")]
         if path := selection.prefix(view, written)[1]:
-            yield Row(_record(dossier, view, path, selection), [it.mark for it in path], view.mode)
+            yield Row(_record(dossier, view, path, selection), [it.mark for it in path])
 
 
 def _record(dossier: Dossier, view: View, path: list[Completion], selection: Selection) -> Fields:

@@ -34,7 +34,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
             "label": good if good < len(marks) else -1,
             "annotator": view.annotator,
         }
-        yield Row(record, marks[: good + 1], view.mode)
+        yield Row(record, marks[: good + 1])
 
 
 def _open(draft: Path, target: Path) -> AbstractContextManager[Write]:

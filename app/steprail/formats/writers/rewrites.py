@@ -27,7 +27,6 @@ class _Pair(NamedTuple):
     rewrite: str
     original: str
     mark: Mark | None
-    mode: str
 
 
 def _pairs(dossier: Dossier, selection: Selection) -> Iterator[_Pair]:
@@ -104,7 +103,7 @@ def _own_pairs(view: View, selection: Selection) -> Iterator[_Pair]:
                 "prompt": before if ends_turn else before + ONE_STEP,
                 "ends_turn": ends_turn,
             }
-            yield _Pair(step.span, fields, rewrite, text, mark, view.mode)
+            yield _Pair(step.span, fields, rewrite, text, mark)
         before += text + STEP_SEPARATOR
         if selection.stop_at_first_error and not selection.resolved and mark:
             stopped = stopped or mark.reward is Reward.INCORRECT
@@ -113,12 +112,12 @@ def _own_pairs(view: View, selection: Selection) -> Iterator[_Pair]:
 
 def _sft(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     for it in _pairs(dossier, selection):
-        yield Row(it.fields | {"completion": it.rewrite}, [it.mark], it.mode)
+        yield Row(it.fields | {"completion": it.rewrite}, [it.mark])
 
 
 def _dpo(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     for it in _pairs(dossier, selection):
-        yield Row(it.fields | {"chosen": it.rewrite, "rejected": it.original}, [it.mark], it.mode)
+        yield Row(it.fields | {"chosen": it.rewrite, "rejected": it.original}, [it.mark])
 
 
 def _format(summary: str, records: Callable[[Dossier, Selection], Iterator[Row]]) -> Format:

@@ -16,7 +16,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     if not chosen:
         selection.tally.no_row(UNSURE if chosen is None else "their group was thinned")
         return
-    for _, sheet, marks, mode in selection.views(dossier):
+    for _, sheet, marks, _ in selection.views(dossier):
         problem, steps = problem_turn(trace, sheet.steps), []
         for step, mark in zip(sheet.steps, marks, strict=True):
             if step != problem:
@@ -32,7 +32,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
         }
         if tools := tools_of(trace):
             record["tools"] = tools
-        yield Row(record, marks, mode)
+        yield Row(record, marks)
 
 
 FORMAT = Format(

@@ -95,7 +95,9 @@ class Selection:
             self.tally.note("Labels accepted in bulk, left out", len(given) - len(kept))
             given = kept
         shown = self.name_of(name)
-        marks = {it.span: _mark(shown, it, _overruled(name, it, steps)) for it in given}
+        marks = {
+            it.span: Mark.of(shown, it.label, it.basis, _overruled(name, it, steps)) for it in given
+        }
         return self._view(shown, sheet, marks, sheet.mode(self.settings))
 
     def _resolved_view(self, dossier: Dossier, sheets: Mapping[str, Sheet]) -> View:
@@ -104,7 +106,7 @@ class Selection:
         for span, standing in steps.items():
             if standing.author is not None and (vote := standing.winner):
                 work.labels[span] = vote.label
-                marks[span] = _mark(self.name_of(standing.author), vote)
+                marks[span] = Mark.of(self.name_of(standing.author), vote.label, vote.basis)
                 agreeing = (
                     it for it in standing.votes.items() if it[1].label.reward is vote.label.reward
                 )
@@ -202,11 +204,6 @@ class Selection:
         found = (it for it in cut_off if it and it.how and it.basis is Basis.JUDGED)
         count = sum(it.reward is Reward.INCORRECT for it in found)
         self.tally.note("Errors that go out once the steps before them have labels", count)
-
-
-def _mark(author: str, given: Given, overruled: bool = False) -> Mark:
-    it = given.label
-    return Mark(it.reward, it.how, it.shown, author, given.basis, it.guidelines, overruled)
 
 
 def _overruled(name: str, given: Given, steps: Mapping[Span, Standing]) -> bool:

@@ -18,13 +18,13 @@ Cells = tuple[Cell, ...]
 
 def rows(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     trace = dossier.trace
-    for name, sheet, marks, mode in selection.views(dossier):
+    for name, sheet, marks, _ in selection.views(dossier):
         notes = sheet.work.notes
         for index, (step, mark) in enumerate(zip(sheet.steps, marks, strict=True)):
             place = trace.id, name, trace.problem, index, str(step.kind), trace.text_of(step)
             origin = (mark.source, mark.overruled) if mark else (None, None)
             cells = place + _said(mark) + _noted(notes.get(step[:2])) + origin + (trace.gold,)
-            yield Row(cells, (mark,), mode)
+            yield Row(cells, (mark,))
 
 
 def _said(mark: Mark | None) -> Cells:

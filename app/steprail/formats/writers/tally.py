@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from steprail.domain.judgement import Basis
-from steprail.domain.labels import How, Reward, Suggestion
+from steprail.domain.labels import How, Label, Reward, Suggestion
 
 
 class Mark(NamedTuple):
@@ -20,6 +20,7 @@ class Mark(NamedTuple):
     author: str = ""
     basis: Basis = Basis.JUDGED
     guidelines: str = ""
+    mode: str = ""
     overruled: bool = False
     """The resolved label is another."""
 
@@ -27,6 +28,11 @@ class Mark(NamedTuple):
     def source(self) -> str:
         machines = self.how in (None, How.CONFIRMED) or self.basis is Basis.ACCEPTED
         return "ai" if machines else "human"
+
+    @classmethod
+    def of(cls, author: str, label: Label, basis: Basis, overruled: bool = False) -> "Mark":
+        said = label.reward, label.how, label.shown
+        return cls(*said, author, basis, label.guidelines, label.mode, overruled)
 
 
 class Kind(NamedTuple):
@@ -37,13 +43,14 @@ class Kind(NamedTuple):
     reward: Reward
     basis: Basis
     guidelines: str
+    mode: str
 
 
 @dataclass
 class Tally:
     """Notes wait until their trace is closed, since its rows may turn out not to be wanted."""
 
-    labels: Counter[tuple[str, How, Reward, Basis, str]] = field(default_factory=Counter)
+    labels: Counter[tuple[str, How, Reward, Basis, str, str]] = field(default_factory=Counter)
     """The labels written, by `Kind`."""
     judges: Counter[tuple[str, ...]] = field(default_factory=Counter)
     """Suggestions written or shown beside a written label, by judge, model, hash and prompt."""
@@ -59,11 +66,11 @@ class Tally:
         for mark in marks:
             if mark is None:
                 continue
-            reward, how, it, author, basis, guidelines, _ = mark
+            reward, how, it, author, basis, guidelines, mode, _ = mark
             if how is None:
                 self.unverified += 1
             else:
-                self.labels[author, how, reward, basis, guidelines] += 1
+                self.labels[author, how, reward, basis, guidelines, mode] += 1
             if it:
                 self.judges[it.judge, it.model, it.model_hash, it.prompt_version] += 1
 

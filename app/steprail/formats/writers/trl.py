@@ -18,7 +18,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
                 "completions": [it.text for it in prefix],
                 "labels": [mark.reward is Reward.CORRECT for mark in marks],
             }
-            yield Row(record, marks, view.mode)
+            yield Row(record, marks)
 
 
 FORMAT = Format(

@@ -47,6 +47,7 @@ class HeldBackDialog(Dialog):
         self.traces.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.traces.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.traces.setFixedWidth(260)
+        self.traces.setSpacing(3)
         self.traces.addItems([" ".join(it.id.split()) for it in held])
         self.reasons = RichView("Reasons", self._look, window.work.formulas)
         self.text = RichView("Trace", self._look, window.work.formulas)

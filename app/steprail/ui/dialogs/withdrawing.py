@@ -48,7 +48,8 @@ class WithdrawDialog(Dialog):
         self.which.addItem("A batch, or those with a field's value", 0)
         self.part, self._effect = ScopeFields(self, project), label(name="muted", wrap=True)
         self._effect.setMinimumHeight(40)
-        form = QFormLayout()
+        self.part.batch.setItemText(0, "Any")
+        form = self._form = QFormLayout()
         form.setVerticalSpacing(10)
         form.addRow("Do", self.action)
         form.addRow("Traces", self.which)
@@ -76,7 +77,8 @@ class WithdrawDialog(Dialog):
         self._effect.setText(_EFFECTS[self.verb])
         self.confirm.setText("Erase…" if self.verb == _ERASE else self.verb)
         for field in (self.part.batch, self.part.where):
-            field.setEnabled(not self.which.currentData())
+            self._form.setRowVisible(field, not self.which.currentData())
+        self.adjustSize()
 
     def accept(self) -> None:
         try:
