@@ -119,7 +119,7 @@ class Watch:
     def _wants_review(self, marks: states.Marks) -> bool:
         with self._project.db.read() as connection:
             if not self._review:  # With less, every judge is unproven: no process need start.
-                started = len(events.touched_traces(connection, 0, FEWEST_TRACES)) == FEWEST_TRACES
+                started = events.has_touched(connection, FEWEST_TRACES)
                 return started and states.any_suggested(connection, PROVERS)
             labelled = marks.event != self._reviewed.event
             return labelled or states.judged_after_labelling(connection, self._reviewed)

@@ -119,6 +119,11 @@ def touched_traces(connection: Connection, first: int, last: int) -> list[int]:
     return list(connection.scalars(query))
 
 
+def has_touched(connection: Connection, traces: int) -> bool:
+    """Whether people have worked on at least so many."""
+    return len(fetch(connection, "SELECT DISTINCT trace FROM latest LIMIT ?", traces)) == traces
+
+
 def count_labelled_steps(connection: Connection, numbers: Collection[int]) -> int:
     """Steps of these traces that have anyone's label."""
     query = f"""SELECT count(*) FROM (SELECT DISTINCT l.trace, l.start, l."end" FROM latest AS l
