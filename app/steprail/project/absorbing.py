@@ -23,7 +23,6 @@ from steprail.store import (
     queue,
     traces,
     union,
-    vetting,
 )
 from steprail.store.database import Connection
 
@@ -137,7 +136,7 @@ class Absorber:
             with source.db.read() as theirs:
                 there = union.stored_forms(theirs, known)
                 same = {n for n in known if there[n][compared] == here[known[n]][compared]}
-                found = vetting.vetted_traces(theirs, [n for n in page if n not in same])
+                found = traces.load(theirs, [n for n in page if n not in same])
             new = {n: it for n, it in sorted(found.items()) if n not in known}
             numbers |= self._add(new, from_pack=source.stamp is not None)
             for n in found.keys() & known.keys():

@@ -16,7 +16,7 @@ from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.queue import meta_keys
 from steprail.quality import agreement, behind
 from steprail.quality.panel import Panel
-from steprail.store import columns, deals, team_progress
+from steprail.store import columns, deals, queue
 
 
 def read_panel(
@@ -69,10 +69,10 @@ def steps_behind(project: Project, link: Link) -> list[Place]:
 
 def fit_to_see(project: Project, name: str, places: Sequence[Place]) -> list[Place]:
     """Without the steps that this person has yet to label, on traces begun or dealt to them."""
-    rows = list(project.paged(partial(team_progress.of, name)))
+    rows = list(project.paged(partial(queue.of, name)))
     with project.db.read() as connection:
-        theirs = {*deals.held(connection, name), *(row.trace for row in rows if row.labelled)}
-    waiting = theirs - {row.trace for row in rows if row.finished}
+        theirs = {*deals.held(connection, name), *(number for number, it in rows if it.labelled)}
+    waiting = theirs - {number for number, it in rows if it.finished}
     labelled = {
         number: project.dossier(number, name).sheet(name).work.labels
         for number in waiting.intersection(number for number, _ in places)

@@ -15,7 +15,7 @@ from steprail.domain.work import WHOLE, Dossier
 from steprail.project.answer import answer_of
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.quality.importance import analyse
-from steprail.store import dossiers, measured, traces
+from steprail.store import dossiers, shortlists, traces
 
 _PAGE = 50
 _POOLED_ANSWERS = 12
@@ -54,7 +54,9 @@ def summary_of(trace: Trace, curve: Curve) -> Mapping[str, Any]:
 def measured_pages(project: Project, on_progress: OnProgress) -> Iterator[dict[int, Dossier]]:
     """The traces that have counts, a few at a time."""
     left_out = project.left_out()
-    numbers = [number for number in project.paged(measured.numbers) if number not in left_out]
+    numbers = [
+        number for number in project.paged(shortlists.with_rollouts) if number not in left_out
+    ]
     for start in range(0, len(numbers), _PAGE):
         on_progress(start / len(numbers), f"trace {start + 1:,} of {len(numbers):,}")
         with project.db.read() as connection:

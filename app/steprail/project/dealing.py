@@ -89,7 +89,10 @@ class _Round:
         self._project, self._options, self._names, self._again = project, options, names, again
         self._in_scope = set(project.narrowed(options.scope).numbers())
         self._held_back = {it.number for it in held_back.find(project)}
-        self._cards = {card.number: card for card in project.paged(deals.catalogue)}
+        self._cards = {
+            it.number: Card(it.number, it.key, it.steps, it.gold)
+            for it in project.listed(project.numbers())
+        }
         with project.db.read() as connection:
             known = self._known = deals.people(connection)
         overlap = last_options(project).overlap or 0.0

@@ -84,7 +84,7 @@ class Delivery:
         """Counts the traces that were never read, so that each is delivered or has one reason."""
         in_the_job = set(project.numbers())
         unread = [it for it in project.numbers(with_withdrawn=True) if it not in self._seen]
-        for number, _, trace_id, gold in project.listed(unread):
+        for number, _, trace_id, gold, _ in project.listed(unread):
             reason = GOLD if gold and not self.selection.with_gold else _UNLABELLED
             self.tally.leave_out(reason if number in in_the_job else _WITHDRAWN)
             self.tally.close(trace_id)

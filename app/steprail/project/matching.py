@@ -32,8 +32,8 @@ class Matcher:
             return False
         trace_id = item.id if isinstance(item, Attachment) else item.trace.id
         numbers = traces.numbers_by_id(self._connection, trace_id, _MOST_NAMESAKES)
-        erased = traces.erased_among(self._connection, numbers)
         found = dossiers.load(self._connection, numbers).values()
+        erased = any(not it.trace.steps for it in found)
         if names[0] in resolved:
             problem = item.trace.problem if item.trace else ""
             labelled = (it for it in found if it.works.keys() - set(resolved))

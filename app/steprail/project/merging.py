@@ -68,7 +68,7 @@ def _unite(
     on_progress: OnProgress,
 ) -> None:
     before, settings = union.marks(connection), project.settings
-    totals, removed = queue.totals_by_annotator(connection), traces.removed(connection)
+    totals, removed = queue.labels_by_annotator(connection), traces.removed(connection)
     holds = {(it.number, hold.token) for it in held_back.find(project) for hold in it.holds}
     with (
         _remarks_counted(project, connection, report),
@@ -91,7 +91,7 @@ def _unite(
     touched = sorted({*touched, *absorber.refiled})
     meter = _Meter(on_progress, _CHECKING + _TAKING, 1 - _CHECKING - _TAKING, len(touched))
     refresh_progress(connection, touched, project.settings, meter)
-    after, now = union.marks(connection), queue.totals_by_annotator(connection)
+    after, now = union.marks(connection), queue.labels_by_annotator(connection)
     report.traces = after.traces - before.traces
     report.suggestions = after.suggestions - before.suggestions
     report.settings = [it for it in SPECS if getattr(settings, it) != getattr(project.settings, it)]
@@ -104,9 +104,9 @@ def _unite(
     name_of = absorber.people.name_of
     for name in sorted(set(map(name_of, arrived))):
         count = sum(own for spelling, own in arrived.items() if name_of(spelling) == name)
-        had = sum(own.labelled_steps for it, own in totals.items() if name_of(it) == name)
+        had = sum(own for it, own in totals.items() if name_of(it) == name)
         changed, cleared = replaced.changed[name], replaced.cleared[name]
-        added = max(0, now[name].labelled_steps - had + cleared)
+        added = max(0, now[name] - had + cleared)
         dealt, done = deals.held(connection, name), queue.worked_on(connection, name)
         finished = sum(done.get(number, False) for number in dealt or done)
         report.people.append(Change(name, count, added, changed, cleared, finished, len(dealt)))

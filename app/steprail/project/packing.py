@@ -90,8 +90,8 @@ def hand_in(project: Project, folder: Path, on_progress: OnProgress = quiet) -> 
     names = (folder / (f"{stem}-{n}{SUFFIX}" if n > 1 else stem + SUFFIX) for n in count(1))
     target = next(it for it in names if not _taken(it) or returns.may_replace(project, it, owner))
     with copies.copying(project.db, target, lambda done: on_progress(done, target.name)) as draft:
-        last = union.marks(draft.connection).events
-        properties.put(draft.connection, "seal", [last, history.seal(draft.connection, last)])
+        last = union.marks(draft).events
+        properties.put(draft, "seal", [last, history.seal(draft, last)])
     _drop_from_memory(target)
     with returns.opened(project, target):
         return target

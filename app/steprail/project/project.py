@@ -214,7 +214,7 @@ class Project:
         steps = labelled = suggested = 0
         for page in in_pages(numbers, _SHORT_PAGE):
             with self.db.read() as connection:
-                steps += traces.graded_steps(connection, list(page))
+                steps += sum(it.steps for it in traces.listed(connection, page))
                 labelled += events.count_labelled_steps(connection, page)
                 suggested += suggestions.count_steps(connection, page)
         return {

@@ -93,8 +93,8 @@ def _by_doubt(project: Project, annotator: str, numbers: Sequence[int]) -> Ranke
 def _blind(project: Project) -> set[int]:
     """A filter or an order would give away what these traces do not show."""
     settings = project.settings
-    keys = project.paged(shortlists.keys) if settings.hide_suggestions else ()
-    return {number for number, key in keys if settings.hides_key(key)}
+    listed = project.listed(project.numbers()) if settings.hide_suggestions else ()
+    return {it.number for it in listed if settings.hides_key(it.key)}
 
 
 def entries(labeller: Labeller, numbers: Sequence[int]) -> dict[int, Entry]:

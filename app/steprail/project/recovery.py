@@ -170,9 +170,8 @@ def _from_database(
     report: Recovery,
     on_progress: OnProgress,
 ) -> None:
-    with copying(db, report.path, _stage(on_progress, 0, 1, "copying")) as draft:
-        connection = draft.connection
-        connection.exec_driver_sql("BEGIN")
+    with copying(db, report.path, _stage(on_progress, 0, 1, "copying")) as connection:
+        connection.execute("BEGIN")
         logged = logbook.add_saved(connection, logbook.saved(folder)) if folder else []
         report.changes_filled_in = len(logged)
         progress.refile(connection, [*logged, *_add_unsaved(connection, actions, report)])
@@ -224,10 +223,9 @@ def _from_pages(
                     report.snapshot = snapshot.number
                     break
         waiting = logbook.unsaved_files(folder) if folder and not session else []
-        with drafting(report.path) as draft:
+        with drafting(report.path) as connection:
             heap.add_logged(logbook.saved(folder) if folder else ())
-            connection = draft.connection
-            connection.exec_driver_sql("BEGIN")
+            connection.execute("BEGIN")
             counts = heap.build(connection, _stage(on_progress, 0.6, 1, "writing"))
             found, events = counts["traces"], counts["events"]
             if not found.kept:

@@ -10,7 +10,7 @@ from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.settings import Settings
 from steprail.project import packs
 from steprail.project.project import Project
-from steprail.store import decisions, properties, union, vetting
+from steprail.store import decisions, integrity, properties, union
 from steprail.store.database import Damaged, Database
 from steprail.system.lock import lock_path
 from steprail.system.worker import Worker
@@ -56,15 +56,14 @@ class Returned:
 def blamed_on(path: Path) -> Iterator[None]:
     try:
         yield
-    except (vetting.Unsound, Damaged) as error:
-        if isinstance(error, Damaged) and error.path != path:
+    except Damaged as error:
+        if error.path != path:
             raise
-        finding = error.finding if isinstance(error, Damaged) else error
         raise InputError(
             path,
             None,
-            f"the file is damaged, or another program changed it ({finding}). Ask for a new copy, "
-            "or save what can be read with `steprail restore --salvage`.",
+            f"the file is damaged, or another program changed it ({error.finding}). Ask for a new "
+            "copy, or save what can be read with `steprail restore --salvage`.",
         ) from None
     except union.Altered:
         cause = "one of its labels differs from the same label in another file, so one is damaged."
@@ -89,7 +88,7 @@ def unvetted(project: Project, path: Path) -> Iterator[Returned]:
                 raise InputError(path, None, _FOREIGN)
             last, stamp = union.marks(connection), packs.stamp(connection)
             if properties.get(connection, "pack") is not None and not stamp:
-                raise vetting.Unsound("it does not say whose pack it is")
+                raise Damaged(path, "it does not say whose pack it is")
         yield Returned(db, stamp, last)
 
 
@@ -124,7 +123,7 @@ class Inspector:
 
 def _vet(db: Database, last: union.Marks) -> None:
     with blamed_on(db.path), db.read() as connection:
-        vetting.vet(connection, last)
+        integrity.check_incoming(connection, db.path, last.events)
 
 
 def may_replace(project: Project, path: Path, annotator: str | None) -> bool:

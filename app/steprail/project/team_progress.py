@@ -9,7 +9,7 @@ from steprail.domain.people import GOLD, holds_rulings
 from steprail.project import packs
 from steprail.project.audience import VENDOR, Audience
 from steprail.project.project import OnProgress, Project, quiet
-from steprail.store import team_progress
+from steprail.store import queue
 
 _COUNTS = {"finished": "Finished", "started": "Started", "labels": "Labels"}
 _COUNTS |= {"flagged": "Flagged", "skipped": "Skipped"}
@@ -22,28 +22,28 @@ def page(
     audience: Audience = VENDOR,
 ) -> Page:
     dealt, status, left_out = packs.dealt(project), project.status(), project.left_out()
-    with project.db.read() as connection:
-        names = sorted({*team_progress.people(connection), *dealt} - {GOLD}, key=audience.name_of)
+    known = project.people()
+    names = sorted({*map(known.name_of, known.spellings)} - {GOLD}, key=audience.name_of)
     people = []
     done: set[int] = set()
     for index, name in enumerate(names):
         on_progress(index / len(names), name)
-        rows = [] if holds_rulings(name) else list(project.paged(partial(team_progress.of, name)))
-        rows = [row for row in rows if row.trace not in left_out]
-        finished = {number for number, _, over, _ in rows if over}
-        skipped = {number for number, _, _, flag in rows if flag == "skipped"}
+        rows = () if holds_rulings(name) else project.paged(partial(queue.of, name))
+        own = {number: it for number, it in rows if number not in left_out}
+        finished = {number for number, it in own.items() if it.finished}
+        skipped = {number for number, it in own.items() if it.flag == "skipped"}
         if name not in project.settings.excluded_annotators:
             done |= finished - skipped
-        if name in dealt or any(labels or flag for _, labels, _, flag in rows):
+        if name in dealt or any(it.labelled or it.flag for it in own.values()):
             people.append(
                 {
                     "name": audience.name_of(name),
                     "dealt": len(dealt.get(name, ())),
                     "dealt_and_finished": len(finished.intersection(dealt.get(name, ()))),
                     "finished": len(finished),
-                    "started": sum(bool(labels) and not over for _, labels, over, _ in rows),
-                    "labels": sum(labels for _, labels, _, _ in rows),
-                    "flagged": sum(flag == "flagged" for *_, flag in rows),
+                    "started": sum(bool(it.labelled) and not it.finished for it in own.values()),
+                    "labels": sum(it.labelled for it in own.values()),
+                    "flagged": sum(it.flag == "flagged" for it in own.values()),
                     "skipped": len(skipped),
                 }
             )

@@ -1,11 +1,9 @@
 """Whose labels are the answers to each gold trace."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cache
-
-from sqlalchemy import Connection
+from sqlite3 import Connection
 
 from steprail.domain.people import GOLD, holds_rulings
 from steprail.store.bulk import AMONG, fetch
@@ -31,7 +29,7 @@ def holders(connection: Connection, gold: Collection[int]) -> dict[int, str]:
         return bool(fetch(connection, _WORKS_ELSEWHERE, name))
 
     candidates: dict[int, dict[str, int]] = defaultdict(dict)
-    for number, name, first in fetch(connection, _IMPORTED, json.dumps(list(gold))) if gold else ():
+    for number, name, first in fetch(connection, _IMPORTED, gold) if gold else ():
         if not holds_rulings(name):
             candidates[number][name] = first
     found = {}

@@ -3,16 +3,15 @@
 import json
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from sqlite3 import Connection
 from typing import NamedTuple
-
-from sqlalchemy import Connection
 
 from steprail.domain.labels import Reward, Suggestion, plain
 from steprail.domain.trace import Span
 from steprail.domain.work import Event
 from steprail.store.bulk import AMONG, fetch, insert_rows
 from steprail.store.codec import dumps, event_columns, load_event
-from steprail.store.tables import ERASED, WITHDRAWN, additions
+from steprail.store.tables import ERASED, WITHDRAWN
 
 _PAGE = 200
 
@@ -51,18 +50,18 @@ def every(connection: Connection) -> list[Batch]:
 
 def numbers_in(connection: Connection, names: Collection[str]) -> set[int]:
     query = f"SELECT number FROM traces WHERE batch {AMONG}"
-    return {number for (number,) in fetch(connection, query, json.dumps(list(names)))}
+    return {number for (number,) in fetch(connection, query, names)}
 
 
 def added_to(connection: Connection, names: Collection[str]) -> set[int]:
     query = f"SELECT trace FROM additions WHERE batch {AMONG} AND NOT taken_back"
-    return {number for (number,) in fetch(connection, query, json.dumps(list(names)))}
+    return {number for (number,) in fetch(connection, query, names)}
 
 
 def note(connection: Connection, new: Iterable[tuple[int, str, Addition]]) -> None:
     """For each trace's number and batch."""
     rows = [(None, number, batch, 0, _dump(it)) for number, batch, it in new]
-    insert_rows(connection, additions, rows)
+    insert_rows(connection, "additions", rows)
 
 
 def of_batch(
@@ -79,18 +78,16 @@ def of_batch(
 
 def of_traces(connection: Connection, numbers: Collection[int]) -> list[tuple[int, Addition]]:
     query = f"SELECT trace, detail FROM additions WHERE trace {AMONG} AND NOT taken_back"
-    rows = fetch(connection, query, json.dumps(list(numbers)))
+    rows = fetch(connection, query, numbers)
     return [(trace, _load(detail)) for trace, detail in rows]
 
 
 def set_taken_back(connection: Connection, batch: str, taken_back: bool) -> None:
-    where = additions.c.batch == batch
-    connection.execute(additions.update().where(where), {"taken_back": int(taken_back)})
+    fetch(connection, "UPDATE additions SET taken_back = ? WHERE batch = ?", taken_back, batch)
 
 
 def forget_taken_back(connection: Connection, batch: str) -> None:
-    it = additions.c
-    connection.execute(additions.delete().where(it.batch == batch, it.taken_back == 1))
+    fetch(connection, "DELETE FROM additions WHERE batch = ? AND taken_back", batch)
 
 
 def _dump(it: Addition) -> str:

@@ -1,56 +1,58 @@
-"""Inserting and reading many rows at the driver's speed."""
+"""Reading and inserting rows."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
+from sqlite3 import Connection
 from typing import Any
 
-from sqlalchemy import Connection, Table
-
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Takes a list, set or range of any length."""
 _CACHE_KIB = 160_000
 _A_STATEMENT = 50
-AMONG = "IN (SELECT value FROM json_each(?))"
-"""Takes a JSON list, however long."""
-
-
-def insert_rows(
-    connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], on_conflict: str = ""
-) -> None:
-    """Rows are tuples in the table's column order; SQLAlchemy's dictionaries cost twice as much."""
-    if rows:
-        marks = ",".join("?" * len(table.columns))
-        statement = f"INSERT INTO {table.name} VALUES ({marks}) {on_conflict}"
-        connection.exec_driver_sql(statement, list(rows))
-
-
-def insert_together(
-    connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], on_conflict: str
-) -> None:
-    """As `insert_rows`, many to a statement, since a trigger makes each statement dear."""
-    row = f"({','.join('?' * len(table.columns))})"
-    whole = len(rows) - len(rows) % _A_STATEMENT
-    if whole:
-        statement = (
-            f"INSERT INTO {table.name} VALUES {','.join([row] * _A_STATEMENT)} {on_conflict}"
-        )
-        batches = (rows[at : at + _A_STATEMENT] for at in range(0, whole, _A_STATEMENT))
-        connection.exec_driver_sql(statement, [tuple(chain(*batch)) for batch in batches])
-    insert_rows(connection, table, rows[whole:], on_conflict)
 
 
 def fetch(connection: Connection, query: str, *values: Any) -> list[Any]:
-    """The rows as plain tuples."""
-    with connection.exec_driver_sql(query, values) as result:
-        assert result.cursor
-        return list(result.cursor.fetchall())
+    """Runs any statement, and gives all its rows, so that the file is not left locked."""
+    plain = (str, int, float, bytes, type(None))
+    bound = [it if isinstance(it, plain) else json.dumps(list(it)) for it in values]
+    return connection.execute(query, bound).fetchall()
+
+
+def column(connection: Connection, query: str, *values: Any) -> list[Any]:
+    return [row[0] for row in fetch(connection, query, *values)]
+
+
+def value(connection: Connection, query: str, *values: Any) -> Any:
+    """None if there is no row."""
+    return next(iter(column(connection, query, *values)), None)
+
+
+def insert_rows(
+    connection: Connection, table: str, rows: Sequence[Sequence[Any]], on_conflict: str = ""
+) -> None:
+    """Rows are in the table's column order. Many share a statement, as triggers make each dear."""
+    whole = len(rows) - len(rows) % _A_STATEMENT
+    if whole:
+        together = (rows[at : at + _A_STATEMENT] for at in range(0, whole, _A_STATEMENT))
+        flat: Iterable[Sequence[Any]] = (tuple(chain.from_iterable(it)) for it in together)
+        connection.executemany(_insert(table, len(rows[0]), _A_STATEMENT, on_conflict), flat)
+    if rest := rows[whole:]:
+        connection.executemany(_insert(table, len(rows[0]), 1, on_conflict), rest)
+
+
+def _insert(table: str, width: int, rows: int, on_conflict: str) -> str:
+    row = f"({','.join('?' * width)})"
+    return f"INSERT INTO {table} VALUES {','.join([row] * rows)} {on_conflict}"
 
 
 @contextmanager
 def large_cache(connection: Connection) -> Iterator[None]:
     """For a transaction that comes back to the same index pages again and again."""
-    [(usual,)] = fetch(connection, "PRAGMA cache_size")
-    connection.exec_driver_sql(f"PRAGMA cache_size=-{_CACHE_KIB}")
+    usual = value(connection, "PRAGMA cache_size")
+    connection.execute(f"PRAGMA cache_size=-{_CACHE_KIB}")
     try:
         yield
     finally:
-        connection.exec_driver_sql(f"PRAGMA cache_size={int(usual)}")
+        connection.execute(f"PRAGMA cache_size={int(usual)}")

@@ -17,8 +17,9 @@ from steprail.domain.columns import HOWS, UNSEEN, Columns, Integers, Tagging, ke
 from steprail.domain.errors import InputError
 from steprail.domain.trace import GRADED_KINDS, Kind
 from steprail.store import answer_keys, holds, traces
+from steprail.store.bulk import fetch, value
 from steprail.store.database import Database
-from steprail.store.rows import MALFORMED
+from steprail.store.validation import MALFORMED
 
 _PAGE_ROWS, _PAGE_ROWS_BESIDE_A_WRITER = 8_000, 300
 """A page holds up the commits of a window that has the project open."""
@@ -87,16 +88,15 @@ def read(
     def page_after(before: int) -> _Page:
         rows = _PAGE_ROWS_BESIDE_A_WRITER if db.has_writer else _PAGE_ROWS
         with db.read() as connection:
-            ask = connection.exec_driver_sql
-            last = ask(_PAGE_END, (before, rows)).scalar() or total
+            last = value(connection, _PAGE_END, before, rows) or total
             passed = unwanted[bisect(unwanted, before) : bisect(unwanted, last)]
             bounds = {"first": before + 1, "last": last, "name": annotator}
             bounds["left_out"] = json.dumps(passed)
-            counts, names, packed, seconds = ask(query, bounds).one()
+            counts, names, packed, seconds = connection.execute(query, bounds).fetchall()[0]
             sheets = _parsed(counts or "").reshape(-1, 2)
-            others = ask(_OTHER_TOPICS, bounds).all()
-            described = ask(_TRACES, (json.dumps(sheets[:, 0].tolist()),)).all()
-            keys = answer_keys.holders(connection, [it.number for it in described if it.gold])
+            others = connection.execute(_OTHER_TOPICS, bounds).fetchall()
+            described = fetch(connection, _TRACES, sheets[:, 0].tolist())
+            keys = answer_keys.holders(connection, [row[0] for row in described if row[2]])
             skipped = {row[0] for row in others if row[4] == "skipped"}
             released = {(n, it.annotator) for n, it, over in holds.on(connection, skipped) if over}
         people = json.loads(names)
@@ -123,7 +123,7 @@ def read(
 def metas(db: Database, numbers: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
     for at in range(0, len(numbers), 500):
         with db.read() as connection:
-            rows = connection.exec_driver_sql(_META, (json.dumps(numbers[at : at + 500]),)).all()
+            rows = fetch(connection, _META, numbers[at : at + 500])
             found = [(number, json.loads(meta)) for number, meta in rows]
         yield from found
 

@@ -8,15 +8,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import Connection, create_engine
-from sqlalchemy.exc import DBAPIError
-from sqlalchemy.pool import StaticPool
-
 from steprail.domain.errors import InputError, SteprailError
 from steprail.system.lock import refuse_odd_file
 
 APPLICATION_ID = 0x5374_526C  # "StRl"
-Raw = sqlite3.Connection
 _BUSY_SECONDS = 20
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 _CAUSES = {
@@ -62,17 +57,16 @@ class NotAProject(InputError):
 def explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except (DBAPIError, sqlite3.Error) as error:
-        cause = error.orig if isinstance(error, DBAPIError) else error
-        code = getattr(cause, "sqlite_errorname", None) or ""
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorname", None) or ""
         family = code.removeprefix("SQLITE_").partition("_")[0]
-        if family == "NOTADB" or "unsupported file format" in str(cause):
+        if family == "NOTADB" or "unsupported file format" in str(error):
             raise NotAProject(path) from error
         if family == "CORRUPT":
             raise Damaged(path, "part of it cannot be read") from error
-        if "decode to UTF-8" in str(cause):
+        if "decode to UTF-8" in str(error):
             raise Damaged(path, "some text is garbled") from error
-        raise StoreError(f"{path}: {_CAUSES.get(family, cause)}.", code) from error
+        raise StoreError(f"{path}: {_CAUSES.get(family, error)}.", code) from error
     except UnicodeDecodeError as error:
         if not error.object.startswith(b"malformed database schema"):
             raise
@@ -100,19 +94,6 @@ def connect(path: Path | None, options: str = "mode=rw") -> sqlite3.Connection:
         raw.close()
         raise
     return raw
-
-
-@contextmanager
-def bound(raw: sqlite3.Connection) -> Iterator[Connection]:
-    """SQLAlchemy's view of a connection, which it closes at the end."""
-    engine = create_engine(
-        "sqlite://", creator=lambda: raw, poolclass=StaticPool, hide_parameters=True
-    )
-    try:
-        with engine.connect() as connection:
-            yield connection
-    finally:
-        engine.dispose()
 
 
 def side_files(path: Path) -> list[Path]:

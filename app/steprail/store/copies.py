@@ -8,7 +8,7 @@ from pathlib import Path
 from steprail.domain.errors import SteprailError
 from steprail.store import integrity
 from steprail.store.database import Database
-from steprail.store.drafts import Draft, drafting
+from steprail.store.drafts import drafting
 from steprail.system.lock import WriterLock
 
 OnStep = Callable[[float], None]
@@ -24,7 +24,9 @@ def write_copy(db: Database, target: Path, on_step: OnStep = lambda _: None) -> 
 
 
 @contextmanager
-def copying(db: Database, target: Path, on_step: OnStep = lambda _: None) -> Iterator[Draft]:
+def copying(
+    db: Database, target: Path, on_step: OnStep = lambda _: None
+) -> Iterator[sqlite3.Connection]:
     """As `write_copy`, with a chance to change the copy before it gets its name."""
     with ExitStack() as stack:
         if target.is_file():
@@ -32,9 +34,9 @@ def copying(db: Database, target: Path, on_step: OnStep = lambda _: None) -> Ite
                 raise SteprailError(f"{target} cannot be copied onto itself.")
             stack.callback(WriterLock(target).release)
         draft = stack.enter_context(drafting(target, lambda: on_step(0.9)))
-        db.copy_to(draft.raw, lambda fraction: on_step(0.4 * fraction))
-        with _interruptible(draft.raw, lambda: on_step(0.6)):
-            integrity.check(draft.raw, db.path, every_row=False)
+        db.copy_to(draft, lambda fraction: on_step(0.4 * fraction))
+        with _interruptible(draft, lambda: on_step(0.6)):
+            integrity.check(draft, db.path, every_row=False)
         yield draft
 
 

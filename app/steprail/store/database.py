@@ -7,8 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-
-from sqlalchemy import Connection as Connection
+from sqlite3 import Connection as Connection
 
 from steprail.domain.errors import SteprailError
 from steprail.store import connecting, integrity, opening
@@ -17,8 +16,8 @@ from steprail.store.connecting import Damaged as Damaged
 from steprail.store.connecting import StoreError as StoreError
 from steprail.store.connecting import connect, explained
 from steprail.store.mark import Mark
-from steprail.store.rows import MALFORMED
 from steprail.store.tables import REVISION
+from steprail.store.validation import MALFORMED
 from steprail.system.lock import NotWritable, WriterLock, lock_path
 
 _CHECKED_ON_OPENING = 2 << 20
@@ -45,7 +44,7 @@ class Database:
         self.damage: Damaged | None = None
         self._real = path.resolve()
         self._turn, self._checking = threading.RLock(), threading.Lock()
-        self._depth, self._writer = 0, 0
+        self._writer = 0
         self._verified = self._leaving = False
         self._checker: sqlite3.Connection | None = None
         self._lock: WriterLock | None = None
@@ -74,7 +73,7 @@ class Database:
         """No transaction: the file is locked only while a statement's rows are being fetched."""
         with self._my_turn():
             try:
-                yield self._connection
+                yield self._raw
             except MALFORMED as error:
                 raise StoreError(
                     f"{self.path}: part of the project cannot be understood. "
@@ -86,7 +85,7 @@ class Database:
         """All or nothing, and on disk when the block ends. A damaged file is never written to."""
         if self._writer == threading.get_ident():
             with explained(self.path):
-                yield self._connection
+                yield self._raw
             return
         if self._lock:
             self._stay_attached()
@@ -182,13 +181,7 @@ class Database:
     @contextmanager
     def _my_turn(self) -> Iterator[None]:
         with self._turn, self._noting_damage():
-            self._depth += 1
-            try:
-                yield
-            finally:
-                self._depth -= 1
-                if not self._depth and not self._connection.closed:
-                    self._connection.rollback()
+            yield
 
     @contextmanager
     def _noting_damage(self) -> Iterator[None]:
@@ -205,15 +198,13 @@ class Database:
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
         """The body commits."""
-        connection = self._connection
+        connection = self._raw
         self._writer = threading.get_ident()
         try:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.execute("BEGIN IMMEDIATE")
             yield connection
         except BaseException:
             connection.rollback()
-            if not connection.invalidated:
-                self._raw.rollback()  # A failed COMMIT leaves SQLite's own open.
             raise
         finally:
             self._writer = 0
@@ -264,7 +255,6 @@ class Database:
             self._resources.close()
         self._resources.callback(opened.raw.close)
         self._raw, self.private = opened.raw, opened.private
-        self._connection = self._resources.enter_context(connecting.bound(opened.raw))
         return opened.revision
 
     def _accept(self) -> None:

@@ -6,13 +6,12 @@ Of two decisions of one kind on one subject, the one with the higher counter hol
 import json
 from collections.abc import Collection, Iterable
 from enum import StrEnum
+from sqlite3 import Connection
 from typing import NamedTuple
-
-from sqlalchemy import Connection
 
 from steprail.domain.people import Rename
 from steprail.store.bulk import AMONG, fetch, insert_rows
-from steprail.store.tables import ERASED, WITHDRAWN, decisions
+from steprail.store.tables import ERASED, WITHDRAWN
 
 
 class Kind(StrEnum):
@@ -61,7 +60,7 @@ def record(connection: Connection, kind: Kind, decided: Iterable[tuple[str, str]
 
 def save(connection: Connection, new: Iterable[Decision]) -> None:
     rows = [(str(it.kind), it.subject, it.counter, str(it.value)) for it in new]
-    insert_rows(connection, decisions, rows, "ON CONFLICT DO NOTHING")
+    insert_rows(connection, "decisions", rows, "ON CONFLICT DO NOTHING")
 
 
 def every(connection: Connection, *kinds: Kind) -> list[Decision]:
@@ -84,7 +83,7 @@ def releases(connection: Connection, keys: Collection[str]) -> set[tuple[str, st
     query = (
         f"SELECT subject, value FROM decisions WHERE kind = '{Kind.RELEASE}' AND subject {AMONG}"
     )
-    return set(fetch(connection, query, json.dumps(list(keys))))
+    return set(fetch(connection, query, keys))
 
 
 def renames(connection: Connection) -> list[Rename]:
@@ -95,10 +94,10 @@ def renames(connection: Connection) -> list[Rename]:
 def apply_withdrawals(connection: Connection) -> None:
     """Bring `traces.removed` into line. What is erased stays so."""
     keys = json.dumps(list(withdrawals(connection)))
-    connection.exec_driver_sql(
+    connection.execute(
         f"UPDATE traces SET removed = NULL WHERE removed = {WITHDRAWN} AND key NOT {AMONG}", (keys,)
     )
-    connection.exec_driver_sql(
+    connection.execute(
         f"UPDATE traces SET removed = {WITHDRAWN} WHERE key {AMONG} "
         f"AND coalesce(removed, 0) NOT IN ({WITHDRAWN}, {ERASED})",
         (keys,),

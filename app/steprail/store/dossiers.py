@@ -1,8 +1,7 @@
 """Reading traces together with all that was said about them."""
 
 from collections.abc import Collection
-
-from sqlalchemy import Connection
+from sqlite3 import Connection
 
 from steprail.domain.work import Dossier
 from steprail.store import answer_keys, events, holds, suggestions, traces

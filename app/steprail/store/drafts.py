@@ -1,15 +1,13 @@
 """A new SQLite file that appears whole or not at all."""
 
 import os
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from sqlite3 import Connection
+from typing import IO
 
-from sqlalchemy import Connection
-
-from steprail.store.connecting import StoreError, bound, connect, explained, side_files
+from steprail.store.connecting import StoreError, connect, explained, side_files
 from steprail.system.atomic import WriteError, is_unnamed, replacing, scratch
 
 _CHUNK = 1 << 20
@@ -19,13 +17,8 @@ _WRITE_ERRORS = {
 }
 
 
-class Draft(NamedTuple):
-    raw: sqlite3.Connection
-    connection: Connection
-
-
 @contextmanager
-def drafting(target: Path, on_step: Callable[[], None] = lambda: None) -> Iterator[Draft]:
+def drafting(target: Path, on_step: Callable[[], None] = lambda: None) -> Iterator[Connection]:
     """An empty database, which replaces `target` at the end. `on_step` may raise to give up."""
     with replacing(target) as draft, ExitStack() as stack:
         # SQLite opens only a file with a name, but goes on working once the name is removed.
@@ -39,9 +32,7 @@ def drafting(target: Path, on_step: Callable[[], None] = lambda: None) -> Iterat
                     named.unlink()
                 raw.execute("PRAGMA journal_mode=MEMORY")
                 raw.execute("PRAGMA synchronous=OFF")
-                connection = database.enter_context(bound(raw))
-                yield Draft(raw, connection)
-                connection.commit()
+                yield raw
                 raw.commit()
         except StoreError as error:
             if error.code in _WRITE_ERRORS:

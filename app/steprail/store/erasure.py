@@ -9,8 +9,7 @@ import os
 from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
-
-from sqlalchemy import Connection
+from sqlite3 import Connection
 
 from steprail.store import decisions, properties, search, traces
 from steprail.store.bulk import AMONG, fetch
@@ -37,7 +36,7 @@ _STATEMENTS = (
 def apply(connection: Connection) -> int:
     """Erase what the decisions say and the file still holds. Returns how many traces that is."""
     keys = json.dumps(list(decisions.erased_keys(connection)))
-    connection.exec_driver_sql(f"UPDATE deals SET comment = '' WHERE key {AMONG}", (keys,))
+    connection.execute(f"UPDATE deals SET comment = '' WHERE key {AMONG}", (keys,))
     query = f"SELECT number FROM traces WHERE key {AMONG} AND removed IS NOT {ERASED}"
     numbers = [number for (number,) in fetch(connection, query, keys)]
     if not numbers:
@@ -47,7 +46,7 @@ def apply(connection: Connection) -> int:
             search.forget(connection, number, trace)
     search.purge(connection)
     for statement in _STATEMENTS:
-        connection.exec_driver_sql(statement, (json.dumps(numbers),))
+        connection.execute(statement, (json.dumps(numbers),))
     properties.remove(connection, "seal")  # It covers the events that were just emptied.
     return len(numbers)
 
@@ -61,11 +60,11 @@ def apply_to_snapshot(path: Path, erasures: Collection[Decision]) -> None:
             return
     with drafting(path) as draft:
         with closing(Database(path, write=False, untouched=True)) as db:
-            db.copy_to(draft.raw, lambda _: None)
-        draft.raw.execute("BEGIN")
-        decisions.save(draft.connection, erasures)
-        apply(draft.connection)
-        properties.remove(draft.connection, UNFINISHED)
-        draft.raw.commit()
-        draft.raw.execute("VACUUM")
+            db.copy_to(draft, lambda _: None)
+        draft.execute("BEGIN")
+        decisions.save(draft, erasures)
+        apply(draft)
+        properties.remove(draft, UNFINISHED)
+        draft.commit()
+        draft.execute("VACUUM")
     os.utime(path, ns=(facts.st_atime_ns, facts.st_mtime_ns))

@@ -1,31 +1,20 @@
 """Appending events, and reading the work that they add up to."""
 
 import hashlib
-import json
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from sqlite3 import Connection
 from typing import NamedTuple
-
-from sqlalchemy import Connection, bindparam, func, select
 
 from steprail.domain.labels import How
 from steprail.domain.trace import Span
 from steprail.domain.work import Event, Topic, Work
-from steprail.store.bulk import AMONG, fetch, insert_rows
+from steprail.store.bulk import AMONG, column, fetch, insert_rows, value
 from steprail.store.codec import event_columns, load_event
-from steprail.store.tables import events, latest
 
-_LAST_COUNTER = select(func.max(events.c.counter))
-_CURRENT = (
-    select(
-        *latest.c["trace", "annotator", "topic", "start", "end"],
-        *events.c["reward", "how", "detail"],
-    )
-    .join_from(latest, events, latest.c.event == events.c.number)
-    .where(latest.c.trace.in_(bindparam("numbers", expanding=True)))
-)
-_CURRENT_OF_ONE = _CURRENT.where(latest.c.annotator == bindparam("annotator"))
+_CURRENT = f"""SELECT l.trace, l.annotator, l.topic, l.start, l."end", reward, how, detail
+    FROM latest AS l CROSS JOIN events ON number = event WHERE l.trace {AMONG}"""
 _SAME_VALUE = '(trace, annotator, topic, start, "end") = (?3, ?4, ?5, ?6, ?7)'
 _APPEND = f"""
     INSERT INTO events VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, (
@@ -62,9 +51,12 @@ def take_back(connection: Connection, slots: Iterable[Slot]) -> None:
 
 
 def _append(connection: Connection, values: Iterable[tuple[object, ...]]) -> None:
-    counter, action = (connection.scalar(_LAST_COUNTER) or 0) + 1, os.urandom(12)
-    if rows := [(counter, action + i.to_bytes(4), *it) for i, it in enumerate(values)]:
-        connection.exec_driver_sql(_APPEND, rows)
+    counter, action = (
+        value(connection, "SELECT coalesce(max(counter), 0) + 1 FROM events"),
+        os.urandom(12),
+    )
+    rows = [(counter, action + i.to_bytes(4), *it) for i, it in enumerate(values)]
+    connection.executemany(_APPEND, rows)
 
 
 def append_imported(connection: Connection, new: Iterable[Imported]) -> None:
@@ -74,18 +66,19 @@ def append_imported(connection: Connection, new: Iterable[Imported]) -> None:
         columns = (annotator, event.topic.value, *event.span, *event_columns(event))
         uid = hashlib.sha256(ascii((key, columns)).encode()).digest()[:16]
         rows.append((None, 0, uid, trace, *columns, None))
-    insert_rows(connection, events, rows, "ON CONFLICT DO NOTHING")
+    insert_rows(connection, "events", rows, "ON CONFLICT DO NOTHING")
 
 
 def works(
     connection: Connection, numbers: Collection[int], annotator: str | None = None
 ) -> dict[int, dict[str, Work]]:
     """The current work on each trace, by annotator."""
-    query = _CURRENT if annotator is None else _CURRENT_OF_ONE
+    if annotator is None:
+        rows = fetch(connection, _CURRENT, numbers)
+    else:
+        rows = fetch(connection, f"{_CURRENT} AND l.annotator = ?", numbers, annotator)
     found: dict[int, dict[str, Work]] = defaultdict(dict)
-    for trace, name, *columns in connection.execute(
-        query, {"numbers": list(numbers), "annotator": annotator}
-    ).all():
+    for trace, name, *columns in rows:
         event = load_event(*columns)
         if event.value is not None:
             if name not in found[trace]:
@@ -102,21 +95,21 @@ def ever_set(connection: Connection, numbers: Collection[int]) -> dict[Slot, boo
     query = f"""SELECT l.trace, l.annotator, l.topic, l.start, l."end",
         reward NOT NULL OR how IS NULL
         FROM latest AS l CROSS JOIN events ON number = event WHERE l.trace {AMONG}"""
-    rows = fetch(connection, query, json.dumps(list(numbers)))
+    rows = fetch(connection, query, numbers)
     return {(n, name, Topic(topic), (a, b)): bool(held) for n, name, topic, a, b, held in rows}
 
 
 def imported_values(connection: Connection, trace: int) -> list[tuple[str, Event]]:
     """What imports set on the trace and nobody has changed since, each with whose it is."""
-    query = _CURRENT.where((events.c.counter == 0) | (events.c.how == How.IMPORTED.value))
-    rows = connection.execute(query, {"numbers": [trace]}).all()
+    query = f"{_CURRENT} AND (counter = 0 OR how = '{How.IMPORTED}')"
+    rows = fetch(connection, query, [trace])
     found = [(name, load_event(*columns)) for _, name, *columns in rows]
     return [(name, event) for name, event in found if event.value is not None]
 
 
 def touched_traces(connection: Connection, first: int, last: int) -> list[int]:
-    query = select(latest.c.trace).where(latest.c.trace.between(first, last)).distinct()
-    return list(connection.scalars(query))
+    query = "SELECT DISTINCT trace FROM latest WHERE trace BETWEEN ? AND ?"
+    return column(connection, query, first, last)
 
 
 def has_touched(connection: Connection, traces: int) -> bool:
@@ -128,7 +121,7 @@ def count_labelled_steps(connection: Connection, numbers: Collection[int]) -> in
     """Steps of these traces that have anyone's label."""
     query = f"""SELECT count(*) FROM (SELECT DISTINCT l.trace, l.start, l."end" FROM latest AS l
         CROSS JOIN events ON number = event WHERE l.trace {AMONG} AND reward NOT NULL)"""
-    return int(fetch(connection, query, json.dumps(list(numbers)))[0][0])
+    return int(fetch(connection, query, numbers)[0][0])
 
 
 def guidelines_used(connection: Connection, first: int, last: int) -> list[tuple[int, str, str]]:

@@ -2,15 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable
+from sqlite3 import Connection
 from typing import NamedTuple
-
-from sqlalchemy import Connection
 
 from steprail.domain.trace import Cut
 from steprail.domain.work import WHOLE, Event, Topic
 from steprail.store.bulk import fetch, insert_rows
 from steprail.store.codec import dumps, load_event
-from steprail.store.tables import events
 
 _UID_BYTES = 16
 _SEAL_PAGE = 20_000
@@ -81,7 +79,7 @@ def restate(connection: Connection, cleared: Iterable[tuple[CutEvent, Cut]]) -> 
         uid = it.uid + hashlib.sha256(dumps(cut).encode()).digest()[:8]
         columns = it.annotator, Topic.CUT.value, *WHOLE, None, None, dumps(cut)
         rows.append((None, it.counter, uid, it.trace, *columns, it.uid.hex().upper()))
-    insert_rows(connection, events, rows, "ON CONFLICT DO NOTHING")
+    insert_rows(connection, "events", rows, "ON CONFLICT DO NOTHING")
 
 
 def workers_on_steps(connection: Connection, trace: int) -> set[str]:

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
-
-from sqlalchemy import Connection
+from sqlite3 import Connection
 
 from steprail.domain.labels import FLAGS
 from steprail.domain.work import SENT_BACK, Dossier, Hold
@@ -33,9 +32,9 @@ def on(
     connection: Connection, flagged: Collection[int], sent_back: Collection[int] = ()
 ) -> Iterator[tuple[int, Hold, bool]]:
     """The flags on some traces and the work sent back of others, each with whether released."""
-    rows = fetch(connection, _FLAGS, json.dumps(list(flagged))) if flagged else []
+    rows = fetch(connection, _FLAGS, flagged) if flagged else []
     if sent_back and fetch(connection, _ANY_SENT_BACK):
-        rows += fetch(connection, _SENT_BACK_AMONG, json.dumps(list(sent_back)))
+        rows += fetch(connection, _SENT_BACK_AMONG, sent_back)
     released = decisions.releases(connection, {row[1] for row in rows}) if rows else set()
     for number, key, name, kind, reason, token in rows:
         yield number, Hold(name, kind, reason, token), (key, token) in released

@@ -1,34 +1,51 @@
-"""Looking a whole project over for damage."""
+"""Looking a whole file over for damage."""
 
-import sqlite3
 from pathlib import Path
+from sqlite3 import Connection
 
+from steprail.store import history, properties, validation
+from steprail.store.bulk import fetch, value
 from steprail.store.connecting import Damaged, explained
-from steprail.store.rows import is_sound
-from steprail.store.tables import metadata
+from steprail.store.tables import TABLES
+
+_READ_BY_A_MERGE = [name for name in TABLES if name not in ("latest", "rivals", "states")]
 
 
-def check(raw: sqlite3.Connection, path: Path, every_row: bool) -> None:
+def check(connection: Connection, path: Path, every_row: bool) -> None:
     """Raises Damaged. SQLite's own check runs without Python's lock; `every_row` does not."""
+    _check(connection, path, list(TABLES) if every_row else [])
     with explained(path):
-        if raw.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
-            raise Damaged(path, "its pages or indexes do not agree")
-        if every_row:
-            _check_rows(raw, path)
+        if every_row and (orphan := value(connection, "PRAGMA foreign_key_check")):
+            raise Damaged(path, f"a row of {orphan} refers to one that is missing")
 
 
-def check_properties(raw: sqlite3.Connection, path: Path) -> None:
+def check_incoming(connection: Connection, path: Path, last_event: int) -> None:
+    """Someone else's file, before any of it is taken in."""
+    _check(connection, path, _READ_BY_A_MERGE)
+    match properties.get(connection, "seal"):
+        case None:
+            pass
+        case [int(until), seal] if until <= last_event and history.seal(connection, until) == seal:
+            pass
+        case _:
+            raise Damaged(path, "its labels are not those that were handed in")
+
+
+def check_properties(connection: Connection, path: Path) -> None:
     """Every open reads these, so they are checked whatever the project's size."""
-    rows = raw.execute("SELECT * FROM properties WHERE name IN ('project_id', 'settings')")
-    found = dict(rows.fetchall())
-    if "project_id" not in found or not all(is_sound("properties", it) for it in found.items()):
+    rows = fetch(connection, "SELECT * FROM properties WHERE name IN ('project_id', 'settings')")
+    if "project_id" not in dict(rows) or not all(
+        validation.is_sound("properties", it) for it in rows
+    ):
         raise Damaged(path, "its id or its settings cannot be read")
 
 
-def _check_rows(raw: sqlite3.Connection, path: Path) -> None:
-    for table in metadata.tables:
-        for place, row in enumerate(raw.execute(f"SELECT * FROM {table}"), 1):
-            if not is_sound(table, row) or (table == "traces" and row[0] != place):
-                raise Damaged(path, f"row {place:,} of {table} is malformed")
-    if orphan := raw.execute("PRAGMA foreign_key_check").fetchone():
-        raise Damaged(path, f"a row of {orphan[0]} refers to one that is missing")
+def _check(connection: Connection, path: Path, tables: list[str]) -> None:
+    with explained(path):
+        if value(connection, "PRAGMA integrity_check(1)") != "ok":
+            raise Damaged(path, "its pages or indexes do not agree")
+        try:
+            if tables:
+                validation.check(connection, tables)
+        except validation.Unsound as finding:
+            raise Damaged(path, str(finding)) from None

@@ -10,15 +10,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Any, NamedTuple
-
-from sqlalchemy import Connection
 
 from steprail.domain.work import Event
 from steprail.store import events, traces
+from steprail.store.bulk import value
 from steprail.store.codec import event_columns, load_event
-from steprail.store.rows import MALFORMED, Row, is_sound
 from steprail.store.snapshots import UNSAVED, make_folder
+from steprail.store.validation import MALFORMED, Row, is_sound
 from steprail.system.atomic import write_text
 
 _LOGS = ("recent.old.jsonl", "recent.jsonl")
@@ -36,11 +36,11 @@ class Unsaved(NamedTuple):
 
 
 def last_event(connection: Connection) -> int:
-    return connection.exec_driver_sql("SELECT max(number) FROM events").scalar() or 0
+    return value(connection, "SELECT max(number) FROM events") or 0
 
 
 def events_after(connection: Connection, number: int) -> list[Keyed]:
-    rows = connection.exec_driver_sql(
+    rows = connection.execute(
         "SELECT key, events.* FROM events JOIN traces ON traces.number = trace "
         "WHERE events.number > ? ORDER BY events.number",
         (number,),
@@ -104,7 +104,7 @@ def add_saved(connection: Connection, rows: Iterable[Keyed]) -> list[int]:
             values = (None, *row[1:_TRACE], number, *row[_TRACE + 1 :])
             marks = ",".join("?" * len(values))
             statement = f"INSERT INTO events VALUES ({marks}) ON CONFLICT DO NOTHING"
-            added += [number] * connection.exec_driver_sql(statement, values).rowcount
+            added += [number] * connection.execute(statement, values).rowcount
     return added
 
 
@@ -149,11 +149,11 @@ def add_unsaved(
                 own[slot].add(event_columns(event))
     newer = set()
     for slot, values in own.items() if after is not None else ():
-        found = connection.exec_driver_sql(
+        found = connection.execute(
             "SELECT reward, how, detail FROM events WHERE number > ? AND number = (SELECT event "
             'FROM latest WHERE (trace, annotator, topic, start, "end") = (?, ?, ?, ?, ?))',
             (after, *slot),
-        ).first()
+        ).fetchone()
         if found and tuple(found) not in values:
             newer.add(slot)
     for number, action, slots in placed:

@@ -1,8 +1,7 @@
 """Telling that a file still holds our work, and is no other project or older copy."""
 
+from sqlite3 import Connection
 from typing import NamedTuple, Self
-
-from steprail.store.connecting import Raw
 
 _QUERY = """SELECT (SELECT value FROM properties WHERE name = 'project_id'),
     (SELECT coalesce(max(number), 0) FROM traces), (SELECT coalesce(max(number), 0) FROM events),
@@ -18,10 +17,10 @@ class Mark(NamedTuple):
     uid: bytes | None
 
     @classmethod
-    def of(cls, raw: Raw) -> Self:
+    def of(cls, raw: Connection) -> Self:
         return cls(*raw.execute(_QUERY).fetchone())
 
-    def reached_by(self, raw: Raw) -> bool:
+    def reached_by(self, raw: Connection) -> bool:
         now = Mark.of(raw)
         if now == self:
             return True

@@ -2,11 +2,12 @@
 
 from contextlib import ExitStack, closing
 from pathlib import Path
+from sqlite3 import Connection
 from typing import NamedTuple
 
 from steprail.domain.errors import InputError
 from steprail.store import connecting, schema
-from steprail.store.connecting import Raw, StoreError, connect, explained, private_copy
+from steprail.store.connecting import StoreError, connect, explained, private_copy
 from steprail.store.tables import REVISION
 from steprail.system.lock import lock_path
 
@@ -15,7 +16,7 @@ _CANNOT_RECOVER_HERE = ("READONLY", "CANTOPEN", "IOERR_DELETE")
 
 
 class Opened(NamedTuple):
-    raw: Raw
+    raw: Connection
     revision: str
     private: bool = False
     """The connection is to a temporary copy."""

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Collection
-
-from sqlalchemy import Connection
+from sqlite3 import Connection
 
 from steprail.domain.labels import How, Label, Reward
 from steprail.domain.settings import Settings

@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Collection
-
-from sqlalchemy import Connection
+from sqlite3 import Connection
 
 from steprail.domain.people import People
 from steprail.store import deals, decisions, properties
 from steprail.store.bulk import AMONG, fetch, insert_rows
-from steprail.store.tables import aliases
 
 FILED_UNDER = "coalesce((SELECT name FROM aliases WHERE spelling = annotator), annotator)"
 """For a row of `events`: the name that it has in `latest`."""
@@ -46,7 +44,7 @@ def settle(connection: Connection, people: People) -> set[int]:
     old, every = _aliases(connection), {it: people.name_of(it) for it in people.spellings}
     # All spellings are kept, since the one that is shown must not change when a trace is erased.
     changed = [it for it in every.items() if it not in old.items()]
-    insert_rows(connection, aliases, changed, "ON CONFLICT DO UPDATE SET name = excluded.name")
+    insert_rows(connection, "aliases", changed, "ON CONFLICT DO UPDATE SET name = excluded.name")
     if all(name == old.get(spelling, spelling) for spelling, name in changed):
         return set()
     new = {spelling: name for spelling, name in every.items() if spelling != name}
@@ -56,10 +54,10 @@ def settle(connection: Connection, people: People) -> set[int]:
         stale |= _refile(connection, name, [it for it in new if new[it] == name])
     for spelling in new.keys() & _names_in(connection, "deals"):
         moved = deals.every(connection, spelling)
-        connection.exec_driver_sql("DELETE FROM deals WHERE annotator = ?", (spelling,))
+        connection.execute("DELETE FROM deals WHERE annotator = ?", (spelling,))
         deals.save(connection, (it._replace(annotator=new[spelling]) for it in moved))
     stray = json.dumps(list(new))
-    connection.exec_driver_sql(f"DELETE FROM progress WHERE annotator {AMONG}", (stray,))
+    connection.execute(f"DELETE FROM progress WHERE annotator {AMONG}", (stray,))
     return stale
 
 
@@ -67,8 +65,8 @@ def _refile(connection: Connection, name: str, others: list[str]) -> set[int]:
     """Replays the person's events, so that two words on one step become a conflict."""
     spellings = json.dumps([name, *others])
     for table in ("rivals", "latest"):
-        connection.exec_driver_sql(f"DELETE FROM {table} WHERE annotator {AMONG}", (spellings,))
-    connection.exec_driver_sql(_REPLAY, (name, spellings))
+        connection.execute(f"DELETE FROM {table} WHERE annotator {AMONG}", (spellings,))
+    connection.execute(_REPLAY, (name, spellings))
     query = "SELECT DISTINCT trace FROM latest WHERE annotator = ?"
     return {number for (number,) in fetch(connection, query, name)}
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
-
-from sqlalchemy import Connection
+from sqlite3 import Connection
 
 from steprail.domain.settings import Settings
 from steprail.domain.work import Dossier

@@ -1,29 +1,21 @@
 """Named values of the whole project: its id, its settings and so on."""
 
 import json
+from sqlite3 import Connection
 from typing import Any
 
-from sqlalchemy import Connection, select
-
 from steprail.domain.settings import Settings
+from steprail.store.bulk import fetch, value
 from steprail.store.codec import dumps
-from steprail.store.tables import properties
 
 
 def get(connection: Connection, name: str, default: Any = None) -> Any:
-    stored = connection.scalar(select(properties.c.value).where(properties.c.name == name))
+    stored = value(connection, "SELECT value FROM properties WHERE name = ?", name)
     return default if stored is None else json.loads(stored)
 
 
-def put(connection: Connection, name: str, value: Any) -> None:
-    connection.execute(
-        properties.insert().prefix_with("OR REPLACE"), {"name": name, "value": dumps(value)}
-    )
-
-
-def starting_with(connection: Connection, prefix: str) -> dict[str, Any]:
-    query = select(properties).where(properties.c.name.startswith(prefix, autoescape=True))
-    return {name: json.loads(stored) for name, stored in connection.execute(query).all()}
+def put(connection: Connection, name: str, new: Any) -> None:
+    fetch(connection, "INSERT OR REPLACE INTO properties VALUES (?, ?)", name, dumps(new))
 
 
 def settings(connection: Connection) -> Settings:
@@ -31,14 +23,16 @@ def settings(connection: Connection) -> Settings:
 
 
 def remove(connection: Connection, name: str) -> None:
-    connection.execute(properties.delete().where(properties.c.name == name))
+    fetch(connection, "DELETE FROM properties WHERE name = ?", name)
 
 
 def guidelines(connection: Connection) -> dict[str, tuple[str, str]]:
     """By version: the text, and the rule for steps that build on an error."""
     found = {}
-    for name, value in starting_with(connection, "guidelines ").items():
-        match value:
+    for name, stored in fetch(
+        connection, "SELECT * FROM properties WHERE name GLOB 'guidelines *'"
+    ):
+        match json.loads(stored):
             case [str(text), str(rule)]:
                 found[name.removeprefix("guidelines ")] = text, rule
     return found

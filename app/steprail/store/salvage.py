@@ -6,25 +6,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Any, NamedTuple
-
-from sqlalchemy import Connection
 
 from steprail.domain.errors import InputError
 from steprail.store import connecting, decisions, search, traces
-from steprail.store.bulk import insert_rows
+from steprail.store.bulk import fetch, insert_rows, value
 from steprail.store.copies import OnStep
 from steprail.store.database import Database
 from steprail.store.logbook import Keyed
 from steprail.store.pages import Pages
-from steprail.store.rows import Row, is_sound
-from steprail.store.tables import ERASED, metadata
+from steprail.store.tables import ERASED, TABLES
 from steprail.store.upgrade import initialise
+from steprail.store.validation import Row, is_sound
 
-_DERIVED = ("latest", "rivals", "progress", "aliases")
-_TABLES = [name for name in metadata.tables if name not in _DERIVED]
-_NUMBERED = [name for name in _TABLES if "number" in metadata.tables[name].columns]
-_ADDED_COLUMNS = {"events": 1, "traces": 2}
+_TABLES = [name for name, table in TABLES.items() if not table.derived]
+_NUMBERED = [name for name in _TABLES if "number" in TABLES[name].columns]
+_ADDED_COLUMNS = {"traces": 2}
 _BATCH = 500
 _KEY = re.compile("[0-9a-f]{32}")
 
@@ -51,16 +49,15 @@ def gathering() -> Iterator["Heap"]:
 class Heap:
     """Rows under their old numbers, in a temporary database. The first with a number holds."""
 
-    def __init__(self, raw: connecting.Raw) -> None:
+    def __init__(self, raw: Connection) -> None:
         self._raw = raw
         self._highest: Counter[str] = Counter()
         self._own: Counter[str] = Counter()
         raw.execute("BEGIN")
         for name in _TABLES:
-            table = metadata.tables[name]
-            columns = ", ".join(f'"{column.name}"' for column in table.columns)
-            key = ", ".join(f'"{column.name}"' for column in table.primary_key)
-            raw.execute(f"CREATE TABLE {name} ({columns}, PRIMARY KEY ({key}))")
+            columns = [f'"{it}"' for it in TABLES[name].columns]
+            key = ", ".join(columns[: TABLES[name].key])
+            raw.execute(f"CREATE TABLE {name} ({', '.join(columns)}, PRIMARY KEY ({key}))")
         raw.execute("CREATE UNIQUE INDEX keys ON traces (key)")
         raw.execute("CREATE UNIQUE INDEX uids ON events (counter, uid)")
 
@@ -105,7 +102,7 @@ class Heap:
     def agrees_with(self, snapshot: Database) -> bool:
         """False for a snapshot of another file that once lay at this path."""
         with snapshot.read() as connection:
-            for number, key in connection.exec_driver_sql("SELECT number, key FROM traces").all():
+            for number, key in fetch(connection, "SELECT number, key FROM traces"):
                 query = "SELECT number, key FROM traces WHERE number = ? OR key = ?"
                 if set(self._raw.execute(query, (number, key))) - {(number, key)}:
                     return False
@@ -114,11 +111,11 @@ class Heap:
     def add_snapshot(self, snapshot: Database, on_step: OnStep) -> None:
         with snapshot.read() as connection:
             for done, name in enumerate(_TABLES):
-                for rows in connection.exec_driver_sql(f"SELECT * FROM {name}").partitions(_BATCH):
-                    on_step(done / len(_TABLES))
-                    for row in rows:
-                        if is_sound(name, row := tuple(row)):  # type: ignore[assignment]
-                            self._add(name, row)
+                for place, row in enumerate(connection.execute(f"SELECT * FROM {name}")):
+                    if place % _BATCH == 0:
+                        on_step(done / len(_TABLES))
+                    if is_sound(name, row):
+                        self._add(name, row)
 
     def add_logged(self, rows: Iterable[Keyed]) -> None:
         for key, row in rows:
@@ -130,7 +127,7 @@ class Heap:
         """Into an empty database. Traces are numbered afresh, since there may be no gap."""
         initialise(connection)
         self._raw.execute("DELETE FROM properties WHERE name = 'seal'")  # It covers lost events.
-        connection.exec_driver_sql("DELETE FROM properties WHERE ?", (self._has_id(),))
+        connection.execute("DELETE FROM properties WHERE ?", (self._has_id(),))
         old = self._raw.execute("SELECT number FROM traces ORDER BY number").fetchall()
         numbers = {number: new for new, (number,) in enumerate(old, 1)}
         counts = {}
@@ -138,13 +135,13 @@ class Heap:
             rows = self._renumbered(name, numbers)
             while batch := list(islice(rows, _BATCH)):
                 on_step(done / len(_TABLES))
-                insert_rows(connection, metadata.tables[name], batch, "ON CONFLICT DO NOTHING")
+                insert_rows(connection, name, batch, "ON CONFLICT DO NOTHING")
                 if name == "traces":
                     search.add(
                         connection,
                         traces.load(connection, [it[0] for it in batch if it[-1] != ERASED]),
                     )
-            kept = connection.exec_driver_sql(f"SELECT count(*) FROM {name}").scalar_one()
+            kept = value(connection, f"SELECT count(*) FROM {name}")
             lost = max(0, self._highest[name] - kept)
             counts[name] = Counts(kept, max(0, kept - self._own[name]), lost)
         decisions.apply_withdrawals(connection)
@@ -154,7 +151,7 @@ class Heap:
         return self.property("project_id") is not None
 
     def _renumbered(self, name: str, numbers: dict[int, int]) -> Iterator[tuple[Any, ...]]:
-        columns = metadata.tables[name].columns.keys()
+        columns = list(TABLES[name].columns)
         at = columns.index("trace") if "trace" in columns else None
         for row in map(list, self._raw.execute(f"SELECT * FROM {name} ORDER BY 1")):
             if name in _NUMBERED:
@@ -175,7 +172,7 @@ def _readings(rowid: int | None, values: list[object]) -> Iterator[tuple[str, Ro
     """The tables that a record may belong to. A number is stored as the rowid, and not again."""
     numbered = rowid is not None and values[:1] == [None]
     for name in _TABLES:
-        missing = len(metadata.tables[name].columns) - len(values)
+        missing = len(TABLES[name].columns) - len(values)
         # A row from before a column was added does not hold that column.
         if numbered == (name in _NUMBERED) and missing in (0, _ADDED_COLUMNS.get(name)):
             yield name, [rowid, *values[1:], *[None] * missing] if numbered else values

@@ -10,7 +10,6 @@ from steprail.store.connecting import APPLICATION_ID, Damaged, NotAProject
 from steprail.store.tables import REVISION
 
 FINGERPRINTS = {
-    "0001": "7a3cd6ac3944b716939926eb8d73584e",
     "0002": "b3407721886e8d5ca20e40a72bd48c26",
     "0003": "50b14e8cd7bc7c6d8ff18ccc724d4238",
 }
@@ -28,7 +27,7 @@ def revision(raw: sqlite3.Connection, path: Path) -> str:
     stated = None
     if found.get(("table", "alembic_version"), "").startswith("CREATE TABLE"):
         stated = raw.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0]
-    if not isinstance(stated, str) or not re.fullmatch(r"(?!0000)[0-9]{4}", stated):
+    if not isinstance(stated, str) or not re.fullmatch(r"(?!000[01])[0-9]{4}", stated):
         raise Damaged(path, "it does not say which format it has")
     if stated > REVISION:
         raise InputError(

@@ -4,11 +4,11 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from sqlite3 import Connection
 from typing import Any
 
-from sqlalchemy import Connection
-
 from steprail.domain.trace import Trace
+from steprail.store.bulk import value
 
 # These scripts put no spaces between words, so each character is indexed as a word of its own
 # and a query matches them as a phrase.
@@ -46,18 +46,18 @@ def _words(trace: Trace) -> str:
 
 
 def add(connection: Connection, new: Mapping[int, Trace]) -> None:
-    if rows := [(number, _words(trace)) for number, trace in new.items()]:
-        connection.exec_driver_sql("INSERT INTO search (rowid, words) VALUES (?, ?)", rows)
+    rows = [(number, _words(trace)) for number, trace in new.items()]
+    connection.executemany("INSERT INTO search (rowid, words) VALUES (?, ?)", rows)
 
 
 def forget(connection: Connection, number: int, old: Trace) -> None:
     """The index keeps no text, so it must be told the old words. They linger until `purge`."""
     statement = "INSERT INTO search (search, rowid, words) VALUES ('delete', ?, ?)"
-    connection.exec_driver_sql(statement, (number, _words(old)))
+    connection.execute(statement, (number, _words(old)))
 
 
 def purge(connection: Connection) -> None:
-    connection.exec_driver_sql("INSERT INTO search (search) VALUES ('optimize')")
+    connection.execute("INSERT INTO search (search) VALUES ('optimize')")
 
 
 def find(
@@ -77,8 +77,7 @@ def find(
 
 
 def _matching(connection: Connection, query: str) -> list[int]:
-    found = connection.exec_driver_sql(
-        "SELECT json_group_array(rowid) FROM search WHERE search MATCH ?", (query,)
+    found = value(
+        connection, "SELECT json_group_array(rowid) FROM search WHERE search MATCH ?", query
     )
-    numbers: list[int] = json.loads(found.scalar_one())
-    return sorted(numbers)
+    return sorted(json.loads(found))

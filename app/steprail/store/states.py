@@ -2,45 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from sqlite3 import Connection
 from typing import Any, NamedTuple
-
-from sqlalchemy import (
-    Connection,
-    Integer,
-    Text,
-    column,
-    exists,
-    func,
-    literal_column,
-    select,
-    tuple_,
-)
 
 from steprail.domain.labels import Suggestion
 from steprail.domain.trace import Span
-from steprail.store import suggestions as stored_suggestions
-from steprail.store.bulk import insert_rows
+from steprail.store import suggestions
+from steprail.store.bulk import AMONG, column, fetch, insert_rows, value
 from steprail.store.people import FILED_UNDER
-from steprail.store.tables import events, latest, states, suggestions
 
 CRITIC = "critic"
-_ROW = column("rowid", Integer)
+_BY_CRITIC = f"judge = '{CRITIC}' AND prompt_version = ?"
 
 
 def save(connection: Connection, source: str, trace: int, new: Mapping[Span, bytes]) -> None:
     rows = [(source, trace, *span, vector) for span, vector in new.items()]
-    insert_rows(connection, states, rows, "ON CONFLICT DO NOTHING")
+    insert_rows(connection, "states", rows, "ON CONFLICT DO NOTHING")
 
 
 def load(
     connection: Connection, source: str, numbers: Collection[int]
 ) -> dict[int, dict[Span, bytes]]:
-    it = states.c
-    query = select(it.trace, it.start, it.end, it.vector)
+    query = f"SELECT * FROM states WHERE source = ? AND trace {AMONG}"
     found: dict[int, dict[Span, bytes]] = defaultdict(dict)
-    for trace, start, end, vector in connection.execute(
-        query.where(it.source == source, it.trace.in_(numbers))
-    ).all():
+    for _, trace, start, end, vector in fetch(connection, query, source, numbers):
         found[trace][start, end] = vector
     return found
 
@@ -54,107 +39,79 @@ class Marks(NamedTuple):
 
 
 def marks(connection: Connection) -> Marks:
-    lasts = (select(func.max(_ROW)).select_from(it) for it in (events, suggestions, states))
-    return Marks(*(connection.scalar(query) or 0 for query in lasts))
+    tables = "events", "suggestions", "states"
+    return Marks(*(value(connection, f"SELECT max(rowid) FROM {it}") or 0 for it in tables))
 
 
 def newest_source(connection: Connection) -> str:
-    return connection.scalar(select(states.c.source).order_by(_ROW.desc()).limit(1)) or ""
+    return value(connection, "SELECT source FROM states ORDER BY rowid DESC LIMIT 1") or ""
 
 
 def any_suggested(connection: Connection, but: Collection[str]) -> bool:
-    return bool(connection.scalar(select(exists().where(suggestions.c.judge.not_in(but)))))
+    return bool(
+        fetch(connection, f"SELECT 1 FROM suggestions WHERE judge NOT {AMONG} LIMIT 1", but)
+    )
 
 
 def judged_after_labelling(connection: Connection, since: Marks) -> bool:
     """Whether a trace that someone has worked on has gained a verdict or a state."""
-    it = suggestions.c
-    new = (
-        select(it.trace).where(it.number > since.suggestion, it.judge != CRITIC),
-        select(states.c.trace).where(since.state < _ROW),
-    )
-    return any(
-        connection.scalar(select(exists().where(latest.c.trace.in_(traces)))) for traces in new
-    )
+    query = f"""SELECT 1 FROM latest WHERE trace IN (
+        SELECT trace FROM suggestions WHERE number > ? AND judge != '{CRITIC}'
+        UNION SELECT trace FROM states WHERE rowid > ?) LIMIT 1"""
+    return bool(fetch(connection, query, since.suggestion, since.state))
 
 
 def labellings(connection: Connection, first: int, last: int) -> Sequence[Sequence[Any]]:
     """Of the labels among these events, in order: trace, annotator, `how` and the judge in view."""
-    it = events.c
-    kind = (
-        it.trace,
-        literal_column(FILED_UNDER, Text),
-        it.how,
-        func.json_extract(it.detail, "$.shown.judge"),
-    )
-    query = select(*kind).where(it.number.between(first, last), it.reward.is_not(None))
-    return connection.execute(query.group_by(*kind).order_by(func.max(it.number))).all()
+    query = f"""SELECT trace, {FILED_UNDER}, how, json_extract(detail, '$.shown.judge') FROM events
+        WHERE number BETWEEN ? AND ? AND reward NOT NULL GROUP BY 1, 2, 3, 4 ORDER BY max(number)"""
+    return fetch(connection, query, first, last)
 
 
 def suggested_among(
     connection: Connection, numbers: Collection[int], but: Collection[str]
 ) -> set[int]:
     """Which of these traces have a suggestion from a judge that is not in `but`."""
-    it = suggestions.c
-    query = select(it.trace).where(it.trace.in_(numbers), it.judge.not_in(but))
-    return set(connection.scalars(query.distinct()))
+    query = f"SELECT DISTINCT trace FROM suggestions WHERE trace {AMONG} AND judge NOT {AMONG}"
+    return set(column(connection, query, numbers, but))
 
 
 def read_among(connection: Connection, source: str, numbers: Collection[int]) -> set[int]:
-    query = select(states.c.trace).where(states.c.source == source, states.c.trace.in_(numbers))
-    return set(connection.scalars(query.distinct()))
+    query = f"SELECT DISTINCT trace FROM states WHERE source = ? AND trace {AMONG}"
+    return set(column(connection, query, source, numbers))
 
 
 def judges(connection: Connection, first: int, last: int) -> Sequence[Sequence[Any]]:
     """Each judge, model hash, prompt version and model that suggests something in these traces."""
-    query = select(*suggestions.c["judge", "model_hash", "prompt_version", "model"]).distinct()
-    return connection.execute(query.where(suggestions.c.trace.between(first, last))).all()
+    query = """SELECT DISTINCT judge, model_hash, prompt_version, model FROM suggestions
+        WHERE trace BETWEEN ? AND ?"""
+    return fetch(connection, query, first, last)
 
 
 def uncriticised(
     connection: Connection, source: str, version: str, first: int, last: int
 ) -> Sequence[int]:
     """Traces with a state for which the critic of this version has suggested nothing."""
-    it, said = states.c, suggestions.c
-    suggested = exists().where(
-        tuple_(said.trace, said.start, said.end) == tuple_(it.trace, it.start, it.end),
-        said.judge == CRITIC,
-        said.model_hash == source.partition(" ")[0],
-        said.prompt_version == version,
-    )
-    query = select(it.trace).where(it.source == source, it.trace.between(first, last), ~suggested)
-    return connection.scalars(query.distinct()).all()
+    query = f"""SELECT DISTINCT trace FROM states AS it WHERE source = ? AND trace BETWEEN ? AND ?
+        AND NOT EXISTS (SELECT 1 FROM suggestions WHERE model_hash = ? AND {_BY_CRITIC}
+            AND (trace, start, "end") = (it.trace, it.start, it."end"))"""
+    return column(connection, query, source, first, last, source.partition(" ")[0], version)
 
 
 def replace_criticism(
     connection: Connection, trace: int, new: Sequence[tuple[Span, Suggestion]]
 ) -> None:
     """Unlike other judges, the critic changes its mind."""
-    it = suggestions.c
-    if new:
-        connection.execute(
-            suggestions.delete().where(
-                it.trace == trace,
-                it.judge == CRITIC,
-                it.prompt_version == new[0][1].prompt_version,
-                tuple_(it.start, it.end).in_([span for span, _ in new]),
-            )
-        )
-        stored_suggestions.save(connection, ((trace, *item) for item in new))
+    statement = f'DELETE FROM suggestions WHERE (trace, start, "end") = (?, ?, ?) AND {_BY_CRITIC}'
+    connection.executemany(statement, [(trace, *span, it.prompt_version) for span, it in new])
+    suggestions.save(connection, ((trace, *item) for item in new))
 
 
 def criticised(connection: Connection, version: str, first: int, last: int) -> Sequence[int]:
-    it = suggestions.c
-    query = select(it.trace).where(
-        it.trace.between(first, last), it.judge == CRITIC, it.prompt_version == version
-    )
-    return connection.scalars(query.distinct()).all()
+    query = f"SELECT DISTINCT trace FROM suggestions WHERE trace BETWEEN ? AND ? AND {_BY_CRITIC}"
+    return column(connection, query, first, last, version)
 
 
 def withdraw_criticism(connection: Connection, version: str, numbers: Collection[int]) -> None:
-    it = suggestions.c
-    connection.execute(
-        suggestions.delete().where(
-            it.trace.in_(numbers), it.judge == CRITIC, it.prompt_version == version
-        )
-    )
+    statement = f"DELETE FROM suggestions WHERE trace {AMONG} AND {_BY_CRITIC}"
+    fetch(connection, statement, numbers, version)

@@ -4,18 +4,16 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from sqlite3 import Connection, IntegrityError
 from typing import Any, NamedTuple
-
-from sqlalchemy import Connection
-from sqlalchemy.exc import IntegrityError
 
 from steprail.domain.trace import Trace
 from steprail.store import search, traces
-from steprail.store.bulk import AMONG, fetch, insert_together
+from steprail.store.bulk import AMONG, fetch, insert_rows
 from steprail.store.codec import dumps
 from steprail.store.database import Database
 from steprail.store.people import FILED_UNDER
-from steprail.store.tables import ERASED, SUGGESTION_KEY, events, suggestions
+from steprail.store.tables import ERASED, SUGGESTION_KEY
 
 Rows = Sequence[tuple[Any, ...]]
 """As a table holds them, each starting with its number."""
@@ -25,7 +23,7 @@ _CONTENT = ("trace", "annotator", "topic", "start", '"end"', "reward", "how", "d
 # An update is always refused, so an event that is known by its uid but differs raises an error.
 _UNLESS_KNOWN = f"""ON CONFLICT (counter, uid) DO UPDATE SET counter = counter
     WHERE ({", ".join(_CONTENT)}) IS NOT ({", ".join(f"excluded.{it}" for it in _CONTENT)})"""
-_GAIN_REASONING = f"""ON CONFLICT ({", ".join(f'"{name}"' for name in SUGGESTION_KEY)})
+_GAIN_REASONING = f"""ON CONFLICT ({SUGGESTION_KEY})
     DO UPDATE SET reasoning = excluded.reasoning
     WHERE reasoning IS NULL AND excluded.reasoning IS NOT NULL AND reward = excluded.reward"""
 
@@ -78,27 +76,26 @@ def suggestions_but(db: Database, judges: Collection[str], known: int, last: int
 
 def last_suggestion_but(connection: Connection, judges: Collection[str]) -> int:
     query = f"SELECT max(number) FROM suggestions WHERE judge NOT {AMONG}"
-    return fetch(connection, query, json.dumps(list(judges)))[0][0] or 0
+    return fetch(connection, query, judges)[0][0] or 0
 
 
 def add_events(connection: Connection, rows: Rows, numbers: Mapping[int, int]) -> None:
     """`numbers` gives each trace's number here. Events on other traces are left behind."""
     moved = [(None, r[1], r[2], numbers[r[3]], *r[4:]) for r in rows if r[3] in numbers]
     try:
-        insert_together(connection, events, moved, _UNLESS_KNOWN)
+        insert_rows(connection, "events", moved, _UNLESS_KNOWN)
     except IntegrityError as error:
         raise Altered from error
 
 
 def add_suggestions(connection: Connection, rows: Rows, numbers: Mapping[int, int]) -> None:
     moved = [(None, numbers[r[1]], *r[2:]) for r in rows if r[1] in numbers]
-    insert_together(connection, suggestions, moved, _GAIN_REASONING)
+    insert_rows(connection, "suggestions", moved, _GAIN_REASONING)
 
 
 def holds_events(connection: Connection, rows: Rows) -> bool:
     query = """SELECT count(*) FROM events WHERE counter = ? AND uid = ?"""
-    driver = connection.connection.cursor()
-    return all(driver.execute(query, row[1:3]).fetchone()[0] for row in rows)
+    return all(connection.execute(query, row[1:3]).fetchall()[0][0] for row in rows)
 
 
 def keys(connection: Connection) -> dict[str, int]:
@@ -112,13 +109,13 @@ def stored_forms(connection: Connection, numbers: Collection[int]) -> dict[int, 
     """What two files may hold differently of the same trace: its steps, and then the rest."""
     query = f"""SELECT number, steps, gold, reference_answer, final_answer, meta, extras
         FROM traces WHERE number {AMONG}"""
-    return {row[0]: row[1:] for row in fetch(connection, query, json.dumps(list(numbers)))}
+    return {row[0]: row[1:] for row in fetch(connection, query, numbers)}
 
 
 def revise(connection: Connection, number: int, old: Trace, new: Trace) -> None:
     """Change all that a trace holds besides its text."""
     steps = dumps(new.steps), sum(step.graded for step in new.steps)
-    connection.exec_driver_sql(
+    connection.execute(
         """UPDATE traces SET steps = ?, graded_steps = ?, gold = ?, reference_answer = ?,
         final_answer = ?, meta = ?, extras = NULL WHERE number = ?""",
         (*steps, new.gold, new.reference_answer, new.final_answer, dumps(new.meta), number),
@@ -151,8 +148,8 @@ def counting_replaced(connection: Connection, last: int) -> Iterator[Replaced]:
     For use in a transaction, whose rollback cleans up after an error.
     """
     found = Replaced(Counter(), Counter())
-    connection.exec_driver_sql("CREATE TEMP TABLE replaced (event, annotator)")
-    connection.exec_driver_sql(
+    connection.execute("CREATE TEMP TABLE replaced (event, annotator)")
+    connection.execute(
         f"""CREATE TEMP TRIGGER count_replaced AFTER UPDATE ON main.latest
         WHEN old.event <= {int(last)}
         BEGIN INSERT INTO replaced VALUES (old.event, old.annotator); END"""
@@ -167,5 +164,5 @@ def counting_replaced(connection: Connection, last: int) -> Iterator[Replaced]:
         GROUP BY 1, 2"""
     for name, cleared, count in fetch(connection, query, last):
         found[cleared][name] = count
-    connection.exec_driver_sql("DROP TRIGGER count_replaced")
-    connection.exec_driver_sql("DROP TABLE temp.replaced")
+    connection.execute("DROP TRIGGER count_replaced")
+    connection.execute("DROP TABLE temp.replaced")

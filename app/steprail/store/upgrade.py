@@ -1,25 +1,45 @@
 """Building the schema with Alembic, which is slow to import and so kept apart."""
 
 import uuid
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from sqlite3 import Connection
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import Connection
+from sqlalchemy import create_engine
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.pool import StaticPool
 
 from steprail.domain.errors import SteprailError
 from steprail.store import progress, properties, schema, traces
-from steprail.store.connecting import APPLICATION_ID, bound, connect
+from steprail.store.connecting import APPLICATION_ID, connect
 from steprail.store.drafts import drafting
 from steprail.system.paths import bundled
 
 
+class _Lent:
+    """Our connection as SQLAlchemy may have it: the transaction and the closing stay ours."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.cursor, self.create_function = connection.cursor, connection.create_function
+
+    def close(self) -> None:
+        pass
+
+    commit = rollback = close
+
+
 def upgrade(connection: Connection, revision: str = "head") -> None:
     """Inside the caller's transaction."""
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
-    command.upgrade(config, revision)
+    engine = create_engine("sqlite://", creator=lambda: _Lent(connection), poolclass=StaticPool)
+    with engine.connect() as bound:
+        config = Config(attributes={"connection": bound})
+        config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+        try:
+            command.upgrade(config, revision)
+        except DBAPIError as error:
+            raise error.orig or error from None
 
 
 def upgrade_project(connection: Connection) -> None:
@@ -33,18 +53,17 @@ def upgrade_project(connection: Connection) -> None:
 
 
 def objects_at(revision: str) -> schema.Objects:
-    raw = connect(None)
-    with bound(raw) as connection:
+    with closing(connect(None)) as connection:
         upgrade(connection, revision)
-        return schema.objects(raw)
+        return schema.objects(connection)
 
 
 def initialise(connection: Connection) -> None:
-    connection.exec_driver_sql(f"PRAGMA application_id={APPLICATION_ID}")
+    connection.execute(f"PRAGMA application_id={APPLICATION_ID}")
     upgrade(connection)
     properties.put(connection, "project_id", uuid.uuid4().hex)
 
 
 def create_project(path: Path) -> None:
     with drafting(path) as draft:
-        initialise(draft.connection)
+        initialise(draft)

@@ -1,10 +1,13 @@
-"""The first project format."""
+"""The first released format."""
 
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0001"
+revision = "0002"
 down_revision = None
+
+_SLOT = 'trace, annotator, topic, start, "end"'
+_NEW_SLOT = 'new.trace, new.annotator, new.topic, new.start, new."end"'
 
 
 def _required(type_: type[sa.Integer | sa.Text], *names: str) -> list[sa.Column[object]]:
@@ -43,6 +46,7 @@ def upgrade() -> None:
         sa.Column("reward", sa.Integer),
         sa.Column("how", sa.Text),
         sa.Column("detail", sa.Text),
+        sa.Column("replaces", sa.Text),
     )
     op.create_index("events_in_order", "events", ["counter", "uid"], unique=True)
     op.create_table(
@@ -88,11 +92,54 @@ def upgrade() -> None:
             f"CREATE TRIGGER events_refuse_{verb.lower()} BEFORE {verb} ON events "
             "BEGIN SELECT RAISE(ABORT, 'events are only ever appended'); END"
         )
+    op.create_table(
+        "states",
+        *_required(sa.Text, "source"),
+        _trace(),
+        *_required(sa.Integer, "start", "end"),
+        sa.Column("vector", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("source", "trace", "start", "end"),
+    )
+    op.create_table(
+        "deals",
+        *_required(sa.Text, "annotator", "key"),
+        *_required(sa.Integer, "round", "state"),
+        *_required(sa.Text, "comment"),
+        sa.PrimaryKeyConstraint("annotator", "key"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "rivals",
+        _trace(),
+        *_required(sa.Text, "annotator", "topic"),
+        *_required(sa.Integer, "start", "end"),
+        sa.Column("event", sa.Integer, sa.ForeignKey("events.number"), nullable=False),
+        sa.PrimaryKeyConstraint("trace", "annotator", "topic", "start", "end", "event"),
+        sqlite_with_rowid=False,
+    )
+    _keep_rivals()
+
+
+def _keep_rivals() -> None:
+    """A value's first event, as most are, costs one insert. Only a later one is weighed."""
     op.execute(
-        """CREATE TRIGGER events_keep_latest AFTER INSERT ON events BEGIN
-            INSERT INTO latest
-            VALUES (new.trace, new.annotator, new.topic, new.start, new."end", new.number)
-            ON CONFLICT (trace, annotator, topic, start, "end") DO UPDATE SET event = new.number
-            WHERE (new.counter, new.uid) > (SELECT counter, uid FROM events WHERE number = event);
+        f"""CREATE TRIGGER events_keep_latest AFTER INSERT ON events BEGIN
+            INSERT INTO latest VALUES ({_NEW_SLOT}, new.number)
+            ON CONFLICT ({_SLOT}) DO UPDATE SET event = new.number;
+        END"""
+    )
+    op.execute(
+        f"""CREATE TRIGGER latest_keep_rivals BEFORE UPDATE ON latest BEGIN
+            DELETE FROM rivals WHERE ({_SLOT}) = ({_NEW_SLOT}) AND instr(
+                (SELECT replaces FROM events WHERE number = new.event),
+                (SELECT hex(uid) FROM events WHERE number = rivals.event)
+            );
+            INSERT INTO rivals
+            SELECT {_NEW_SLOT}, iif((b.counter, b.uid) > (a.counter, a.uid), a.number, b.number)
+            FROM events AS a, events AS b WHERE a.number = old.event AND b.number = new.event
+            AND NOT instr(coalesce(b.replaces, ''), hex(a.uid));
+            SELECT RAISE(IGNORE) FROM events AS a, events AS b
+            WHERE a.number = old.event AND b.number = new.event
+            AND (b.counter, b.uid) < (a.counter, a.uid);
         END"""
     )
