@@ -10,12 +10,13 @@ from leading import act, delivered, exported, flag, holding, labels, note, relea
 from making import make_project, read_lines, steprail, suggest
 from steprail.domain import rules
 from steprail.domain.errors import SteprailError
-from steprail.domain.labels import Reward
+from steprail.domain.labels import Review, Reward
+from steprail.domain.work import WHOLE, Event, Topic
 from steprail.project import Project, agreement, annotators, dealing, held_back, packs
 from steprail.project.adjudication import Adjudicator, open_disputes
 from steprail.project.exporting import FORMATS
 from steprail.project.importing import import_files
-from teams import add, deal, ids, label, merge, records, rewards
+from teams import add, copy, deal, ids, label, merge, records, rewards
 
 DELIVERIES = [name for name in FORMATS if name not in ("steprail", "values")]
 TRAINING = ("trl", "processbench", "prm800k", "math-shepherd")
@@ -234,7 +235,7 @@ def test_since_leaves_out_what_an_earlier_export_holds_unchanged(job, format_):
 def test_since_says_what_would_no_longer_be_delivered_and_refuses_another_format(job):
     first = exported(job, name="first.jsonl").files[0]
     withdraw(job, "t0")
-    notice = "Traces in the earlier export that would not be delivered now: 1."
+    notice = "Rows of the earlier export that would not be delivered now: 1."
     assert exported(job, since=first).ids[notice] == ["t0"]
     release(job, "t1")
     with pytest.raises(SteprailError, match="not an export in the format"):
@@ -381,3 +382,56 @@ def test_a_job_of_the_second_format_opens_merges_and_delivers_by_todays_rules(tm
         assert agreement.measure(project)["units"] == 0
         assert [it.holds[0].reason for it in held_back.find(project)] == ["A phone number."]
     assert pack.read_bytes() == (FIXTURES / "job-0002" / "ann.steprail").read_bytes()
+
+
+def test_a_later_export_takes_an_earlier_ones_place_in_since(tmp_path):
+    path, files = make_project(tmp_path, records(1)), []
+    for number, reward in enumerate((1, -1, 1)):
+        label(path, "ann", 1, 1, reward)
+        report = exported(path, name=f"{number}.jsonl", since=list(files))
+        assert report.rows == 1
+        files += report.files
+
+
+def test_a_flag_that_gave_way_in_a_conflict_still_holds_the_trace(tmp_path):
+    path = make_project(tmp_path, records(1))
+    other = copy(path, "other")
+    flag(path, "ann", 1, reason="A name.")
+    label(other, "ann", 1, 1, 1)
+    act(other, "ann", 1, lambda *_: [Event(Topic.REVIEW, WHOLE, Review(comment="Fine."))])
+    merge(path, other)
+    assert labels(path) == {}
+    release(path, "t0")
+    assert labels(path) == {"t0": [True, True]}
+
+
+def test_the_answer_key_and_work_sent_back_outlive_a_pack_and_a_whole_copy(tmp_path):
+    path = make_project(tmp_path, records(1, labels=[1, 1]))
+    add(path, records(1, prefix="g", labels=[-1, 1]), "carla", gold=True)
+    files = deal(path, ["ann", "bob", "carla"], overlap=1)[1]
+    assert holding("carla", files["ann"]) == []
+    for name in ("ann", "bob"):
+        label(path, name, 2, 1, 1)
+    deal(path, ["ann"], send_back=[1], comment="Again.", top_up=True)
+    steprail("import", tmp_path / "copy.steprail", exported(path, "steprail").files[0])
+    for file in (path, tmp_path / "copy.steprail"):
+        assert labels(file, with_gold=True) == {"g0": [False, True]}
+
+
+@pytest.mark.parametrize("format_", TRAINING)
+def test_a_short_row_under_a_real_name_is_no_new_trace_in_its_own_project(tmp_path, format_):
+    path = make_project(tmp_path, records(1, labels=[-1, None]))
+    for options in ({}, {"internal": True, "per_annotator": True}):
+        steprail("import", path, write(path, format_, **options).files[0])
+    assert ids(path) == ["t0"] and rewards(path, "imported") == {"t0": [-1, None]}
+
+
+def test_notes_on_the_parts_of_a_step_are_joined_without_their_rewrites(tmp_path):
+    path = make_project(tmp_path, records(1))
+    act(path, "ann", 1, lambda sheet, it: rules.split(sheet, 0, 13, it))
+    label(path, "ann", 1, -1, -1, 1)
+    for index, word in enumerate("AB"):
+        note(path, "ann", 1, index, comment=word, rewrite=word)
+    step = delivered(path, "potato", resolved=True)[0]["steps"][0]
+    assert (step["comment"], step.get("rewrite")) == ("A\nB", None)
+    assert [it["completion"] for it in delivered(path, "sft")] == ["A", "B"]

@@ -364,3 +364,34 @@ def test_merging_is_the_same_in_any_order_with_withdrawals_erasures_and_renames(
         left, state = united("left", xy, z)
         assert state == united("right", x, united("yz", y, z)[0])[1] == united("once", z, y, x)[1]
         assert state == united("again", left, x, y, z)[1]
+
+
+def test_another_files_labels_do_not_bring_a_withdrawn_batch_back(two_batches):
+    withdraw(two_batches, batch="june")
+    assert (
+        "stay so"
+        in bring(
+            two_batches, "dee.jsonl", records(1, prefix="u", labels=[1, 1]), "--annotator", "dee"
+        ).stderr
+    )
+    assert list(labels(two_batches)) == ["t0", "t1"]
+
+
+def test_a_trace_stays_gold_while_any_import_says_so(two_batches):
+    for name in ("first", "second"):
+        bring(
+            two_batches, f"{name}.jsonl", records(1, labels=[1, -1]), "--gold", "--annotator", name
+        )
+    withdraw(two_batches, batch="first")
+    assert "t0" not in labels(two_batches)
+    withdraw(two_batches, batch="second")
+    assert labels(two_batches)["t0"] == [True, True]
+
+
+def test_erasing_reaches_a_sync_folder_that_keeps_to_a_batch_of_labels(tmp_path):
+    path = make_project(tmp_path, [PRIVATE])
+    bring(path, "labels.jsonl", [PRIVATE | {"labels": [1, 1]}])
+    steprail("sync", path, "--to", tmp_path / "sync", "--batch", "labels")
+    assert holding(SECRET, tmp_path / "sync")
+    erase(path, "private")
+    assert holding(SECRET, tmp_path / "sync") == []

@@ -12,30 +12,37 @@ from steprail.formats import spreadsheet
 from steprail.formats.containers import container_of, opened
 from steprail.formats.records import Broken, Fields
 
-_ID_FIELDS = ("id", "instance_id")
+_Place = tuple[str, ...]
+"""Which trace, person and step a row speaks of."""
 
 
 class EarlierRows:
     def __init__(self, paths: Iterable[Path], columns: Sequence[str]) -> None:
-        """`columns` are those of a table, or none for JSON."""
+        """From the oldest, since a later row takes the place of an earlier one.
+
+        `columns` are those of a table, or none for JSON.
+        """
         self._columns = columns
-        self._rows: Counter[bytes] = Counter()
+        self._rows: dict[_Place, list[bytes]] = {}
         self._fields: dict[Path, set[str]] = {}
-        self.ids: dict[str, None] = {}
+        self._standing: set[_Place] = set()
         for path in paths:
-            self._rows |= Counter(self._read(path))
+            own: dict[_Place, list[bytes]] = {}
+            for fields in self._read(path):
+                own.setdefault(_place(fields), []).append(self._key(fields))
+            self._rows |= own
 
     def holds(self, record: Any) -> bool:
-        """Each earlier row answers for one row only."""
         fields = dict(zip(self._columns, record, strict=True)) if self._columns else record
         self._refuse_another_format(fields)
-        key = self._key(fields)
-        if not self._rows[key]:
-            return False
-        self._rows[key] -= 1
-        return True
+        self._standing.add(place := _place(fields))
+        return self._key(fields) in self._rows.get(place, ())
 
-    def _read(self, path: Path) -> Iterable[bytes]:
+    def gone(self) -> Counter[str]:
+        """By trace id, how many of the rows have no row in their place now."""
+        return Counter(place[0] for place in self._rows if place not in self._standing)
+
+    def _read(self, path: Path) -> Iterable[Fields]:
         with opened(path, frozenset(self._columns)) as source:
             for item in container_of(source, None)(source) if source.head(1) else ():
                 if isinstance(item, Broken):
@@ -44,8 +51,7 @@ class EarlierRows:
                 if item.tabular:
                     fields = {name: spreadsheet.restore(it) for name, it in fields.items()}
                 self._fields.setdefault(path, set()).update(fields)
-                self.ids.update((str(fields[name]), None) for name in _ID_FIELDS if name in fields)
-                yield self._key(fields)
+                yield fields
 
     def _key(self, fields: Fields) -> bytes:
         """Being marked as not gold changes nothing."""
@@ -62,6 +68,15 @@ class EarlierRows:
                     path, None, "it is not an export in the format that was asked for."
                 )
         self._fields.clear()
+
+
+def _place(fields: Fields) -> _Place:
+    person = fields.get("annotator", fields.get("labeler"))
+    return (
+        str(fields.get("id", fields.get("instance_id"))),
+        _cell(person),
+        _cell(fields.get("step_index")),
+    )
 
 
 def _cell(value: Any) -> str:

@@ -12,9 +12,11 @@ from steprail.store.database import Connection
 
 def take_back(connection: Connection, batch: str, settings: Settings) -> int:
     """Returns on how many traces. What a person has changed since stays as they left it."""
-    count = 0
+    count, marks = 0, batches.marked_as_gold(connection)
     for page in batches.of_batch(connection, batch, taken_back=False):
         remove(connection, page, settings)
+        unmarked = [number for number, added in page if added.gold and marks[number] == 1]
+        traces.mark_gold(connection, unmarked, False)
         count += len(page)
     batches.set_taken_back(connection, batch, True)
     return count
@@ -30,8 +32,6 @@ def remove(
         events.take_back(connection, _unchanged(number, held[number], standing))
         for span, suggestion in added.suggestions:
             suggestions.discard_one(connection, number, span, suggestion)
-        if added.gold:
-            traces.mark_gold(connection, [number], False)
     progress.refresh(connection, held, settings)
 
 

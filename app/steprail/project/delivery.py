@@ -1,6 +1,5 @@
 """The rows of one format, trace by trace: what may leave the project, and a count of the rest."""
 
-from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from steprail.domain.people import People
@@ -49,7 +48,6 @@ class Delivery:
         self.rows = 0
         self._earlier = earlier
         self._seen: set[int] = set()
-        self._standing: set[str] = set()
 
     def records(self, number: int, dossier: Dossier) -> list[Any]:
         tally, trace = self.tally, dossier.trace
@@ -60,7 +58,6 @@ class Delivery:
             for row in rows:
                 row.record["gold"] = trace.gold
         if rows and self._earlier:
-            self._standing.add(trace.id)
             rows = [row for row in rows if not self._earlier.holds(row.record)]
             if not rows:
                 tally.forget()
@@ -88,15 +85,9 @@ class Delivery:
             reason = GOLD if gold and not self.selection.with_gold else _UNLABELLED
             self.tally.leave_out(reason if number in in_the_job else _WITHDRAWN)
             self.tally.close(trace_id)
-        if self._earlier:
-            self._note_gone(project, self._earlier.ids)
-
-    def _note_gone(self, project: Project, earlier_ids: Collection[str]) -> None:
-        if project.scope:  # The earlier export may rightly hold more.
-            return
-        for trace_id in earlier_ids:
-            if trace_id not in self._standing:
-                self.tally.note("Traces in the earlier export that would not be delivered now")
+        if self._earlier and not project.scope:  # With a scope, it may rightly hold more.
+            for trace_id, count in self._earlier.gone().items():
+                self.tally.note("Rows of the earlier export that would not be delivered now", count)
                 self.tally.close(trace_id)
 
 

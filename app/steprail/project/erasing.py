@@ -7,6 +7,7 @@ from steprail.project.project import Project
 from steprail.store import decisions, erasure, logbook, properties, snapshots
 from steprail.store.database import Connection
 from steprail.system.atomic import sweep
+from steprail.system.preferences import Preferences
 
 OUT_OF_REACH = (
     "Erasing cannot reach the files that were imported, exports, reports and earlier sync folders, "
@@ -49,7 +50,10 @@ def finish(project: Project) -> list[str]:
     if not missed:
         with project.db.write() as connection:
             properties.remove(connection, erasure.UNFINISHED)
-    return missed + behind
+    earlier = set(Preferences.everywhere(project.id, "sync_folder")) - {
+        project.local.get("sync_folder", "")
+    }
+    return missed + behind + [f"The sync folder {it} may hold the text." for it in sorted(earlier)]
 
 
 def _erase_in_snapshot(path: Path, erasures: list[decisions.Decision]) -> None:

@@ -74,8 +74,7 @@ def page(
             try:
                 curve = curves.curve_of(trace)
             except BadCounts as error:
-                if audience.internal or not withheld(dossier, with_gold=False):
-                    bad.append(str(error))
+                bad.append(str(error))
                 continue
             summary = curves.summary_of(trace, curve)
             sums["cut_off"] += curves.whole(summary.get("cut_off"))

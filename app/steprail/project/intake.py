@@ -21,6 +21,7 @@ from steprail.segment import segment
 from steprail.segment.llm import Chooser, every_boundary
 from steprail.store import (
     batches,
+    deals,
     decisions,
     dossiers,
     events,
@@ -34,6 +35,7 @@ from steprail.store import (
 )
 from steprail.store.batches import Addition
 from steprail.store.database import Connection
+from steprail.store.deals import Deal, State
 from steprail.store.decisions import Kind, Withdrawal
 
 _PAGE_TRACES = 500
@@ -80,6 +82,8 @@ class _Changes:
     gold: list[int] = field(default_factory=list)
     added: list[tuple[int, str, Addition]] = field(default_factory=list)
     released: set[tuple[int, str]] = field(default_factory=set)
+    key_holders: list[tuple[str, str]] = field(default_factory=list)
+    sent_back: list[Deal] = field(default_factory=list)
 
 
 class Intake:
@@ -105,6 +109,7 @@ class Intake:
         self._meta_keys = dict.fromkeys(properties.get(connection, "meta_keys", []))
         self._noticed: dict[str, dict[str, None]] = defaultdict(dict)
         """The ids that each notice lists."""
+        self._marked_later = batches.marked_as_gold(connection)
         self._merged: list[int] = []
         self._conflicts = 0
 
@@ -125,7 +130,7 @@ class Intake:
             self._pass_over(_ERASED, item.trace.id)
             return
         dossier, merged = with_steps(_filed(item, self._people), self._settings, self._choose)
-        own = item.trace.batch if self._own_may_hold and key not in self._withdrawn else ""
+        own = item.trace.batch if self._own_may_hold else ""
         trace = dossier.trace = replace(dossier.trace, batch=own or self._batch)
         self._page.append(_Waiting(key, dossier, merged, self._batch))
         self._matcher.waiting.setdefault(trace.id, {}).setdefault(key, dossier)
@@ -216,22 +221,39 @@ class Intake:
         changes.suggested += [(number, *it) for it in added.suggestions]
         if added:
             changes.touched[number] = known
-        if (self._gold or read.trace.gold) and not known.trace.gold:
+        if self._gold or read.trace.gold:
             changes.gold.append(number)
-            known.trace, added.gold = replace(known.trace, gold=True), True
+            added.gold = not known.trace.gold or (bool(added) and number in self._marked_later)
+            known.trace = replace(known.trace, gold=True)
+            if added and (holder := self._key_holder(read)):
+                changes.key_holders.append((key, holder))
+        if number in changes.traces:
+            changes.sent_back += [
+                Deal(self._people.admit(it.annotator), key, 1, State.SENT_BACK, it.reason)
+                for it in read.holds
+            ]
         return added
 
+    def _key_holder(self, read: Dossier) -> str | None:
+        """Whom a whole copy names, or the one person in a file that is imported as gold."""
+        if read.key_holder:
+            return self._people.name_of(read.key_holder)
+        return next(iter(read.works)) if self._gold and len(read.works) == 1 else None
+
     def _revive(self, known: list[_Waiting], numbers: dict[str, int]) -> None:
-        """A trace whose import was taken back comes again as this file has it."""
+        """A batch that was taken back and is imported again comes as this file has it."""
         connection = self._connection
-        for key, read, _, _ in known:
+        for key, read, _, batch in known:
             if key not in self._withdrawn:
-                continue
-            if self._withdrawn[key] != Withdrawal.WITH_ITS_BATCH or read.trace.withdrawn:
-                self._noticed[_WITHDRAWN][read.trace.id] = None
                 continue
             number = numbers[key]
             old = dossiers.load(connection, [number])[number]
+            made_again = (
+                self._withdrawn[key] == Withdrawal.WITH_ITS_BATCH and old.trace.batch == batch
+            )
+            if not made_again or read.trace.withdrawn:
+                self._noticed[_WITHDRAWN][read.trace.id] = None
+                continue
             imported = events.imported_values(connection, number)
             later = [
                 it for _, added in batches.of_traces(connection, [number]) for it in added.events
@@ -241,7 +263,6 @@ class Intake:
             worked_on = events.works(connection, [number])[number]
             steps = old.trace.steps if worked_on else read.trace.steps
             union.revise(connection, number, old.trace, replace(read.trace, steps=steps))
-            traces.set_batch(connection, number, read.trace.batch)
             decisions.record(connection, Kind.WITHDRAWAL, [(key, Withdrawal.UNDONE)])
             del self._withdrawn[key]
             self._count_new(replace(read.trace, steps=steps), 0, set())
@@ -274,6 +295,8 @@ class Intake:
             (it.key, Withdrawal.BY_ITSELF) for it in changes.traces.values() if it.withdrawn
         ]
         decisions.record(connection, Kind.WITHDRAWAL, withdrawn)
+        decisions.record(connection, Kind.ANSWER_KEY, changes.key_holders)
+        deals.save(connection, changes.sent_back)
         flags = holds.on(connection, {number for number, _ in changes.released})
         released = [(n, it) for n, it, _ in flags if (n, it.annotator) in changes.released]
         tokens = [(changes.touched[number].trace.key, hold.token) for number, hold in released]

@@ -1,7 +1,7 @@
 """Finding the project's trace that a file's labels speak of, when the file gives only an id."""
 
 from steprail.domain.people import IMPORTED, RESOLVED, People
-from steprail.domain.trace import Cut
+from steprail.domain.trace import Cut, Trace
 from steprail.domain.work import Dossier
 from steprail.formats.readers.base import Attachment, dossier_of
 from steprail.formats.records import BadRecord
@@ -22,23 +22,28 @@ class Matcher:
     def is_own_delivery(
         self, item: Dossier | Attachment, people: People, unnamed_too: bool
     ) -> bool:
-        """Whether it is a row that this project exported, under a pseudonym or resolved.
+        """Whether it is a row that this project exported.
 
         Such a row may hold only some steps, or neutral as correct, so it is no new trace or label.
         """
         names = [item.annotator] if isinstance(item, Attachment) else list(item.works)
-        resolved = (RESOLVED, IMPORTED) if unnamed_too else (RESOLVED,)
-        if len(names) != 1 or not (names[0] in resolved or people.is_pseudonym(names[0])):
+        if len(names) != 1:
+            return False
+        resolved = names[0] == RESOLVED or (unnamed_too and names[0] == IMPORTED)
+        disguised, name = people.is_pseudonym(names[0]), people.name_of(names[0])
+        if isinstance(item, Attachment) and not (resolved or disguised):
             return False
         trace_id = item.id if isinstance(item, Attachment) else item.trace.id
         numbers = traces.numbers_by_id(self._connection, trace_id, _MOST_NAMESAKES)
-        found = dossiers.load(self._connection, numbers).values()
-        erased = any(not it.trace.steps for it in found)
-        if names[0] in resolved:
-            problem = item.trace.problem if item.trace else ""
-            labelled = (it for it in found if it.works.keys() - set(resolved))
-            return erased or any(it.trace.problem.strip() in problem for it in labelled)
-        return erased or any(people.name_of(names[0]) in it.works for it in found)
+        for known in dossiers.load(self._connection, numbers).values() if numbers else ():
+            erased = not known.trace.steps
+            if (resolved or disguised) and (erased or (disguised and name in known.works)):
+                return True
+            if item.trace and _is_start_of(item.trace, known.trace, known.sheet(name).steps):
+                others = resolved and known.works.keys() - {name}
+                if others or (name in known.works and item.trace.key != known.trace.key):
+                    return True
+        return False
 
     def attach(self, item: Attachment) -> Dossier:
         """Find the trace, and the cut, that labels by id and index speak of."""
@@ -70,6 +75,14 @@ class Matcher:
             stored = dossiers.load(self._connection, numbers, annotator).values()
             found |= {dossier.trace.key: dossier for dossier in stored if dossier.trace.steps}
         return list(found.values())
+
+
+def _is_start_of(row: Trace, whole: Trace, steps: Cut) -> bool:
+    """A row's steps may have others' words in front of them."""
+    ours = [whole.text_of(step) for step in steps if step.graded]
+    theirs = [row.text_of(step) for step in row.steps if step.graded]
+    fits = all(a.strip().endswith(b.strip()) for a, b in zip(theirs, ours, strict=False))
+    return fits and 0 < len(theirs) <= len(ours) and whole.problem.strip() in row.problem
 
 
 def _fitting_cut(known: Dossier, item: Attachment) -> Cut | None:

@@ -165,6 +165,8 @@ def _concerning(
     def concerns(it: Decision) -> bool:
         if it.kind in (decisions.Kind.RENAME, decisions.Kind.JOIN):
             return known.name_of(it.subject) == name
+        if it.kind == decisions.Kind.ANSWER_KEY:
+            return False
         return it.kind == decisions.Kind.ERASURE or it.subject in keys
 
     return list(filter(concerns, decided))

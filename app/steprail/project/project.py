@@ -87,6 +87,11 @@ class Project:
         part.scope, part._in_scope = scope, scopes.numbers(self.db, scope, self.settings)
         return part
 
+    def without(self, numbers: Iterable[int]) -> "Project":
+        part = copy(self)
+        part._in_scope = set(self.numbers(with_withdrawn=True)).difference(numbers)
+        return part
+
     def close(self) -> None:
         self.db.close()
 

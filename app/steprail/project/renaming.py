@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from steprail.domain.dealing import check_names
 from steprail.domain.errors import SteprailError
-from steprail.domain.people import GOLD, RESOLVED, People, folded, holds_rulings, tidy
+from steprail.domain.people import GOLD, IMPORTED, RESOLVED, People, folded, holds_rulings, tidy
 from steprail.domain.words import counted, first_few
 from steprail.project import conflicts, packs
 from steprail.project.project import Project
@@ -18,12 +18,15 @@ class Renamed(NamedTuple):
     joined: bool
     conflicts: int
     """Where the two names had said different things."""
+    excluded: bool
 
     @property
     def summary(self) -> str:
         if not self.joined:
             return f"{self.old} is now called {self.new}, also in work that comes back later."
         words = f"{self.old} and {self.new} are now one person, {self.new}."
+        if self.excluded:
+            words += " One was left out of exports, so now both are: see excluded_annotators."
         if self.conflicts:
             found = counted(self.conflicts, "conflict")
             words += f" Their work has {found}, which `steprail merge --conflicts` lists."
@@ -41,7 +44,12 @@ def rename(project: Project, old: str, new: str) -> Renamed:
     if old not in people or holds_rulings(old):
         known = first_few(project.annotators(), 30) or "none yet"
         raise SteprailError(f"Nobody is called '{old}'. The annotators: {known}.")
-    if not new or holds_rulings(new) or folded(new) in (GOLD, RESOLVED) or people.is_pseudonym(new):
+    if (
+        not new
+        or holds_rulings(new)
+        or folded(new) in (GOLD, IMPORTED, RESOLVED)
+        or people.is_pseudonym(new)
+    ):
         raise SteprailError(f"'{new}' cannot be a person's name.")
     old, joins = people.name_of(old), would_join(people, old, new)
     with project.db.read() as connection:
@@ -56,4 +64,4 @@ def rename(project: Project, old: str, new: str) -> Renamed:
         progress.refile(connection)
     project.reload()
     clashes = sum(it.annotator == new for it in conflicts.find(project)) if joins else 0
-    return Renamed(old, new, joins, clashes)
+    return Renamed(old, new, joins, clashes, new in project.settings.excluded_annotators)

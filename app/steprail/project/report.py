@@ -11,6 +11,7 @@ from steprail.project import (
     agreement,
     annotators,
     breaches,
+    held_back,
     importance,
     outcome,
     scorecard,
@@ -46,9 +47,13 @@ class Report(NamedTuple):
 def gather(
     project: Project, by: str | None = None, on_progress: OnProgress = quiet, internal: bool = False
 ) -> Report:
-    """Unless it is `internal`, it has pseudonyms, and nobody's pace, gold score or signs."""
+    """Unless it is `internal`, it is of the traces that may be delivered, and fit for the client."""
     agreement.check_field(project, by)
-    audience = VENDOR if internal else client(project)
+    audience, kept_out = VENDOR, set[int]()
+    if not internal:
+        kept_out = {it.number for it in project.listed(project.numbers()) if it.gold}
+        kept_out |= {it.number for it in held_back.find(project)}
+        project, audience = project.without(kept_out), client(project)
 
     def part(index: int, title: str) -> OnProgress:
         return lambda done, words: on_progress((index + done) / 5, f"{title}: {words}")
@@ -71,7 +76,7 @@ def gather(
         data["rules"] = pages["Rules"].data
     measured = [it for it in pages.values() if not _is_empty(it)]
     lacking = [it.title for it in pages.values() if _is_empty(it)]
-    first = summary(project, data, lacking)
+    first = summary(project, data, lacking, len(kept_out))
     name = project.path.stem if internal else public_name(project, project.people())
     return Report(name, [first, *measured, *examples(project, panel, audience)], data)
 

@@ -23,7 +23,9 @@ _MOST_EXCERPTS = 10
 _STEP_CHARS, _OTHER_CHARS = 1500, 600
 
 
-def summary(project: Project, data: Mapping[str, Any], lacking: Sequence[str]) -> Page:
+def summary(
+    project: Project, data: Mapping[str, Any], lacking: Sequence[str], kept_out: int
+) -> Page:
     """Of the JSON of `steprail report`. `lacking` names the pages that have nothing to show."""
     progress, agreement = data["progress"], data["agreement"]
     people = [it for it in data["annotators"] if not it["excluded"]]
@@ -45,6 +47,9 @@ def summary(project: Project, data: Mapping[str, Any], lacking: Sequence[str]) -
     blocks: list[Block] = [Tiles(tiles), *map(Text, _rules(project))]
     if project.scope:
         blocks.append(Text(f"This report covers {project.scope.words}.", "note"))
+    if kept_out:
+        words = f"Gold or held back, and so not in this report: {counted(kept_out, 'trace')}."
+        blocks.append(Text(words, "note"))
     if left_out := len(data["annotators"]) - len(people):
         words = f"Left out of exports, and of these figures: {counted(left_out, 'annotator')}."
         blocks.append(Text(words, "note"))

@@ -113,14 +113,18 @@ def erase(project: Project, choice: Choice, on_progress: OnProgress = quiet) -> 
         decisions.record(
             connection, Kind.ERASURE, [(it.key, "") for it in chosen if it.key not in known]
         )
-        report = Report("Erased", [it.id for it in chosen])
+        report, older = Report("Erased", [it.id for it in chosen]), 0
         for name in choice.imports:
-            report.added_to += additions.take_back(connection, name, project.settings)
-            batches.forget_taken_back(connection, name)
+            older += additions.take_back(connection, name, project.settings)
         erasure.apply(connection)
         erasing.begin(connection)
         names = _ever_dealt(connection, chosen)
     report.notices += erasing.finish(project)
+    if older:
+        report.notices.append(
+            f"What was imported onto {counted(older, 'older trace')} is taken back but not erased. "
+            "To remove its text, erase those traces."
+        )
     if names:
         report.notices.append(
             f"The packs of {first_few(names)} hold the text until they merge a top-up."

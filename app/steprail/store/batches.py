@@ -1,6 +1,7 @@
 """Batches, and what an import added to traces that were there before it."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from sqlite3 import Connection
@@ -56,6 +57,12 @@ def numbers_in(connection: Connection, names: Collection[str]) -> set[int]:
 def added_to(connection: Connection, names: Collection[str]) -> set[int]:
     query = f"SELECT trace FROM additions WHERE batch {AMONG} AND NOT taken_back"
     return {number for (number,) in fetch(connection, query, names)}
+
+
+def marked_as_gold(connection: Connection) -> Counter[int]:
+    """For each trace that was not gold when it came, how many standing imports say that it is."""
+    query = "SELECT trace FROM additions WHERE NOT taken_back AND json_extract(detail, '$.gold')"
+    return Counter(number for (number,) in fetch(connection, query))
 
 
 def note(connection: Connection, new: Iterable[tuple[int, str, Addition]]) -> None:

@@ -20,6 +20,8 @@ class Kind(StrEnum):
     ERASURE = "erasure"
     RELEASE = "release"
     """Of a trace, by its key. The value is the token of the hold."""
+    ANSWER_KEY = "answer key"
+    """Of a gold trace, by its key. The value is the name whose labels are the answers."""
     RENAME = "rename"
     """Of a name. The value is the new one."""
     JOIN = "join"

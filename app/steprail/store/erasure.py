@@ -28,8 +28,11 @@ _STATEMENTS = (
     f"UPDATE events SET reward = NULL, how = NULL, detail = NULL WHERE trace {AMONG}",
     *(
         f"DELETE FROM {table} WHERE trace {AMONG}"
-        for table in ("latest", "rivals", "progress", "suggestions", "states", "additions")
+        for table in ("latest", "rivals", "progress", "suggestions", "states")
     ),
+    # The row stays, so that the batch's name still means something.
+    f"""UPDATE additions SET detail = '{{"events":[],"suggestions":[],"gold":false}}'
+        WHERE trace {AMONG}""",
 )
 
 

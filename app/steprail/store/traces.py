@@ -121,10 +121,6 @@ def mark_gold(connection: Connection, numbers: Collection[int], gold: bool = Tru
     fetch(connection, f"UPDATE traces SET gold = ? WHERE number {AMONG}", gold, numbers)
 
 
-def set_batch(connection: Connection, number: int, batch: str) -> None:
-    fetch(connection, "UPDATE traces SET batch = ? WHERE number = ?", batch, number)
-
-
 def _graded(steps: Cut) -> int:
     return sum(step.graded for step in steps)
 

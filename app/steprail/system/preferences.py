@@ -26,6 +26,12 @@ class Preferences:
     def of_project(cls, path: Path, project_id: str) -> "Preferences":
         return cls(f"{project_id} {path.resolve()}")
 
+    @classmethod
+    def everywhere(cls, project_id: str, key: str) -> list[str]:
+        """The key's values at all the paths that the project has had."""
+        sections = cls()._read().items()
+        return [it[key] for name, it in sections if name.startswith(project_id) and it.get(key)]
+
     def get(self, key: str, default: T) -> T:
         value = self._read().get(self._section, {}).get(key)
         if value is None and self._section == "user":

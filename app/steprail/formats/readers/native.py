@@ -6,14 +6,14 @@ from typing import Any
 
 from steprail.domain.labels import Label, Suggestion
 from steprail.domain.trace import Cut, Span, Step, Trace
-from steprail.domain.work import Dossier, Work
+from steprail.domain.work import SENT_BACK, Dossier, Hold, Work
 from steprail.formats.readers import names, values
 from steprail.formats.readers.base import Layout, ReadOptions
 from steprail.formats.records import BadRecord, Fields, Record, as_int, as_structure, lookup
 
 _TRACE_EXTRAS = ("rollouts", "alternatives", "importance", "breaches")
 _READ_ON_TRACE = ("text", "strategy", "gold", "cuts", "other_steps", "reviews", *_TRACE_EXTRAS)
-_ON_AN_EXPORT = ("batch", "withdrawn")
+_ON_AN_EXPORT = ("batch", "withdrawn", "answer_key", "sent_back")
 """Other files may mean something else by these, so they count only beside a `meta`."""
 _FLAT_REWARD = ("reward", "label", "rating")
 _READ_ON_STEP = frozenset(
@@ -74,6 +74,11 @@ class Native(Layout):
             self._work(dossier, row).review = values.review(row)
             if row.get("released") is True:
                 dossier.released.add(values.text(row, "annotator") or self.options.annotator)
+        if "meta" in fields:
+            dossier.key_holder = values.text(fields, "answer_key") or None
+            for row in values.objects(fields.get("sent_back"), "sent_back"):
+                name, comment = values.text(row, "annotator"), values.text(row, "comment")
+                dossier.holds.append(Hold(name or self.options.annotator, SENT_BACK, comment, ""))
         dossier.trace = replace(trace, step_extras=extras)
         return [dossier]
 

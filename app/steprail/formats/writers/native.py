@@ -8,7 +8,7 @@ from steprail.domain.judgement import Basis
 from steprail.domain.labels import Label, Note, Review, Suggestion, plain
 from steprail.domain.people import is_excluded
 from steprail.domain.trace import Span, Step
-from steprail.domain.work import Dossier
+from steprail.domain.work import SENT_BACK, Dossier
 from steprail.formats.records import Fields
 from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Selection
@@ -75,6 +75,12 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
             others.append(take(step if step.graded or span not in labels else Step(*span), {}))
     optional: dict[str, Any] = {"strategy": trace.strategy, "gold": trace.gold}
     optional |= {"batch": trace.batch, "withdrawn": trace.withdrawn}
+    optional["answer_key"] = dossier.key_holder
+    optional["sent_back"] = [
+        {"annotator": it.annotator, "comment": it.reason}
+        for it in dossier.holds
+        if it.kind == SENT_BACK
+    ]
     optional |= {"cuts": cuts, "other_steps": others, "reviews": reviews}
     yield Row(record | {key: value for key, value in optional.items() if value}, marks)
 

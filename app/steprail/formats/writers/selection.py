@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from steprail.domain.judgement import Basis
-from steprail.domain.labels import FIRST_ERROR, PER_STEP, Reward
+from steprail.domain.labels import FIRST_ERROR, PER_STEP, Note, Reward
 from steprail.domain.people import RESOLVED, holds_rulings, is_excluded
 from steprail.domain.resolution import Resolution, Standing, resolve_trace
 from steprail.domain.settings import Settings
@@ -108,11 +108,11 @@ class Selection:
                 work.labels[span] = vote.label
                 marks[span] = Mark.of(self.name_of(standing.author), vote.label, vote.basis)
                 agreeing = (
-                    it for it in standing.votes.items() if it[1].label.reward is vote.label.reward
+                    n for n, it in standing.votes.items() if it.label.reward is vote.label.reward
                 )
-                for name, it in ((standing.author, vote), *agreeing):
-                    if note := sheets[name].work.notes.get(it.span):
-                        work.notes.setdefault(span, note)
+                notes = (_note_on(span, sheets[name]) for name in (standing.author, *agreeing))
+                if note := next(filter(None, notes), None):
+                    work.notes[span] = note
         unsettled = {span for span, standing in steps.items() if standing.unsettled}
         self.tally.note(UNSETTLED, len(unsettled))
         self.tally.note(
@@ -204,6 +204,18 @@ class Selection:
         found = (it for it in cut_off if it and it.how and it.basis is Basis.JUDGED)
         count = sum(it.reward is Reward.INCORRECT for it in found)
         self.tally.note("Errors that go out once the steps before them have labels", count)
+
+
+def _note_on(span: Span, sheet: Sheet) -> Note | None:
+    """Notes on the parts of a step are joined. A rewrite of other text is no rewrite of it."""
+    notes = sheet.work.notes
+    if span in notes or not (notes and sheet.work.cut):
+        return notes.get(span)
+    parts = [notes[it.span] for it in sheet.steps if it.span in notes and overlap(it, span)]
+    tags = tuple(dict.fromkeys(tag for part in parts for tag in part.tags))
+    severity = next((part.severity for part in parts if part.severity), "")
+    joined = Note(tags, severity, "\n".join(part.comment for part in parts if part.comment))
+    return joined if joined != Note() else None
 
 
 def _overruled(name: str, given: Given, steps: Mapping[Span, Standing]) -> bool:
