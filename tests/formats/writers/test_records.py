@@ -10,6 +10,7 @@ from formats.writers.workbench import (
     build,
     dossier_of,
     load,
+    pseudonym,
     records,
     trace_of,
     write,
@@ -28,6 +29,7 @@ CHAT = trace_of(
         ("P?", Kind.USER),
     ]
 )
+CHAT_PROMPT = "[System]\nBe brief.\n\n[User]\nP?\n\n[Assistant calls a tool]\n"
 
 
 def test_steprail_holds_all_that_was_said(tmp_path):
@@ -75,9 +77,11 @@ def test_potato_reports_only_the_suggestion_that_was_shown(tmp_path):
     def step(index):
         return {"index": index, "text": "abcde"[index], "kind": "reasoning"}
 
-    assert records(build(tmp_path, dossier), "potato") == [
+    path = build(tmp_path, dossier)
+    ann = pseudonym(path, "ann")
+    assert records(path, "potato") == [
         {
-            **{"instance_id": "t", "annotator": "ann", "mode": "per_step", "problem": "P?"},
+            **{"instance_id": "t", "annotator": ann, "mode": "per_step", "problem": "P?"},
             "steps": [
                 {**step(0), "reward": 1, "source": "ai", "verified": True, "how": "confirmed"}
                 | {"ai_reward": 1, "ai_reasoning": "Sound.", "confidence": 0.9},
@@ -95,45 +99,50 @@ def test_a_record_follows_its_annotators_own_cut(tmp_path):
     dossier = dossier_of(trace_of("ab"), ann=[1, -1], bo=[1, None])
     dossier.works["bo"].cut = (Step(0, 4),)
     dossier.works["bo"].labels[0, 4] = Label(Reward.INCORRECT, How.TYPED)
-    report = write(build(tmp_path, dossier), "trl")
-    assert load(report.files[0]) == [
-        {"prompt": "P?", "completions": ["a", "b"], "labels": [True, False]},
-        {"prompt": "P?", "completions": ["a\n\nb"], "labels": [False]},
-    ]
+    path = build(tmp_path, dossier)
+    whole = {"id": "t", "prompt": "P?", "completions": ["a", "b"], "labels": [True, False]}
+    merged = {"id": "t", "prompt": "P?", "completions": ["a\n\nb"], "labels": [False]}
+    report = write(path, "trl", per_annotator=True)
+    assert load(report.files[0]) == [whole, merged]
     assert report.notices == [
-        "Labels left out because their step is not in the annotator's cut: 1.",
-        "Traces written more than once, one record an annotator: 1.",
+        "Labels left out because their step is not in the annotator's cut: 1."
     ]
+    assert report.summary == f"Wrote 2 records to {report.files[0]}, from 1 trace."
+    assert records(path, "trl") == [whole]
 
 
 def test_trl_folds_context_and_does_not_repeat_the_problem(tmp_path):
     path = build(tmp_path, dossier_of(CHAT, ann=[None, None, 1, None, -1, None]))
-    completions = ["Be brief.\n\nlook()", "7\n\nIt is 8."]
+    completions = ["look()", "[Tool result]\n7\n\n[Assistant]\nIt is 8."]
     assert records(path, "trl") == [
-        {"prompt": "P?", "completions": completions, "labels": [True, False]}
+        {"id": "t", "prompt": CHAT_PROMPT, "completions": completions, "labels": [True, False]}
     ]
     [record] = records(path, "processbench")
-    assert (record["steps"], record["label"]) == (completions, 1)
+    assert (record["problem"], record["steps"], record["label"]) == (CHAT_PROMPT, completions, 1)
 
 
 def test_trl_ends_at_a_gap_and_counts_what_it_cut(tmp_path):
     gap = dossier_of(trace_of("abcd"), ann=[1, None, 1, None])
     late = dossier_of(trace_of("ab", "u"), ann=[None, 1])
     report = write(build(tmp_path, gap, late), "trl")
-    assert load(report.files[0]) == [{"prompt": "P?", "completions": ["a"], "labels": [True]}]
+    assert load(report.files[0]) == [
+        {"id": "t", "prompt": "P?", "completions": ["a"], "labels": [True]}
+    ]
     assert report.notices == [
         "Labels left out after an unlabelled step: 2.",
         "Traces cut short: 1.",
         "Steps cut from their ends: 3.",
         "Traces left out because their first step has no label: 1.",
-        "Traces of the project that are not in the export: 1.",
     ]
 
 
 @pytest.mark.parametrize(("mode", "length"), [("per_step", 3), ("first_error", 2)])
 def test_trl_stops_at_the_error_in_first_error_mode(tmp_path, mode, length):
-    path = build(tmp_path, dossier_of(trace_of(), ann=[1, -1, -1]), mode=mode)
-    assert records(path, "trl")[0]["labels"] == [True, False, False][:length]
+    one_error = dossier_of(trace_of(), ann=[1, -1, 1])
+    step_by_step = dossier_of(trace_of("def", "u"), ann=[1, -1, -1])
+    first, second = records(build(tmp_path, one_error, step_by_step, mode=mode), "trl")
+    assert first["labels"] == [True, False, True][:length]
+    assert second["labels"] == [True, False, False]
 
 
 def test_processbench_never_calls_unread_steps_correct(tmp_path):
@@ -146,7 +155,7 @@ def test_processbench_never_calls_unread_steps_correct(tmp_path):
         dossier_of(trace_of(id="gap"), ann=[1, None, -1]),
     )
     report = write(path, "processbench")
-    common = {"problem": "P?", "steps": ["a", "b", "c"], "annotator": "ann"}
+    common = {"problem": "P?", "steps": ["a", "b", "c"], "annotator": "resolved"}
     assert load(report.files[0]) == [
         {"id": "error", **meta, **common, "label": 1},
         {"id": "clean", **dict.fromkeys(meta), **common, "label": -1},
@@ -160,14 +169,14 @@ def test_prm800k_keeps_alternatives_under_their_own_labeller(tmp_path):
     theirs = [Label(Reward.CORRECT, How.IMPORTED), Label(Reward.INCORRECT, How.IMPORTED), None]
     mine = [Label(Reward.CORRECT, How.TYPED, seconds=1.5), None, None]
     path = build(tmp_path, dossier_of(trace, ann=theirs, bo=mine))
-    first, second = records(path, "prm800k")
+    first, second = records(path, "prm800k", per_annotator=True)
 
     def step(text, rating, *others, chosen=0):
         rated = [{"text": text, "rating": rating, "flagged": False}, *others]
         return {"completions": rated, "human_completion": None, "chosen_completion": chosen}
 
     assert first == {
-        **{"id": "t", "labeler": "ann", "timestamp": None, "generation": None},
+        **{"id": "t", "labeler": pseudonym(path, "ann"), "timestamp": None, "generation": None},
         **{"is_quality_control_question": False, "is_initial_screening_question": False},
         "question": {"problem": "P?", "ground_truth_answer": "3", "pre_generated_steps": [*"abc"]},
         "label": {
@@ -176,8 +185,11 @@ def test_prm800k_keeps_alternatives_under_their_own_labeller(tmp_path):
             "finish_reason": "found_error",
         },
     }
-    unfinished = {"steps": [step("a", 1)], "total_time": 1500, "finish_reason": "give_up"}
+    unfinished = {"steps": [step("a", 1)], "total_time": None, "finish_reason": "give_up"}
     assert second["label"] == unfinished
+    internal = records(path, "prm800k", per_annotator=True, internal=True)[1]
+    assert (internal["labeler"], internal["label"]) == ("bo", unfinished | {"total_time": 1500})
+    assert records(path, "prm800k") == [first | {"labeler": "resolved"}]
     mapped = records(path, "prm800k", neutral="incorrect")[0]["label"]["steps"][0]
     assert mapped == step("a", 1, other | {"rating": -1})
     assert records(path, "prm800k", neutral="drop")[0]["label"]["steps"][0] == step("a", 1)
@@ -189,7 +201,7 @@ def test_math_shepherd_numbers_the_steps_and_warns_of_its_mark_in_a_text(tmp_pat
     )
     assert load(report.files[0]) == [
         {"input": "P? Step 1: a ки\nStep 2: руки ки", "label": "P? Step 1: a +\nStep 2: руки -"}
-        | {"task": None, "id": "t", "problem": "P?", "annotator": "ann", "numbers_added": True}
+        | {"task": None, "id": "t", "problem": "P?", "annotator": "resolved", "numbers_added": True}
     ]
     assert "holds the step mark" in report.notices[0]
 
@@ -200,8 +212,10 @@ def test_rewrites_become_pairs(tmp_path):
     dossier.works["ann"].notes = {call: Note(rewrite="peek()"), answer: Note(rewrite="It is 7.")}
     dossier.works["bo"].notes = {call: Note(rewrite="look() "), answer: Note(comment="Odd")}
     path = build(tmp_path, dossier)
-    first = {"id": "t", "annotator": "ann", "step_index": 2, "prompt": "P?\n\nBe brief.\n\n"}
-    second = first | {"step_index": 4, "prompt": "P?\n\nBe brief.\n\nlook()\n\n7\n\n"}
+    first = {"id": "t", "annotator": pseudonym(path, "ann"), "ends_turn": True}
+    first |= {"step_index": 2, "prompt": CHAT_PROMPT}
+    later = CHAT_PROMPT + "look()\n\n[Tool result]\n7\n\n[Assistant]\n"
+    second = first | {"step_index": 4, "prompt": later}
     assert records(path, "sft") == [
         first | {"completion": "peek()"},
         second | {"completion": "It is 7."},

@@ -13,13 +13,26 @@ from formats.writers.workbench import (
     dossier_of,
     imported,
     load,
+    pseudonym,
     steps_and_labels,
     trace_of,
     write,
 )
-from steprail.domain.labels import FLAGS, VERDICTS, How, Label, Note, Review, Reward, Suggestion
+from steprail.domain.labels import (
+    FLAGS,
+    MODES,
+    VERDICTS,
+    How,
+    Label,
+    Note,
+    Review,
+    Reward,
+    Suggestion,
+)
+from steprail.domain.people import folded, tidy
 from steprail.domain.trace import GRADED_KINDS, Kind, Step
 from steprail.domain.work import Dossier, Work
+from steprail.project import Project, held_back
 
 # Each example makes two project files, so shrinking one would take minutes.
 QUICK = settings(max_examples=12, derandomize=True, phases=[Phase.generate])
@@ -31,6 +44,9 @@ HOSTILE = (
 letters = st.characters(codec="utf-8", exclude_characters="\U0010fffd")
 texts = st.lists(st.sampled_from(HOSTILE) | letters, max_size=4).map("".join)
 words = texts.map(lambda text: text if text.strip() else text + "x")
+# Within a project, spellings that differ only in case or spaces would be one person.
+teams = st.lists(words.map(tidy), min_size=2, max_size=3, unique_by=folded)
+names = st.shared(teams).flatmap(st.sampled_from)
 shares = st.none() | st.floats(0, 1)
 suggestions = st.builds(
     Suggestion,
@@ -45,7 +61,13 @@ suggestions = st.builds(
     texts,
 )
 labels = st.builds(
-    Label, st.sampled_from(Reward), st.sampled_from(How), st.none() | suggestions, shares, texts
+    Label,
+    st.sampled_from(Reward),
+    st.sampled_from(How),
+    st.none() | suggestions,
+    shares,
+    texts,
+    st.sampled_from(("", *MODES)),
 )
 notes = st.builds(Note, st.lists(words, max_size=2).map(tuple), texts, words, texts)
 reviews = st.builds(
@@ -84,6 +106,7 @@ def rich_dossiers(draw):
         meta=draw(st.dictionaries(keys, values, max_size=2)),
         strategy=draw(st.sampled_from((None, "auto"))),
         gold=draw(st.booleans()),
+        batch=draw(words),
         extras=draw(st.sampled_from(({}, {"rollouts": {"hits": 1, "samples": 2}}))),
         step_extras=draw(
             st.dictionaries(spans, st.fixed_dictionaries({"checks": values}), max_size=1)
@@ -92,7 +115,7 @@ def rich_dossiers(draw):
     suggested = st.lists(suggestions, min_size=1, max_size=2, unique_by=lambda it: it.source)
     return Dossier(
         trace,
-        draw(st.dictionaries(words, works, max_size=2)),
+        draw(st.dictionaries(names, works, max_size=2)),
         draw(st.dictionaries(graded, suggested, max_size=2)),
     )
 
@@ -103,7 +126,7 @@ def gappy_dossiers(draw):
     graded = st.sampled_from([step.span for step in trace.steps if step.kind in GRADED_KINDS])
     own = st.dictionaries(graded, labels, min_size=1, max_size=3)
     works = st.builds(Work, own, st.dictionaries(graded, notes, max_size=1))
-    return Dossier(trace, draw(st.dictionaries(words, works, min_size=1, max_size=2)))
+    return Dossier(trace, draw(st.dictionaries(names, works, min_size=1, max_size=2)))
 
 
 @st.composite
@@ -117,7 +140,7 @@ def labelled_dossiers(draw, format):
         choices = st.sampled_from((1, 0, -1) if format == "prm800k" else (1, -1))
         rewards = draw(st.lists(choices, min_size=count, max_size=count))
     # TRL has no place for a name.
-    return dossier_of(trace, **{"imported" if format == "trl" else draw(words): rewards})
+    return dossier_of(trace, **{"imported" if format == "trl" else draw(names): rewards})
 
 
 def several(dossiers):
@@ -157,8 +180,10 @@ def test_formats_with_gaps_keep_kinds_hows_and_notes(folders, format, dossiers):
         return dossier.trace, said
 
     folder = next(folders)
-    back = imported(write(build(folder, *dossiers), format).files[0], folder / "q.steprail")
-    assert list(map(kept, back)) == list(map(kept, dossiers))
+    file = write(build(folder, *dossiers), format, internal=True).files[0]
+    back = imported(file, folder / "q.steprail")
+    expected = [replace(it, trace=replace(it.trace, batch=file.name)) for it in dossiers]
+    assert list(map(kept, back)) == list(map(kept, expected))
 
 
 @pytest.mark.parametrize("format", ["trl", "processbench", "prm800k", "math-shepherd"])
@@ -166,9 +191,16 @@ def test_formats_with_gaps_keep_kinds_hows_and_notes(folders, format, dossiers):
 @given(data=st.data())
 def test_formats_without_gaps_keep_steps_and_labels(folders, format, data):
     dossiers, folder = data.draw(several(labelled_dossiers(format))), next(folders)
-    back = imported(write(build(folder, *dossiers), format).files[0], folder / "q.steprail")
-    assert list(map(steps_and_labels, back)) == list(map(steps_and_labels, dossiers))
+    path, given = build(folder, *dossiers), list(map(steps_and_labels, dossiers))
+    file = write(path, format, per_annotator=True, internal=True).files[0]
+    back = imported(file, folder / "q.steprail")
+    assert list(map(steps_and_labels, back)) == given
     assert [it.trace.problem for it in back] == [it.trace.problem for it in dossiers]
+    name = "imported" if format == "trl" else "resolved"
+    resolved = imported(write(path, format).files[0], folder / "r.steprail")
+    assert list(map(steps_and_labels, resolved)) == [
+        (steps, {name: own}) for steps, rewards in given for own in rewards.values()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -178,9 +210,11 @@ def test_a_suggestion_comes_back_as_a_suggestion(tmp_path, format):
     begun, untouched = dossier_of(trace_of("ab"), ann=[1, None]), dossier_of(trace_of("cd", "u"))
     for dossier in (begun, untouched):
         dossier.suggestions = {step.span: [WRONG] for step in dossier.trace.steps}
-    file = write(build(tmp_path, begun, untouched), format, include_unverified=True).files[0]
+    path = build(tmp_path, begun, untouched)
+    file = write(path, format, include_unverified=True).files[0]
+    name = {"steprail": "ann", "math-shepherd": "resolved"}.get(format) or pseudonym(path, "ann")
     back = imported(file, tmp_path / "q.steprail")
-    assert list(map(steps_and_labels, back)) == [([*"ab"], {"ann": [1, None]}), ([*"cd"], {})]
+    assert list(map(steps_and_labels, back)) == [([*"ab"], {name: [1, None]}), ([*"cd"], {})]
     assert [it.suggestions[3, 4][0].reward for it in back] == [-1, -1]
 
 
@@ -189,6 +223,7 @@ def test_an_export_attaches_to_its_own_project(tmp_path, format):
     dossier = dossier_of(trace_of(meta={"n": 1}), ann=[None, 1, None], bo=[-1, 0, 1])
     path = build(tmp_path, dossier)
     assert imported(write(path, format).files[0], path) == [dossier]
+    assert imported(write(path, format, internal=True).files[0], path) == [dossier]
 
 
 @pytest.mark.parametrize(
@@ -202,7 +237,12 @@ def test_an_export_attaches_to_its_own_project(tmp_path, format):
 def test_public_data_goes_round(shared, tmp_path, name, format):
     source, path = shared / "data" / name, tmp_path / "p.steprail"
     first = imported(source, path)
-    file = write(path, format, include_unverified=format == "math-shepherd").files[0]
+    with Project(path, write=True) as project:
+        held = held_back.find(project)
+        assert [it.holds[0].reason for it in held] == (["give_up"] if format == "prm800k" else [])
+        held_back.release(project, [it.number for it in held])
+    options = {"per_annotator": True, "internal": True}
+    file = write(path, format, include_unverified=format == "math-shepherd", **options).files[0]
     second = imported(file, tmp_path / "q.steprail")
     assert [(it.trace.key, it.suggestions) for it in second] == [
         (it.trace.key, it.suggestions) for it in first

@@ -4,7 +4,7 @@ import pyarrow.parquet
 import pytest
 from openpyxl import load_workbook
 
-from formats.writers.workbench import WRONG, build, dossier_of, trace_of, write
+from formats.writers.workbench import WRONG, build, dossier_of, pseudonym, trace_of, write
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import How, Label, Note, Reward
 from steprail.domain.trace import Kind
@@ -12,12 +12,18 @@ from steprail.formats.spreadsheet import COLUMNS
 from steprail.formats.writers import parquet, xlsx
 
 BLANK = (None,) * 4
-ROWS = [
-    (*("007", "ann", "=1+1", 0, "reasoning", "- a;=b"), -1, "confirmed", True, -1, 0.8, *BLANK),
-    (*("007", "ann", "=1+1", 1, "observation", '"é"\n<&'), None, *BLANK, *BLANK),
-    (*("007", "ann", "=1+1", 2, "reasoning", "@c"), None, *BLANK, '["x"]', None, "+1", None),
-    (*("u", None, "P?", 0, "reasoning", "d"), None, *BLANK, *BLANK),
-]
+
+
+def rows(path):
+    first = "007", pseudonym(path, "ann"), "=1+1"
+    said = [
+        (*first, 0, "reasoning", "- a;=b", -1, "confirmed", True, -1, 0.8, *BLANK),
+        (*first, 1, "observation", '"é"\n<&', None, *BLANK, *BLANK),
+        (*first, 2, "reasoning", "@c", None, *BLANK, '["x"]', None, "+1", None),
+        ("u", None, "P?", 0, "reasoning", "d", None, *BLANK, *BLANK),
+    ]
+    origins = [("ai", False, False), *[(None, None, False)] * 3]
+    return [row + origin for row, origin in zip(said, origins, strict=True)]
 
 
 @pytest.fixture
@@ -30,26 +36,29 @@ def path(tmp_path):
 
 
 def test_csv(path):
+    first = f'"007","{pseudonym(path, "ann")}","\'=1+1",'
     assert write(path, "csv").files[0].read_bytes().decode() == (
         "\ufeffid,annotator,problem,step_index,kind,text,reward,how,verified,ai_reward,confidence,"
-        "tags,severity,comment,rewrite\n"
-        '"007","ann","\'=1+1",0,"reasoning","\'- a;=b",-1,"confirmed",true,-1,0.8,,,,\n'
-        '"007","ann","\'=1+1",1,"observation","""é""\n<&",,,,,,,,,\n'
-        '"007","ann","\'=1+1",2,"reasoning","\'@c",,,,,,"[""x""]",,"\'+1",\n'
-        '"u",,"P?",0,"reasoning","d",,,,,,,,,\n'
+        "tags,severity,comment,rewrite,source,overruled,gold\n"
+        f'{first}0,"reasoning","\'- a;=b",-1,"confirmed",true,-1,0.8,,,,,"ai",false,false\n'
+        f'{first}1,"observation","""é""\n<&",,,,,,,,,,,,false\n'
+        f'{first}2,"reasoning","\'@c",,,,,,"[""x""]",,"\'+1",,,,false\n'
+        '"u",,"P?",0,"reasoning","d",,,,,,,,,,,,false\n'
     )
 
 
 def test_xlsx_holds_text_and_no_formula(path):
     sheet = load_workbook(write(path, "xlsx").files[0])["Steps"]
-    assert list(sheet.values) == [tuple(COLUMNS), *ROWS]
+    assert list(sheet.values) == [tuple(COLUMNS), *rows(path)]
     assert (sheet["C2"].data_type, sheet["C2"].quotePrefix) == ("s", True)
 
 
 def test_parquet_is_written_in_groups(path, monkeypatch):
     monkeypatch.setattr(parquet, "_GROUP_ROWS", 3)
     with pyarrow.parquet.ParquetFile(write(path, "parquet").files[0]) as file:
-        assert file.read().to_pylist() == [dict(zip(COLUMNS, row, strict=True)) for row in ROWS]
+        assert file.read().to_pylist() == [
+            dict(zip(COLUMNS, row, strict=True)) for row in rows(path)
+        ]
         assert file.num_row_groups == 2
 
 
@@ -83,7 +92,8 @@ def test_hugging_face_datasets_loads_trl_and_parquet(path, tmp_path, monkeypatch
         cache = str(tmp_path / "cache")
         return datasets.load_dataset(builder, data_files=file, split="train", cache_dir=cache)
 
+    prompt = "[User]\n=1+1\n\n[Assistant]\n"
     assert loaded("json", "trl").to_list() == [
-        {"prompt": "=1+1", "completions": ["- a;=b"], "labels": [False]}
+        {"id": "007", "prompt": prompt, "completions": ["- a;=b"], "labels": [False]}
     ]
-    assert [tuple(row.values()) for row in loaded("parquet", "parquet")] == ROWS
+    assert [tuple(row.values()) for row in loaded("parquet", "parquet")] == rows(path)

@@ -56,6 +56,11 @@ def write(path: Path, format: str, **options: Any) -> ExportReport:
         return export(project, out, ExportOptions(format, **options))
 
 
+def pseudonym(path: Path, name: str) -> str:
+    with Project(path) as project:
+        return project.people().pseudonym(name)
+
+
 def load(file: Path) -> Any:
     text = file.read_text(encoding="utf-8")
     return json.loads(text) if file.suffix == ".json" else list(map(json.loads, text.splitlines()))
