@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from formats.writers.workbench import pseudonym
 from making import TRACES, make_project, read_lines, steprail, write_lines
 from steprail.domain.settings import SPECS
 
@@ -18,13 +19,21 @@ def test_the_whole_job(tmp_path, starter_model):
     steprail("prelabel", path, "--model", starter_model, "--no-reasons")
     assert json.loads(steprail("status", path, "--json").stdout) == {
         **{"traces": 2, "steps": 5, "labeled_steps": 3, "suggested_steps": 5},
-        "annotators": ["a", "b"],
+        **{"annotators": ["a", "b"], "held_back": [], "withdrawn": []},
+        "batches": [
+            {"name": "a.jsonl", "traces": 2, "withdrawn": 0, "erased": 0, "added_to": 0},
+            {"name": "b.jsonl", "traces": 0, "withdrawn": 0, "erased": 0, "added_to": 1},
+        ],
+        "pseudonyms": {name: pseudonym(path, name) for name in "ab"},
     }
     (pair,) = json.loads(steprail("agreement", path, "--json").stdout)["pairs"]
     assert (pair["units"], pair["cohen_kappa"]["value"]) == (3, pytest.approx(0.4))
     assert "Cohen's kappa, a and b, 3 steps: 0.400" in steprail("agreement", path).stdout
-    steprail("export", path, "--format", "trl", "--out", tmp_path / "out.jsonl")
-    assert [r["labels"] for r in read_lines(tmp_path / "out.jsonl")][1] == [True, False, True]
+    out = tmp_path / "out.jsonl"
+    steprail("export", path, "--format", "trl", "--out", out)
+    assert [(r["id"], r["labels"]) for r in read_lines(out)] == [("sum", [True, False])]  # A tie.
+    steprail("export", path, "--format", "trl", "--per-annotator", "--out", out)
+    assert [r["labels"] for r in read_lines(out)] == [[True, False, False], [True, False, True]]
     assert '"neutral": "Meh"' in steprail("config", path).stdout
 
 

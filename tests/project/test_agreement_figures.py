@@ -11,12 +11,21 @@ import krippendorff
 import numpy as np
 import pytest
 
-from formats.writers.workbench import RIGHT, WRONG, build, dossier_of, records, trace_of, write
+from formats.writers.workbench import (
+    RIGHT,
+    WRONG,
+    build,
+    dossier_of,
+    pseudonym,
+    records,
+    trace_of,
+    write,
+)
 from making import steprail
 from steprail.domain import rules
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import How, Label, Note, Review, Reward
-from steprail.domain.resolution import disputed, votes
+from steprail.domain.resolution import votes
 from steprail.domain.trace import Kind
 from steprail.domain.work import Dossier, Work
 from steprail.project import Project, agreement, annotators
@@ -65,7 +74,7 @@ def test_the_arrays_count_the_same_labels_as_the_rules_do(tmp_path, monkeypatch,
     chance = random.Random(seed)
     path = build(tmp_path, *(random_dossier(chance, number) for number in range(60)))
     with Project(path) as project:
-        found, dossiers = project.agreement(), dict(project.numbered())
+        found, dossiers = agreement.measure(project), dict(project.numbered())
         behind = agreement.steps_behind(project, ("disputed",))
     cast = {(n, span): it for n, d in dossiers.items() for span, it in votes(d).items()}
     table = [[it[name].reward if name in it else np.nan for it in cast.values()] for name in "abcd"]
@@ -74,7 +83,8 @@ def test_the_arrays_count_the_same_labels_as_the_rules_do(tmp_path, monkeypatch,
     assert found["alpha_ordinal"]["value"] == pytest.approx(expected)
     stored = sum(len(work.labels) for it in dossiers.values() for work in it.works.values())
     assert found["left_out"] == stored - sum(map(len, cast.values()))
-    assert behind == sorted(place for place, it in cast.items() if disputed(it))
+    rewards = {place: {it.reward for it in labels.values()} for place, labels in cast.items()}
+    assert behind == sorted(place for place, given in rewards.items() if len(given) > 1)
 
 
 def test_the_order_of_import_changes_no_interval(tmp_path):
@@ -89,7 +99,7 @@ def test_steps_that_cannot_be_understood_give_a_clear_error(tmp_path):
         with closing(sqlite3.connect(path)) as raw, raw:
             raw.execute("UPDATE traces SET steps = '[[0, 1]]'")
         with pytest.raises(SteprailError, match="up to trace 1: a label or a step cannot be"):
-            project.agreement()
+            agreement.measure(project)
 
 
 def test_a_project_with_no_label_says_why_nothing_is_defined(tmp_path):
@@ -121,7 +131,7 @@ def test_a_ruling_is_no_rating_and_a_changed_label_counts_as_it_stands(tmp_path)
         labeller.do(Action("label", 1, 2, rules.clear(labeller.sheet(1), 2, project.settings)))
         places = agreement.steps_behind(project, ("disputed",))
         Adjudicator(project, "a", places).rule(0, Reward.INCORRECT)
-        found = project.agreement()
+        found = agreement.measure(project)
     assert [found[key] for key in ("units", "disputed", "ruled")] == [2, 1, 1]
     assert [(it["a"], it["b"]) for it in found["pairs"]] == [("a", "b")]
 
@@ -195,9 +205,10 @@ def test_leaving_a_person_out_is_reversible(team):
     without = figures()
     assert (without["excluded_annotators"], len(without["pairs"])) == (["c"], 1)
     assert without["alpha_nominal"]["value"] > before["alpha_nominal"]["value"]
-    assert {it["annotator"] for it in records(team, "potato")} == {"a", "b"}
+    a, b, c = (pseudonym(team, name) for name in "abc")
+    assert {it["annotator"] for it in records(team, "potato")} == {a, b}
     card = write(team, "trl", card=True).files[1].read_text("utf-8")
-    assert "`a` and `b`" in card and "and `c`" not in card
+    assert f"`{min(a, b)}` and `{max(a, b)}`" in card and c not in card
     steprail("config", team, "excluded_annotators=")
     assert (figures(), records(team, "potato")) == (before, exported)
 
@@ -220,7 +231,7 @@ def test_agreement_with_the_rest_is_cohens_kappa_for_two_people(team):
     with Project(team, write=True) as project:
         project.configure({"excluded_annotators": "c"})
         people = {it["name"]: it for it in annotators.page(project).data["annotators"]}
-        (pair,) = project.agreement()["pairs"]
+        (pair,) = agreement.measure(project)["pairs"]
     kappa = people["a"]["with_rest"]["cohen_kappa"]["value"]
     assert kappa == pytest.approx(pair["cohen_kappa"]["value"])
     assert (people["c"]["excluded"], people["c"]["with_rest"]["units"]) == (True, 4)

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from formats.writers.workbench import (
     build,
     dossier_of,
     load,
+    pseudonym,
     records,
     trace_of,
     write,
@@ -21,6 +23,7 @@ from formats.writers.workbench import (
 from steprail.cli.main import run
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.domain.labels import How, Label, Note, Review, Reward
+from steprail.domain.settings import Settings
 from steprail.project import Project
 from steprail.project.exporting import FORMATS, ExportOptions, export
 
@@ -35,8 +38,9 @@ def path(tmp_path):
 
 
 def rewards(path, **options):
+    names = {pseudonym(path, name): name for name in ("ann", "bo")}
     found = records(path, "potato", **options)
-    return {it["annotator"]: {s["index"]: s["reward"] for s in it["steps"]} for it in found}
+    return {names[it["annotator"]]: {s["index"]: s["reward"] for s in it["steps"]} for it in found}
 
 
 def contents(folder):
@@ -97,14 +101,18 @@ def test_suggestions_and_skipped_traces_change_no_export(tmp_path, format):
     found = {"meta": {"is_correct": True}, "extras": {"rollouts": {"hits": 1, "samples": 2}}}
     kept = dossier_of(trace_of(**found), ann=[-1, None, None])
     kept.works["ann"].notes[0, 1] = Note(rewrite="A")
-    plain = write(build(tmp_path, kept), format).files[0]
+    path = build(tmp_path, kept)
+    plain = write(path, format).files[0]
     skipped = dossier_of(trace_of("x", "u", **found), ann=[1])
     skipped.works["ann"].review = Review(flag="skipped")
     skipped.works["ann"].notes[0, 1] = Note(rewrite="X")
     kept.suggestions = {step.span: [RIGHT] for step in kept.trace.steps}
+    shutil.copy(path, tmp_path / "q.steprail")  # A copy gives the same pseudonyms.
     report = write(build(tmp_path, kept, skipped, name="q"), format)
     assert report.files[0].read_bytes() == plain.read_bytes() != b""
-    assert "Skipped traces left out: 1." in report.notices
+    left_out = {it: ids for it, ids in report.ids.items() if it.startswith("Traces left out")}
+    notice = "Traces left out because they are held back by a flag, a skip or work sent back: 1."
+    assert left_out == {notice: ["u"]} and notice in report.notices
 
 
 @pytest.mark.parametrize(
@@ -147,7 +155,12 @@ def test_the_split_is_seeded_and_never_divides_a_problem(tmp_path):
 @pytest.mark.parametrize("format", FORMATS)
 def test_an_empty_project_gives_a_file_and_says_that_it_is_empty(tmp_path, format):
     report = write(build(tmp_path), format)
-    assert report.notices == [f"{report.files[0].name} holds no {FORMATS[format].unit}s."]
+    expected = [f"{report.files[0].name} holds no {FORMATS[format].unit}s."]
+    if format == "steprail":
+        expected += [
+            "This format is a whole copy, with real names, times, gold and held-back traces."
+        ]
+    assert report.notices == expected
     assert report.files[0].is_file()
 
 
@@ -194,9 +207,22 @@ def test_the_card_says_how_the_labels_came_to_be(tmp_path):
     name = "![x](y) | <b>`\n# z"
     given = [Label(Reward.CORRECT, How.CONFIRMED, RIGHT), 0, -1]
     dossier = dossier_of(trace_of(), **{name: given, "bo": [1, 0, -1]})
-    guidelines = "```\n<img src=x>"
-    path = build(tmp_path, dossier, carried_error="incorrect", guidelines=guidelines)
-    card = write(path, "trl", card=True).files[1].read_text(encoding="utf-8")
+    settings = {"carried_error": "incorrect", "guidelines": "```\n<img src=x>"}
+    version = Settings().updated(settings).guidelines_version
+    for work in dossier.works.values():
+        work.labels = {span: replace(it, guidelines=version) for span, it in work.labels.items()}
+    path = build(tmp_path, dossier, **settings)
+    resolved = write(path, "trl", card=True).files[1].read_text(encoding="utf-8")
+    for expected in (
+        "Traces: 1. People's labels: 3.",
+        "| `p-trl.jsonl` | 1 record |",
+        "| typed | 3 |",
+        "| Krippendorff's alpha, nominal | 1.000 |",
+        "- Neutral labels counted as correct: 1.",
+    ):
+        assert expected in resolved
+    report = write(path, "trl", card=True, per_annotator=True, internal=True)
+    card = report.files[1].read_text(encoding="utf-8")
     for expected in (
         "Traces: 1. People's labels: 6.",
         "| `p-trl.jsonl` | 2 records |",
@@ -212,7 +238,7 @@ def test_the_card_says_how_the_labels_came_to_be(tmp_path):
         assert expected in card
     html = MarkdownIt().enable("table").render(card)
     assert "<td><code>![x](y) | &lt;b&gt;` # z</code></td>" in html
-    assert "<img" not in html
+    assert "<img" not in html and "&lt;img src=x&gt;" in html
 
 
 def test_the_command_works_beside_a_writer(path, capsys):

@@ -47,14 +47,14 @@ def test_a_resolved_label_has_more_votes_than_any_other_in_any_order(cast, rando
     leaders = [reward for reward, count in counts.items() if count == max(counts.values())]
     random.shuffle(labels)
     found = resolve(dict(labels))
-    assert (found and [found.reward]) == (leaders if len(leaders) == 1 else None)
+    assert found is (leaders[0] if len(leaders) == 1 else None)
 
 
 def test_the_majority_decides_and_a_tie_is_counted_until_it_is_ruled_on(tmp_path):
     with Project(make_project(tmp_path, TEAM), write=True) as project:
         records, notices = exported(project, tmp_path, resolved=True)
         assert rewards(records) == [[(1, "typed"), (0, "typed")], [(1, "typed")]]
-        assert "Steps left out because their labels are tied: 1." in notices
+        assert "Steps left out until someone rules on them: 1." in notices
         places = open_disputes(project)
         assert places == [(2, (3, 4)), (1, (0, 1))]
         lead = Adjudicator(project, "x", places)
@@ -70,7 +70,11 @@ def test_the_majority_decides_and_a_tie_is_counted_until_it_is_ruled_on(tmp_path
         # The lead's own labels stand, and the rulings are not one more annotator.
         assert project.dossier(2).works["x"].labels[3, 4].reward is Reward.CORRECT
         assert project.annotators() == ["x", "y", "z"]
-        assert len(exported(project, tmp_path, "trl")[0]) == 5
+        assert len(exported(project, tmp_path, "trl", per_annotator=True)[0]) == 5
+        assert [(it["id"], it["labels"]) for it in exported(project, tmp_path, "trl")[0]] == [
+            ("majority", [True, True]),
+            ("tie", [True, False]),
+        ]
         assert lead.undo() == 1
         assert open_disputes(project) == [places[1]]
 
@@ -95,14 +99,15 @@ def test_a_suggestion_does_not_fill_a_tie(tmp_path):
 def test_a_person_is_left_out_reversibly(tmp_path):
     path = make_project(tmp_path, TEAM, excluded_annotators="y")
     with Project(path, write=True) as project:
+        x, y, z = map(project.people().pseudonym, "xyz")
         records, notices = exported(project, tmp_path)
-        assert {record["annotator"] for record in records} == {"x", "z"}
+        assert {record["annotator"] for record in records} == {x, z}
         assert "Labels by people who are left out of exports: 4." in notices
         assert rewards(exported(project, tmp_path, resolved=True)[0])[0] == [(0, "typed")]
         with pytest.raises(SteprailError, match="left out"):
             exported(project, tmp_path, annotator="y")
         project.configure({"excluded_annotators": ""})
-        assert {it["annotator"] for it in exported(project, tmp_path)[0]} == {"x", "y", "z"}
+        assert {it["annotator"] for it in exported(project, tmp_path)[0]} == {x, y, z}
 
 
 def attempt(name, answer, *labels, problem="6 * 7?"):
@@ -129,7 +134,7 @@ def test_roc_keeps_clean_successes_and_a_seeded_share_of_failures(tmp_path):
             assert sum(not it["reward"] for it in kept) == 3
             seen.update(it["id"] for it in kept if not it["reward"])
         assert len(seen) == 6 and min(seen.values()) >= 10
-        assert "Traces whose outcome is unsure, left out: 1." in notices
+        assert "Traces left out because their outcome is unsure: 1." in notices
     out = tmp_path / "cli.jsonl"
     steprail(
         "export", path, "--format", "roc", "--out", out, "--keep-share", "0.25", "--seed", "39"

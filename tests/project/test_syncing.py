@@ -7,17 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from formats.writers.workbench import WRONG, build, dossier_of, load, trace_of, write
+from formats.writers.workbench import WRONG, build, dossier_of, load, pseudonym, trace_of, write
 from steprail import __version__
 from steprail.cli.main import run
 from steprail.domain import rules
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
-from steprail.project import Project, syncing
+from steprail.domain.trace import digest
+from steprail.project import Project, agreement, syncing
 from steprail.project.labelling import Action, Labeller
-from steprail.project.syncing import Syncer, sync
+from steprail.project.syncing import Syncer, SyncOptions, sync
 
-NAMES = ["prm_training_data.jsonl", "agreement.json", "agreement.csv"]
+NAMES = ["prm_training_data.jsonl", "resolved_trl.jsonl", "agreement.json", "agreement.csv"]
 NAMES += ["annotators.json", "annotators.csv", "manifest.json"]
 
 
@@ -32,18 +33,37 @@ def path(tmp_path):
 def test_the_folder_holds_verified_labels_agreement_and_their_hashes(path, tmp_path):
     folder = tmp_path / "new" / "out"
     with Project(path) as project:
-        manifest = sync(project, folder)
-        assert load(folder / "agreement.json") == project.agreement()
+        manifest = sync(project, folder).manifest
+        sync(project, tmp_path / "own", options=SyncOptions(internal=True))
+        measured = agreement.measure(project)
+    ann, bo = pseudonym(path, "ann"), pseudonym(path, "bo")
+    assert load(tmp_path / "own" / "agreement.json") == measured
+    [pair] = measured["pairs"]
+    pair["a"], pair["b"] = sorted((ann, bo))
+    assert load(folder / "agreement.json") == measured
     held = {file.name: file.read_bytes() for file in folder.iterdir()}
     assert set(held) == set(NAMES)
     assert held[NAMES[0]] == write(path, "potato").files[0].read_bytes()
+    assert held[NAMES[1]] == write(path, "trl").files[0].read_bytes() != b""
     assert b"Unsound" not in held[NAMES[0]]
     assert load(folder / "manifest.json") == manifest
+    unlabelled = "Traces left out because they have no label to deliver: 1."
     assert manifest == {
-        "project_id": project.id,
-        **{"steprail": __version__, "project": "p", "mode": "per_step", "notices": []},
+        "project_id": digest("delivery", project.id),
+        **{"steprail": __version__, "project": "p", "mode": "per_step", "notices": [unlabelled]},
         **{"traces": 2, "labeled_traces": 1, "records": 2, "labels": 5},
-        **{"labels_by_annotator": {"ann": 2, "bo": 3}, "labels_by_how": {"typed": 5}},
+        **{"labels_by_annotator": {ann: 2, bo: 3}, "labels_by_how": {"typed": 5}},
+        "resolved": {
+            "rows": 1,
+            "notices": [
+                "Steps left out until someone rules on them: 1.",
+                "Neutral labels counted as correct: 1.",
+                "Labels left out after an unlabelled step: 1.",
+                "Traces cut short: 1.",
+                "Steps cut from their ends: 2.",
+                unlabelled,
+            ],
+        },
         "files": {
             name: {"bytes": len(held[name]), "sha256": hashlib.sha256(held[name]).hexdigest()}
             for name in NAMES[:-1]
@@ -119,7 +139,7 @@ def test_the_tables_hold_the_same_statistics_and_no_formula(tmp_path):
         *(dossier_of(trace_of(id=str(a)), **{name: a, "bo": b}) for a, b in given),
     )
     with Project(path) as project:
-        sync(project, tmp_path / "out")
+        sync(project, tmp_path / "out", options=SyncOptions(internal=True))
     report = load(tmp_path / "out" / "agreement.json")
     figures, people = (
         list(csv.DictReader((tmp_path / "out" / file).read_text("utf-8-sig").splitlines()))

@@ -38,9 +38,10 @@ def path(tmp_path):
     return build(tmp_path, *dossiers, name="<s>work", reward_labels=["<i>yes", "<i>eh", "<i>no"])
 
 
-def test_in_a_browser_it_asks_for_nothing_and_shows_markup_as_text(path, tmp_path):
+@pytest.mark.parametrize("flags", [[], ["--internal"]])  # Only the second shows people's names.
+def test_in_a_browser_it_asks_for_nothing_and_shows_markup_as_text(path, tmp_path, flags):
     out, control = tmp_path / "report.html", tmp_path / "control.html"
-    steprail("report", path, "--by", "<b>", "--out", out)
+    steprail("report", path, "--by", "<b>", "--out", out, *flags)
     control.write_text(MARKUP)
     with chromium(tmp_path / "profile") as tab:
         assert tab.open(out) == ([out.as_uri()], [])
