@@ -56,14 +56,14 @@ def test_the_seed_alone_picks_the_overlap():
 
 @pytest.mark.parametrize(
     "names",
-    [[], ["../up"], ["a\\b"], ["NUL"], [".a"], ["a\n"], ["x" * 61], ["a", "A"], ["gold"], ["ANN"]],
+    [[], ["../up"], ["a\\b"], ["NUL"], [".a"], ["a\n"], ["x" * 61], ["a", "A"], ["gold"], ["GOLD"]],
 )
 def test_a_name_must_do_as_a_file_name_everywhere(names):
     with pytest.raises(SteprailError):
-        check_names(names, known=["ann"])
+        check_names(names)
 
 
 def test_names_come_in_any_script():
     names = listed(" José Ng,王芳，Иван ,")
-    check_names(names, known=[])
+    check_names(names)
     assert names == ["José Ng", "王芳", "Иван"]

@@ -22,9 +22,9 @@ from teams import copy, deal, merge, rows
 TEXT = "One. Two.\n\nThree. Four."
 _EVENTS = """SELECT counter, uid, key, annotator, topic, start, "end", reward, how, detail
     FROM events JOIN traces ON trace = traces.number"""
-# In a pack, a withdrawn trace only passes for finished.
-_PROGRESS = """SELECT key, annotator, labelled, total, finished AND flag != 'withdrawn' AS done,
-    replace(flag, 'withdrawn', '')
+# In a pack, a reassigned trace only passes for finished.
+_PROGRESS = """SELECT key, annotator, labelled, total, finished AND flag != 'reassigned' AS done,
+    replace(flag, 'reassigned', '')
     FROM progress JOIN traces ON trace = traces.number WHERE labelled OR done"""
 
 FILES = st.integers(0, 2)

@@ -11,7 +11,7 @@ from making import make_project, steprail, stored_sheet, suggest
 from steprail.domain import rules
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.domain.labels import Reward, Suggestion
-from steprail.project import Project, conflicts, merging, packing, returns
+from steprail.project import Project, agreement, conflicts, merging, packing, returns
 from steprail.project.labelling import Action, Labeller
 from steprail.project.resegment import resegment
 from steprail.project.snapshots import snapshots_of
@@ -94,7 +94,7 @@ def test_two_cuts_both_survive_and_only_identical_steps_are_compared(job):
     merge(lead, ann, bob)
     assert (rewards(lead, "ann")["t1"], rewards(lead, "bob")["t1"]) == ([1, 0, -1], [1, -1])
     with Project(lead) as project:
-        assert project.agreement()["units"] == 2 + 1
+        assert agreement.measure(project)["units"] == 2 + 1
 
 
 def test_labels_keep_their_steps_when_the_lead_has_cut_the_trace_again(tmp_path):
@@ -110,7 +110,7 @@ def test_labels_keep_their_steps_when_the_lead_has_cut_the_trace_again(tmp_path)
     report = merge(lead, pack)
     assert "re-segmenting" in report.notices[0] and report.people[0].finished == 1
     assert (rewards(lead, "ann"), rewards(lead, "lead")) == ({"t": [1, -1]}, {"t": [1, 1, -1, 1]})
-    top_up = deal(lead, ["ann"], top_up=True)[1]["ann"]
+    top_up = deal(lead, ["ann"], top_up=True, afresh=True)[1]["ann"]  # It came back finished.
     merge(pack, top_up)
     assert stored_sheet(pack, 1).steps == stored_sheet(top_up, 1).steps
     assert rewards(pack, "ann") == rewards(top_up, "ann") == {"t": [1, -1]}

@@ -115,6 +115,13 @@ def test_dealing_again_repeats_the_deal_unless_the_recipe_changes(tmp_path):
     assert [len(it) for it in hands("one", 0.5)] == [15, 15]
 
 
+def test_another_spelling_of_a_name_gets_no_second_pack(tmp_path):
+    lead = make_project(tmp_path, records(2))
+    first = deal(lead, ["ann"])[1]["ann"]
+    plan, files = deal(lead, ["ANN"])
+    assert ([it.annotator for it in plan.loads], files["ANN"]) == (["ann"], first)
+
+
 def test_a_pack_with_unmerged_labels_is_never_overwritten(tmp_path):
     lead = make_project(tmp_path, records(4))
     _, files = deal(lead, ["ann", "bob"])
@@ -183,10 +190,10 @@ def test_unfinished_traces_are_dealt_again_and_late_work_still_counts(tmp_path):
     label(files["ann"], "ann", 2, 1)
     merge(lead, files["ann"])
     plan, top_ups = deal(lead, ["ann", "bob"], top_up=True, again=["ann"])
-    assert [(it.traces, it.withdrawn, it.held) for it in plan.loads] == [(0, 2, 1), (2, 0, 5)]
+    assert [(it.traces, it.reassigned, it.held) for it in plan.loads] == [(0, 2, 1), (2, 0, 5)]
     assert done not in ids(top_ups["bob"]) and rewards(top_ups["bob"], "ann") == {}
     label(files["ann"], "ann", 2, None, -1)
-    assert "2 traces withdrawn" in merge(files["ann"], top_ups["ann"]).summary
+    assert "2 traces dealt to someone else" in merge(files["ann"], top_ups["ann"]).summary
     with Project(files["ann"]) as pack:
         assert queue.totals(pack, "ann")[0] == 0
     merge(lead, files["ann"])
