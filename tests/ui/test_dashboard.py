@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
-from formats.writers.workbench import build, dossier_of, trace_of
+from formats.writers.workbench import build, dossier_of, pseudonym, trace_of
 from making import make_project, steprail, stored_labels
 from steprail.domain.people import rulings_of
 from steprail.project import Project
@@ -127,6 +127,9 @@ def test_a_report_is_saved_from_the_window(sit, path, tmp_path, monkeypatch):
     lead = sit(path, "lead")
     lead.command("save a report")
     assert "Saved the report" in lead.work.status.message.text()
+    html = out.read_text("utf-8")
+    assert pseudonym(path, "<b>a") in html and "&lt;b&gt;a" not in html and "<b>a" not in html
+    lead.command("save an internal report")
     assert "&lt;b&gt;a" in out.read_text("utf-8")
 
 

@@ -93,7 +93,7 @@ def test_disputes_are_ruled_on_by_keys(sit, tmp_path):
         assert "<b>off by one</b>" in dialog.opinions.toPlainText()
         assert dialog.step.toPlainText() == "One."
         expert.press("Enter")
-        assert dialog.at == 0 and "tied" in dialog.error.text()
+        assert dialog.at == 0 and dialog.error.text() == "This step has no majority to uphold."
         expert.press("C")
         expert.type("see rule 3")
         expert.press("Enter 1 Ctrl+Z")

@@ -53,7 +53,7 @@ def test_the_whole_round(sit, pick, tmp_path):
 
     def share_out(dialog):
         lead.type("ann, bob, cy")
-        lead.press("Tab Tab")
+        lead.press("Tab Tab Tab")  # Past the batch and the number of new traces.
         lead.type("100")
         lead.qtbot.waitUntil(lambda: "['cy', '2', '4', '2']" in words_of(dialog))
         lead.press("Enter")
@@ -91,7 +91,7 @@ def test_the_whole_round(sit, pick, tmp_path):
     lead.window.close()
 
     out = tmp_path / "train.jsonl"
-    steprail("export", path, "--format", "trl", "--resolved", "--out", out)
+    steprail("export", path, "--format", "trl", "--out", out)
     assert [it["labels"] for it in read_lines(out)] == [[True, True], [False, False]]
     assert json.loads(steprail("status", path, "--json").stdout)["annotators"] == [
         "ann",
@@ -160,7 +160,7 @@ def noted(name, *_):
     return name == "pack in use"
 
 
-def test_moving_on_passes_over_withdrawn_traces(sit, tmp_path, qtbot):
+def test_moving_on_passes_over_reassigned_traces(sit, tmp_path, qtbot):
     path = make_project(tmp_path, records(3))
     pack = deal(path, ["ann"], limit=2)[1]["ann"]
     deal(path, ["bob"], again=["ann"], limit=0)
@@ -168,7 +168,7 @@ def test_moving_on_passes_over_withdrawn_traces(sit, tmp_path, qtbot):
     expert = sit(pack, None)
     assert (ids(pack)[2], expert.place) == ("t2", (3, 0))
     expert.press("[")
-    qtbot.waitUntil(lambda: "withdrawn" in expert.work.banner.text())
+    qtbot.waitUntil(lambda: "reassigned" in expert.work.banner.text())
     expert.press("] 1 1")
     assert expert.place[0] == 3 and "Nothing is left" in expert.work.status.message.text()
 

@@ -222,7 +222,9 @@ def test_settings_resegmenting_and_export(sit, tmp_path, qtbot):
     assert [len(expert.sheet(n).steps) for n in (1, 2)] == [2, 3]
     with Project(expert.path) as project:
         assert not project.settings.allow_neutral
-    assert read_lines(out) == [{"prompt": "p", "completions": ["One. Two."], "labels": [True]}]
+    assert read_lines(out) == [
+        {"id": "a", "prompt": "p", "completions": ["One. Two."], "labels": [True]}
+    ]
 
 
 def test_a_key_can_be_rebound_for_good(sit, tmp_path):
