@@ -16,8 +16,7 @@ from steprail.domain.labels import How, Label, Note, Reward, Suggestion
 from steprail.domain.trace import Kind, Trace, join_steps
 from steprail.domain.work import Dossier, Event, Work
 from steprail.project import Project
-from steprail.project.project import update_progress
-from steprail.store import events, properties, traces
+from steprail.store import events, progress, properties, traces
 
 LABELS, PEOPLE, STEPS = 1_000_000, 20, 10
 TARGET_SECONDS, TARGET_MEGABYTES = 5, 500
@@ -61,7 +60,7 @@ def build(path: Path, labels: int, raters: tuple[int, ...]) -> None:
             people = chance.sample(names, raters[number % len(raters)])
             works = {name: _work(chance, trace, truth, shown) for name in people}
             traces.add(connection, {number: trace})
-            update_progress(connection, {number: Dossier(trace, works)}, project.settings)
+            progress.update(connection, {number: Dossier(trace, works)}, project.settings)
             for name, work in works.items():
                 waiting[name].append((number, work.events()))
             # As after merging packs, one person's events lie together.

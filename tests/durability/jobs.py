@@ -166,6 +166,8 @@ class Migration(Job):
     def prepare(self):
         new_project()
         label(WORK, "ann", 0)
+        with closing(sqlite3.connect(WORK)) as raw, raw:
+            raw.execute("UPDATE traces SET batch = NULL")  # Format 0001 had no batches.
         self.rows = content()
         source = WORK.rename("source.steprail")
         WORK.touch()
