@@ -102,7 +102,7 @@ END
     steprail rollouts work.steprail --model "$model" --samples 2 --max-tokens 12
     steprail pack work.steprail --annotators ann,bob --overlap 1 --out packs
     if [[ -n ${JOB_DISPLAY:-} ]]; then
-        steprail sync packs/ann.steprail --to from-ann
+        steprail sync packs/ann.steprail --to from-ann --internal
         press packs/ann.steprail five_synced_labels 1 3 2 1 1
         mkdir -p home/models
         ln -s "$model" home/models/judge.gguf
@@ -110,8 +110,12 @@ END
         rm home/models/judge.gguf
     fi
     steprail merge work.steprail packs/ann.steprail packs/bob.steprail
+    steprail sync work.steprail --to internal --internal
+    expect "\"annotator\": ?\"${JOB_DISPLAY:+ann}" internal/prm_training_data.jsonl
     steprail sync work.steprail --to delivery
-    expect "\"annotator\": ?\"${JOB_DISPLAY:+ann}" delivery/prm_training_data.jsonl
+    expect '"annotator": ?"expert-[0-9]+"' delivery/prm_training_data.jsonl
+    expect '"id": ?"half"' delivery/resolved_trl.jsonl
+    ! grep -Erw 'ann|bob|cy' delivery || fail "the delivery holds a real name."
     steprail export work.steprail --format steprail --out all.jsonl
     expect '"holds": ?false' all.jsonl
     expect '"samples": ?2' all.jsonl
