@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from making import TRACES, make_project, read_lines, suggest, write_lines
 from steprail.domain.labels import Note, Review
-from steprail.domain.settings import SPECS
+from steprail.domain.settings import SPECS, Settings
 from steprail.project import Project
 from steprail.ui.actions import ACTIONS
 from steprail.ui.dialogs.exporting import ExportDialog
@@ -96,6 +96,17 @@ def test_a_cancelled_import_leaves_the_project_as_it_was(sit, tmp_path, qtbot):
     assert expert.window.desk.project.trace_count() == len(TRACES)
     expert.press("3")
     assert expert.labels(1)[0] == (-1, "typed")
+
+
+def test_the_import_preview_follows_the_named_encoding(tmp_path, qtbot):
+    path = tmp_path / "in.csv"
+    path.write_bytes("problem,solution\np,求 x\n".encode("gb18030"))
+    dialog = ImportDialog(None, [path], Settings())
+    qtbot.addWidget(dialog)
+    qtbot.keyClicks(dialog.encoding, "gb18030")
+    qtbot.waitUntil(lambda: "求 x" in dialog.preview.toPlainText())
+    assert dialog.options().read.encoding == "gb18030"
+    dialog.reject()
 
 
 def test_p_judges_only_the_trace_on_screen(sit, tmp_path, starter_model, steprail_home, qtbot):

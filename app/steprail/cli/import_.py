@@ -17,6 +17,9 @@ def command(
         list[Path] | None, Argument(metavar="FILE...", help="Files or folders.")
     ] = None,
     format: Annotated[str | None, Option(help="A layout or container; else detected.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Such as windows-1250; else detected.")
+    ] = None,
     id_key: Annotated[str | None, Option(help="The field with the id. Dots nest.")] = None,
     problem_key: Annotated[str | None, Option(help="The field with the problem.")] = None,
     source_key: Annotated[str | None, Option(help="The field with raw text to cut.")] = None,
@@ -36,7 +39,7 @@ def command(
     from steprail.project.importing import ImportOptions, ReadOptions, import_files
 
     name = annotator or (GOLD if gold else ReadOptions.annotator)
-    read = ReadOptions(format, id_key, problem_key, source_key, steps_key, name)
+    read = ReadOptions(format, id_key, problem_key, source_key, steps_key, name, encoding)
     options = ImportOptions(
         read, strategy, gold, skip_bad, config, named_model(model, endpoint), batch
     )

@@ -29,17 +29,17 @@ _FOREIGN = {
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 _ABOUT_THE_FOLDER = (
-    *("readme", "license", "licence", "sources", "changelog"),
-    *("manifest", "agreement", "dataset_info", "dataset_infos"),
-)
+    "readme", "license", "licence", "sources", "changelog", "manifest", "agreement", "dataset_info",
+    "dataset_infos",
+)  # fmt: skip
 
 
 @contextmanager
-def opened(path: Path, wanted: frozenset[str]) -> Iterator[Source]:
+def opened(path: Path, wanted: frozenset[str], encoding: str | None = None) -> Iterator[Source]:
     """Whatever goes wrong in reading it is put in the user's words."""
     try:
         with ExitStack() as stack:
-            yield Source(path, stack, wanted)
+            yield Source(path, stack, wanted, encoding)
     except (EOFError, zlib.error) as error:
         raise InputError(path, None, f"the gzip data is damaged or cut short ({error}).") from error
     except UnicodeError as error:

@@ -11,20 +11,23 @@ from typing import IO, cast
 
 from steprail.domain.errors import InputError
 from steprail.formats import limits
-from steprail.formats.containers import encoding
+from steprail.formats.containers.encoding import ERRORS, detect
 
 _CHUNK = 1 << 20
 _HEAD = 1 << 16
 
 
 class Source:
-    def __init__(self, path: Path, stack: ExitStack, wanted: frozenset[str]) -> None:
+    def __init__(
+        self, path: Path, stack: ExitStack, wanted: frozenset[str], encoding: str | None = None
+    ) -> None:
         self.path = path
         self.wanted = wanted
         """Names of fields that help to tell a table's header row from a title."""
         self.notices: list[str] = []
         self.name = Path(path.name)
         """The name without .gz."""
+        self._named_encoding = encoding
         self._stack = stack
         self._raw: IO[bytes] = stack.enter_context(path.open("rb"))
         if not self._raw.seekable():  # A pipe.
@@ -58,7 +61,7 @@ class Source:
 
     @cached_property
     def head_text(self) -> str:
-        return self.head(_HEAD).decode(self._encoding, errors="ignore")
+        return self.head(_HEAD).decode(self._encoding, errors="ignore").removeprefix("\ufeff")
 
     def binary(self) -> IO[bytes]:
         """A stream that seeks cheaply."""
@@ -68,7 +71,9 @@ class Source:
     def text(self, newline: str | None = None) -> IO[str]:
         name = self._encoding
         self._bytes.seek(0)
-        stream = io.TextIOWrapper(self._bytes, name, errors=encoding.ERRORS, newline=newline)
+        stream = io.TextIOWrapper(self._bytes, name, errors=ERRORS, newline=newline)
+        if stream.read(1) != "\ufeff":  # A byte-order mark is not part of the text.
+            stream.seek(0)
         return self._stack.enter_context(stream)
 
     def _spooled(self, stream: IO[bytes]) -> IO[bytes]:
@@ -79,11 +84,11 @@ class Source:
 
     @cached_property
     def _encoding(self) -> str:
+        if self._named_encoding:
+            return self._named_encoding
         self._bytes.seek(0)
-        name = encoding.detect(self._bytes)
-        if not name:
-            cause = "it is not text in any known encoding. Save it as UTF-8."
-            raise InputError(self.path, None, cause)
-        if not name.startswith("utf"):
-            self.notices.append(f"It is not UTF-8, and was read as {name}.")
+        name = detect(self._bytes)
+        if not name.startswith(("utf", "ascii")):
+            advice = "If its letters look wrong, name the right encoding (--encoding)."
+            self.notices.append(f"It is not UTF-8, and was read as {name}. {advice}")
         return name

@@ -33,7 +33,14 @@ from steprail.formats.records import (
 
 # The first that claims a record reads the file; the last takes whatever is left.
 LAYOUTS: tuple[type[Layout], ...] = (
-    *(Potato, Prm800k, MathShepherd, SweAgent, Conversation, Native, StepRows, Solutions),
+    Potato,
+    Prm800k,
+    MathShepherd,
+    SweAgent,
+    Conversation,
+    Native,
+    StepRows,
+    Solutions,
 )
 LAYOUT_NAMES = {name: layout for layout in LAYOUTS for name in layout.formats}
 FORMATS = (*LAYOUT_NAMES, *BY_SUFFIX)
@@ -149,7 +156,12 @@ def open_traces(path: Path, options: ReadOptions) -> Iterator[TraceFile]:
     if options.format not in (None, "auto", *FORMATS):
         cause = f"'{options.format}' is not a format. The formats: {', '.join(FORMATS)}."
         raise InputError(path, None, cause)
+    try:
+        "".encode(options.encoding or "utf-8")
+    except (LookupError, ValueError):
+        cause = f"'{options.encoding}' is not an encoding. Try utf-8, windows-1250 or gb18030."
+        raise InputError(path, None, cause) from None
     named = [*(getattr(options, name) for name in KEY_OPTIONS), *options.task_keys.values()]
     wanted = names.KNOWN | {normal(key) for key in named if key}
-    with opened(path, wanted) as source:
+    with opened(path, wanted, options.encoding) as source:
         yield TraceFile(source, options)

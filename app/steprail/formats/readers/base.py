@@ -37,6 +37,8 @@ class ReadOptions:
     steps_key: str | None = None
     annotator: str = IMPORTED_NAME
     """Whose the labels are, where the file does not say."""
+    encoding: str | None = None
+    """That of text files; else it is detected."""
     allow_neutral: bool = True
     task_keys: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Keys from a task's configuration, by option. They hold where a file has their fields."""

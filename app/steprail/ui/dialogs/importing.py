@@ -27,6 +27,8 @@ class ImportDialog(Dialog):
         self.strategy.addItems(STRATEGIES)
         self.strategy.setCurrentText(settings.strategy)
         self.keys = {role: QComboBox() for role in _ROLES}
+        self.encoding = QLineEdit(placeholderText="Detect")
+        self.encoding.textChanged.connect(self._refresh)
         self.annotator = QLineEdit(placeholderText=ReadOptions.annotator)
         self.batch = QLineEdit(placeholderText="Each file's name" if paths[1:] else paths[0].name)
         self.gold = QCheckBox("These are gold: their labels are the answers")
@@ -35,6 +37,7 @@ class ImportDialog(Dialog):
         form = QFormLayout()
         form.setVerticalSpacing(10)
         form.addRow("Format", self.format)
+        form.addRow("Encoding", self.encoding)
         for role, title in _ROLES.items():
             self.keys[role].addItem("Detect", None)
             form.addRow(title, self.keys[role])
@@ -70,7 +73,8 @@ class ImportDialog(Dialog):
         annotator = self.annotator.text().strip() or (
             GOLD if self.gold.isChecked() else ReadOptions.annotator
         )
-        read = ReadOptions(self.format.currentData(), *keys, annotator=annotator)  # type: ignore[misc]
+        format, encoding = self.format.currentData(), self.encoding.text().strip() or None
+        read = ReadOptions(format, *keys, annotator=annotator, encoding=encoding)  # type: ignore[misc]
         return ImportOptions(
             read,
             self.strategy.currentText(),
