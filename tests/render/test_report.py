@@ -78,6 +78,12 @@ def test_an_empty_project_has_a_report(tmp_path):
     assert "Nothing to report yet on: Agreement, Annotators" in as_html(found.name, found.pages)
 
 
+def test_a_control_code_or_a_template_tag_stays_out_of_the_markup():
+    html = as_html("a\x1b\ud800", [Page("", [Table(("{{ 6 * 7 }}",), [("<b>\0",)])])])
+    assert "<h1>a\ufffd\ufffd</h1>" in html
+    assert "<th>{{ 6 * 7 }}</th>" in html and "<td>&lt;b&gt;\ufffd</td>" in html
+
+
 def test_no_gold_trace_is_an_example(tmp_path):
     given = {"a": [-1, 1], "b": [-1, -1]}
     gold = dossier_of(trace_of(["secret", "secret"], "g", gold=True), gold=[-1, 1], **given)

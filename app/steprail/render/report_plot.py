@@ -18,11 +18,11 @@ SERIES_COLOURS = ("accent", "incorrect", "correct", "text", "muted")
 COLOURS = (*SERIES_COLOURS, "line")
 _LEFT, _RIGHT, _TOP, _BOTTOM = 64, 624, 12, 252
 _LEGEND_TOP, _LEGEND_LINE = 316, 20
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def escaped(text: str) -> str:
-    return escape(_NOT_XML.sub("\ufffd", text))
+    return escape(NOT_XML.sub("\ufffd", text))
 
 
 def height(plot: Plot) -> int:
@@ -147,7 +147,9 @@ class _Canvas:
     def _line(
         self, points: list[tuple[float, float]], colour: str, width: int, dashed: bool = False
     ) -> str:
-        pen = f'stroke-width="{width}"' + ' stroke-dasharray="6 4"' * dashed
+        pen = f'stroke-width="{width}"'
+        if dashed:
+            pen += ' stroke-dasharray="6 4"'
         paint = self._paint("stroke", colour)
         return f'<polyline points="{_listed(points)}" fill="none" {pen} {paint}/>'
 

@@ -18,21 +18,17 @@ _PATH = re.compile(r'<path (transform="[^"]*") d="([^"]*)"/>')
 
 
 class Prose:
-    """Each glyph's outline is written once, by `glyphs`."""
+    """Formulas refer to `outlines` by number, so that the page holds each glyph once."""
 
     def __init__(self) -> None:
         self._typesetter = Typesetter()
-        self._outlines: dict[str, int] = {}
+        self.outlines: dict[str, int] = {}
 
     def html(self, text: str, kind: Kind = Kind.REASONING) -> str:
         html, formulas = render_step(text, kind, dark=False)
         return PLACE.sub(
             lambda it: self._formula(formulas[int(it[1])]), _TAG_STYLE.sub(r"\1", html)
         )
-
-    def glyphs(self) -> str:
-        paths = "".join(f'<path id="g{n}" d="{outline}"/>' for outline, n in self._outlines.items())
-        return paths and f'<svg class="glyphs" aria-hidden="true"><defs>{paths}</defs></svg>'
 
     def _formula(self, formula: Formula) -> str:
         picture, source = self._typesetter.typeset(formula.tex, formula.display), formula.source
@@ -41,7 +37,7 @@ class Prose:
         depth = max(0, math.ceil(picture.depth * _TO_AN_EM))
         width, height = picture.width, round(picture.height - picture.depth + depth / _TO_AN_EM, 4)
         uses = "".join(
-            f'<use href="#g{self._outlines.setdefault(outline, len(self._outlines))}" {place}/>'
+            f'<use href="#g{self.outlines.setdefault(outline, len(self.outlines))}" {place}/>'
             for place, outline in _PATH.findall(picture.svg.decode())
         )
         return (
