@@ -56,12 +56,14 @@ class DeliberateJudge:
         risk = verdict.p_incorrect
         if not reasoning:
             note = f"{note} The model gave its verdict without reasoning.".strip()
+        if len(reasoning) > _LONGEST_REASONING:
+            reasoning = "…" + reasoning[-_LONGEST_REASONING:]
         return Suggestion(
             NAME,
             Reward.INCORRECT if verdict.incorrect else Reward.CORRECT,
             confidence=None if risk is None else round(risk if verdict.incorrect else 1 - risk, 6),
             p_incorrect=None if risk is None else round(risk, 6),
-            reasoning="…" * (len(reasoning) > _LONGEST_REASONING) + reasoning[-_LONGEST_REASONING:],
+            reasoning=reasoning,
             model=self._model.name,
             model_hash=self.source[1],
             prompt_version=self._version,

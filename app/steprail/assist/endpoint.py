@@ -56,7 +56,7 @@ class Endpoint:
             return
         served = {} if self.server else self._served()
         if not self.model and len(served) != 1:
-            listed = f" It has: {', '.join(list(served)[:12])}." * bool(served)
+            listed = f" It has: {', '.join(list(served)[:12])}." if served else ""
             raise SteprailError(f"Name the model to use at {self.address.url}.{listed}")
         self.model = self.model or next(iter(served))
         owner = served.get(self.model) or next(iter(served.values()), "")

@@ -118,7 +118,11 @@ class Judge(BaseJudge):
         self.worker = Worker(
             "model's process",
             "steprail.assist.talker:Talker",
-            *(str(model), threads, context, self._prompt, self._rule),
+            str(model),
+            threads,
+            context,
+            self._prompt,
+            self._rule,
             background=background,
         )
 

@@ -100,7 +100,7 @@ class QuickJudge:
 
     def verdict_and_state(self, index: int) -> tuple[float, str, bytes] | None:
         verdict = self.verdict(index)
-        return verdict and (*verdict, pack_state(self.pooled[index][:, 0]))
+        return (*verdict, pack_state(self.pooled[index][:, 0])) if verdict else None
 
     def pool(self, step: States, verdict: States) -> States:
         """What is kept of the states at a step's tokens and at its verdict."""

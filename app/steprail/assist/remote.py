@@ -58,12 +58,17 @@ class RemoteJudge(BaseJudge):
             return self.reply(Ask([question, *why], _REASON_TOKENS))
 
         found = with_history(trace, steps, index, ask)
-        return found[0].text.strip() + "…" * found[0].cut_off if found else ""
+        if not found:
+            return ""
+        text = found[0].text.strip()
+        return f"{text}…" if found[0].cut_off else text
 
     def reply(self, ask: Ask, meanwhile: Callable[[], None] = lambda: None) -> Reply:
         meanwhile()
         return self._endpoint.chat(
-            *(ask.messages, ask.max_tokens, ask.temperature),
+            ask.messages,
+            ask.max_tokens,
+            ask.temperature,
             seed=ask.seed,
             logprobs=True,
             continue_final=ask.continues,

@@ -85,7 +85,10 @@ class LocalPolicy:
         self._worker = Worker(
             "model's process",
             "steprail.assist.sampler:Sampler",
-            *(str(model), max(1, cores() - background), context, samples),
+            str(model),
+            max(1, cores() - background),
+            context,
+            samples,
             background=background,
         )
 

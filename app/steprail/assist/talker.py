@@ -40,7 +40,7 @@ class Talker(QuickJudge):
             return False
         opened = parts[-1].markup and parts[-1].text.rstrip().endswith("<think>")
         ask = ask._replace(max_tokens=min(ask.max_tokens, room))
-        self._writing = self._write(prompt, ask, "<think>" * opened)
+        self._writing = self._write(prompt, ask, "<think>" if opened else "")
         return True
 
     def more_reply(self) -> Reply | None:

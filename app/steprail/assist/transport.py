@@ -158,8 +158,8 @@ class Transport:
             said = f"{cause}. {self._address.key_advice}".rstrip(".")
         elif 300 <= answer.status < 400:
             said = "it redirects, so give the URL that it redirects to"
-        words = f"{self._address.url} answered {answer.status}{': ' * bool(said)}{said}."
-        return Refused(words, answer.status, said)
+        words = f"{self._address.url} answered {answer.status}"
+        return Refused(f"{words}: {said}." if said else f"{words}.", answer.status, said)
 
     def _safe(self, words: str) -> str:
         words = words.replace(self._key, "[key]") if self._key else words

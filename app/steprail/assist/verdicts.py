@@ -50,7 +50,8 @@ class Words(NamedTuple):
 
     def opening(self, reply: Reply) -> Verdict | None:
         """The verdict that a short reply opens with. One cut off at "No" might have gone on."""
-        return self.stated("", reply.text + "…more" * reply.cut_off, reply.tokens)
+        text = f"{reply.text}…more" if reply.cut_off else reply.text
+        return self.stated("", text, reply.tokens)
 
     def weigh(self, token: Token) -> tuple[float | None, float]:
         """P(no) / (P(yes) + P(no)) among a token's rivals, and that sum.

@@ -115,7 +115,7 @@ def _load(path: Path) -> Any:
         raise InputError(path, None, f"it cannot be read: {error.strerror}.") from error
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        place = mark and f"line {mark.line + 1}"
+        place = f"line {mark.line + 1}" if mark else None
         raise InputError(path, place, f"not valid YAML: {problem}.") from None
     if not isinstance(loaded, dict):
         raise InputError(path, None, "expected a Potato configuration: keys with their values.")

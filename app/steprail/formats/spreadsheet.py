@@ -5,9 +5,18 @@ from typing import Any
 
 TRACE_COLUMNS = {"id": str, "annotator": str, "problem": str}
 STEP_COLUMNS = {
-    **{"step_index": int, "kind": str, "text": str, "reward": int, "how": str, "verified": bool},
-    **{"ai_reward": int, "confidence": float},
-    **{"tags": str, "severity": str, "comment": str, "rewrite": str},
+    "step_index": int,
+    "kind": str,
+    "text": str,
+    "reward": int,
+    "how": str,
+    "verified": bool,
+    "ai_reward": int,
+    "confidence": float,
+    "tags": str,
+    "severity": str,
+    "comment": str,
+    "rewrite": str,
 }
 ORIGIN_COLUMNS = {"source": str, "overruled": bool, "gold": bool}
 COLUMNS = TRACE_COLUMNS | STEP_COLUMNS | ORIGIN_COLUMNS

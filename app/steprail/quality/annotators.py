@@ -156,5 +156,6 @@ def _signs(figures: dict[str, Any], others_overrode: dict[str, Any]) -> list[str
             seldom = overrode["high"] < OVERRIDE_RATIO * others_overrode["low"]
         else:
             seldom = not overrode["count"]
-        signs += ["seldom_overrides"] * seldom
+        if seldom:
+            signs.append("seldom_overrides")
     return signs

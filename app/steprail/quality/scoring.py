@@ -151,10 +151,16 @@ def _measure(
         roc, pr = ranking.areas(weights)
         rival_roc = other.areas(weights)[0] * (np.nan if rival is None else 1)
         return [
-            *(share(counts[:3].sum(0), counts.sum(0)), roc, pr),
+            share(counts[:3].sum(0), counts.sum(0)),
+            roc,
+            pr,
             share(np.abs(errors - expected).sum(0), sizes.sum(0)),
-            *(share(counts[0], counts[0] + counts[3]), share(counts[0], counts[:3].sum(0))),
-            *(rival_roc, roc - rival_roc, *share(errors, sizes), *counts),
+            share(counts[0], counts[0] + counts[3]),
+            share(counts[0], counts[:3].sum(0)),
+            rival_roc,
+            roc - rival_roc,
+            *share(errors, sizes),
+            *counts,
         ]
 
     reasons = {

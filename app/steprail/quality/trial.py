@@ -58,7 +58,9 @@ class _Basis:
         return np.column_stack(
             [
                 (features.states - self._mean) @ self._axes,
-                *(np.log(p / (1 - p)), features.checked < 0, features.checked > 0),
+                np.log(p / (1 - p)),
+                features.checked < 0,
+                features.checked > 0,
                 logistic.place_features(features.places),
             ]
         )

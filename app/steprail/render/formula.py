@@ -74,13 +74,18 @@ def _cuts(tex: str) -> list[int]:
             ) or (token in _WIDE_SPACES and length >= _PIECE and previous not in ("^", "_")):
                 cuts.append(match.start())
                 length = 0
-            brackets += (token in ("(", "[", r"\{")) - (token in (")", "]", r"\}"))
-            if previous == r"\right" and token in (")", "]", r"\}"):
+            if token in ("(", "[", r"\{"):
                 brackets += 1
-        depth += (token in _OPEN) - (token in _CLOSE)
+            elif token in (")", "]", r"\}") and previous != r"\right":
+                brackets -= 1
+        if token in _OPEN:
+            depth += 1
+        elif token in _CLOSE:
+            depth -= 1
         if depth < 0:
             return []
-        length += token not in "{}^_"
+        if token not in "{}^_":
+            length += 1
         previous = token
     while cuts and all(token in SPACES for token in _TOKEN.findall(tex, cuts[-1], end)):
         end = cuts.pop()

@@ -127,6 +127,9 @@ def _boxes(text: str, start: int, end: int) -> Iterator[Region]:
             start = start if depth else token.start()
             depth += 1
         elif depth:
-            depth += (token[0] == "{") - (token[0] == "}")
+            if token[0] == "{":
+                depth += 1
+            elif token[0] == "}":
+                depth -= 1
             if depth == 0 and text[start : token.end()] != "\\boxed{}":
                 yield Region(start, token.end(), Form.INLINE_MATH)

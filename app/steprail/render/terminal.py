@@ -47,7 +47,9 @@ def _block(block: Block) -> str:
         case Bars(bars):
             return _aligned([(it.name, it.words) for it in bars])
         case Tiles(tiles):
-            return _aligned([(it.name, it.value, it.detail and f"({it.detail})") for it in tiles])
+            return _aligned(
+                [(it.name, it.value, f"({it.detail})" if it.detail else "") for it in tiles]
+            )
         case Beside(parts):
             return _joined(it for part in parts for it in part)
         case Excerpt(title, _, text, remarks):

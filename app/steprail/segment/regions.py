@@ -46,15 +46,9 @@ _PATTERNS = {
     "\\(": re.compile(r"\\\((?<!\\\\\()"),
     "paragraph": _PARAGRAPH_END,
 }
-MATH_ENVIRONMENTS = frozenset(
-    name + star
-    for name in (
-        *("equation", "align", "aligned", "alignat", "gather", "gathered", "multline", "split"),
-        *("eqnarray", "array", "cases", "matrix", "pmatrix", "bmatrix", "vmatrix", "Bmatrix"),
-        *("Vmatrix", "smallmatrix", "displaymath", "tabular"),
-    )
-    for star in ("", "*")
-)
+_ENVIRONMENTS = """equation align aligned alignat gather gathered multline split eqnarray array
+    cases matrix pmatrix bmatrix vmatrix Bmatrix Vmatrix smallmatrix displaymath tabular"""
+MATH_ENVIRONMENTS = frozenset(name + star for name in _ENVIRONMENTS.split() for star in ("", "*"))
 
 
 def find_regions(text: str) -> list[Region]:

@@ -32,7 +32,8 @@ def causes(error: BaseException) -> list[BaseException]:
 def describe(error: BaseException) -> str:
     lines: list[str] = []
     for cause in causes(error):
-        lines.append(f"{'caused by ' * bool(lines)}{type(cause).__qualname__}{_code(cause)}")
+        name = f"{type(cause).__qualname__}{_code(cause)}"
+        lines.append(f"caused by {name}" if lines else name)
         for frame, line in list(traceback.walk_tb(cause.__traceback__))[-_MOST_FRAMES:]:
             module = frame.f_globals.get("__name__", "?")
             lines.append(f"  {module}, line {line}, in {frame.f_code.co_qualname}")

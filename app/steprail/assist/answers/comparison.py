@@ -136,7 +136,10 @@ def _split(answer: str) -> list[str]:
     """At the commas outside all brackets. Empty if a bracket closes that was not opened."""
     items, depth, start = [], 0, 0
     for part in _PARTS.finditer(answer):
-        depth += (part[0] in "([{⟦") - (part[0] in ")]}⟧")
+        if part[0] in "([{⟦":
+            depth += 1
+        elif part[0] in ")]}⟧":
+            depth -= 1
         if depth < 0:
             return []
         if not depth and part[0] not in ")]}⟧":

@@ -44,7 +44,8 @@ def _is_no_claim(link: Link) -> bool:
     tight_range = left.tree[0] == "-" and len(left.numbers) == 2 and " " not in link.written(left)
     years = all(len(it) == 4 and it[:2] in ("18", "19", "20") for it in left.numbers)
     span = -middle(left.value)  # pages 10-20 = 11, and 2019-2020 = 1 season
-    return tight_range and right.value in (span + 1, span + (not years))
+    counts = (span, span + 1) if years else (span + 1,)
+    return tight_range and right.value in counts
 
 
 def _is_near(link: Link) -> bool:

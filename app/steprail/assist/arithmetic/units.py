@@ -3,9 +3,16 @@
 from fractions import Fraction
 
 SCALES = {
-    **{"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6},
-    **{"billion": 10**9, "trillion": 10**12},
-    **{"百": 100, "千": 10**3, "万": 10**4, "亿": 10**8},
+    "dozen": 12,
+    "hundred": 100,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    "trillion": 10**12,
+    "百": 100,
+    "千": 10**3,
+    "万": 10**4,
+    "亿": 10**8,
 }
 
 _SIZES = {

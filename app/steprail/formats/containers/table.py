@@ -67,7 +67,7 @@ def _fault(names: list[str]) -> str | None:
     if len(counts) > limits.FIELDS:
         return limits.TOO_WIDE
     twice = next((name for name, count in counts.items() if count > 1), None)
-    return twice and f"two columns are named '{twice[:_LONGEST_NAME]}'; rename one"
+    return f"two columns are named '{twice[:_LONGEST_NAME]}'; rename one" if twice else None
 
 
 def _record(row: Row, names: list[str], empty: dict[str, None]) -> Record | Broken:

@@ -12,9 +12,9 @@ Tiers = tuple[tuple[str, ...], ...]
 
 ID = ("id", "instance_id", "trace_id", "uuid", "uid", "_id", "idx", "task_id", "problem_id")
 REFERENCE = (
-    *("reference_answer", "ground_truth_answer", "gold_answer", "correct_answer"),
-    *("expected_answer", "standard_answer", "target", "ground_truth", "reference"),
-)
+    "reference_answer", "ground_truth_answer", "gold_answer", "correct_answer", "expected_answer",
+    "standard_answer", "target", "ground_truth", "reference",
+)  # fmt: skip
 ANNOTATOR = ("annotator", "labeler", "labeller", "rater")
 PROBLEM: Tiers = (
     ("modified_question",),

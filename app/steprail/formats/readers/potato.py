@@ -56,7 +56,8 @@ class Potato(Layout):
                 and self._zero_is_unmarked(fields, row)
             ):
                 notice = "A reward of 0 was read as not labelled, since there is no neutral label."
-                self.notices += [notice] * (notice not in self.notices)
+                if notice not in self.notices:
+                    self.notices.append(notice)
             else:
                 said.append(item)
         trace = None

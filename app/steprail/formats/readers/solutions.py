@@ -34,8 +34,8 @@ _TURN = {"thought": Kind.REASONING, "action": Kind.TOOL_CALL, "observation": Kin
 
 class Solutions(Layout):
     formats = (
-        *("steps", "raw", "processbench", "bbm", "mr-gsm8k", "prmbench", "trl", "gsm8k", "react"),
-    )
+        "steps", "raw", "processbench", "bbm", "mr-gsm8k", "prmbench", "trl", "gsm8k", "react",
+    )  # fmt: skip
 
     @classmethod
     def claims(cls, fields: Fields, options: ReadOptions) -> bool:

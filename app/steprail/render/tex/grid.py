@@ -62,7 +62,9 @@ def grid(environment: Environment, lines: list[Line], outer: Style) -> Box:
     sides = environment.columns.replace("|", "")
     gaps = [(2.0 * (i % 2) if environment.paired else 0.9) * style.scale for i in range(count)]
     has_rules = "|" in environment.columns or any(line.ruled for line in lines)
-    edge = 0.45 * style.scale if has_rules else 0.12 * bool(environment.fences)
+    edge = 0.12 if environment.fences else 0.0
+    if has_rules:
+        edge = 0.45 * style.scale
     starts = list(accumulate((w + gap for w, gap in zip(widths, gaps, strict=True)), initial=edge))
     width = starts[-1] - gaps[-1] + edge
     leading = (0.16, 0.12, 0.04, 0.04)[style]

@@ -59,7 +59,9 @@ DELIMITERS = {
     **{char: char for char in "()[]|/‖⟨⟩⌊⌋⌈⌉"},
     **{name: char for name, (char, role) in SYMBOLS.items() if role in (Role.OPEN, Role.CLOSE)},
     **_table("vert| Vert‖ |‖ mid| backslash\\ uparrow↑ downarrow↓"),
-    **{".": "", "<": "⟨", ">": "⟩"},
+    ".": "",
+    "<": "⟨",
+    ">": "⟩",
 }
 DELIMITER_SIZES = {r"\big": 1.1, r"\Big": 1.6, r"\bigg": 2.1, r"\Bigg": 2.7}
 SUMS = _table("sum∑ prod∏ coprod∐ bigcup⋃ bigcap⋂ bigvee⋁ bigwedge⋀ bigoplus⨁ bigotimes⨂ bigsqcup⨆")
@@ -69,7 +71,10 @@ _FUNCTION_NAMES = """sin cos tan cot sec csc arcsin arccos arctan arccot arcsec 
 FUNCTIONS = frozenset(_FUNCTION_NAMES.split())
 FUNCTIONS_WITH_LIMITS = {
     **{name: name for name in ("lim", "max", "min", "sup", "inf", "det", "gcd", "Pr")},
-    **{"limsup": "lim sup", "liminf": "lim inf", "argmax": "arg max", "argmin": "arg min"},
+    "limsup": "lim sup",
+    "liminf": "lim inf",
+    "argmax": "arg max",
+    "argmin": "arg min",
 }
 SPACES = {
     **dict.fromkeys((r"\,", r"\thinspace"), 3 / 18),
