@@ -1,10 +1,11 @@
-"""An Excel workbook of one sheet. Its XML is streamed, since a cell object each is too slow."""
+"""An Excel workbook of one sheet."""
 
 import re
-import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from steprail.domain.errors import SteprailError
 from steprail.formats.spreadsheet import COLUMNS, guard
@@ -12,130 +13,74 @@ from steprail.formats.writers.base import Write
 from steprail.formats.writers.table import Cells, table_format
 
 MOST_ROWS = 1_048_576
-MOST_CELL_UNITS = 32_767
-"""Excel counts UTF-16 code units."""
-_MOST_SHEET_BYTES = zipfile.ZIP64_LIMIT - 2**24
+_CUT_SHORT = -2
+"""What XlsxWriter returns for text that a cell cannot hold."""
 _ADVICE = "Export as csv or parquet."
-
-_LETTERS = [chr(ord("A") + column) for column in range(len(COLUMNS))]
 _WIDTHS = {"id": 18, "problem": 40, "text": 80, "comment": 40, "rewrite": 40}
 # What XML cannot hold or would change, and text that would be read as such an escape.
-_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
-_LOOKS_ESCAPED = re.compile(r"_(?=x[0-9A-Fa-f]{4})")
-
-_XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
-_SCHEMAS = "http://schemas.openxmlformats.org"
-_MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
-_RELATION = f"{_SCHEMAS}/officeDocument/2006/relationships"
-_MEDIA = "application/vnd.openxmlformats-"
+_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def _relations(*targets: tuple[str, str]) -> str:
-    items = "".join(
-        f'<Relationship Id="rId{number}" Type="{_RELATION}/{kind}" Target="{target}"/>'
-        for number, (kind, target) in enumerate(targets, 1)
-    )
-    return f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{items}</Relationships>'
+def _escaped(value: object) -> str:
+    """Replaces XlsxWriter's escaping, which garbles text such as `_x0041_x0042_`."""
+    text = str(value)
+    if text.isprintable() and "_x" not in text:
+        return text
+    return _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
-_PARTS = {
-    "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
-    f'<Default Extension="rels" ContentType="{_MEDIA}package.relationships+xml"/>'
-    '<Default Extension="xml" ContentType="application/xml"/>'
-    + "".join(
-        f'<Override PartName="/xl/{part}.xml" '
-        f'ContentType="{_MEDIA}officedocument.spreadsheetml.{kind}+xml"/>'
-        for part, kind in (
-            ("workbook", "sheet.main"),
-            ("worksheets/sheet1", "worksheet"),
-            ("styles", "styles"),
-        )
-    )
-    + "</Types>",
-    "_rels/.rels": _relations(("officeDocument", "xl/workbook.xml")),
-    "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_RELATION}">'
-    '<sheets><sheet name="Steps" sheetId="1" r:id="rId1"/></sheets></workbook>',
-    "xl/_rels/workbook.xml.rels": _relations(
-        ("worksheet", "worksheets/sheet1.xml"), ("styles", "styles.xml")
-    ),
-    # Style 1 has a quote prefix, so that a cell stays text even after it is edited.
-    "xl/styles.xml": f"<styleSheet {_MAIN}>"
-    '<fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>'
-    '<fills count="2"><fill><patternFill patternType="none"/></fill>'
-    '<fill><patternFill patternType="gray125"/></fill></fills>'
-    '<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>'
-    '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>'
-    '<cellXfs count="2"><xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/>'
-    '<xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0" quotePrefix="1"/></cellXfs>'
-    '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles>'
-    "</styleSheet>",
-}
-_SHEET_START = (
-    f'{_XML}<worksheet {_MAIN}><sheetViews><sheetView workbookViewId="0">'
-    '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>'
-    "</sheetView></sheetViews><cols>"
-    + "".join(
-        f'<col min="{n}" max="{n}" width="{_WIDTHS.get(name, 12)}" customWidth="1"/>'
-        for n, name in enumerate(COLUMNS, 1)
-    )
-    + "</cols><sheetData>"
-)
+class _ExactFloat(float):
+    """XlsxWriter formats a number with 16 digits, and a float may need 17."""
 
-
-def _escaped(text: str) -> str:
-    if "_x" in text:
-        text = _LOOKS_ESCAPED.sub("_x005F_", text)
-    if not text.isprintable():
-        text = _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
-def _row(row: Cells, number: int, target: Path) -> str:
-    cells = []
-    for letter, cell in zip(_LETTERS, row, strict=True):
-        if cell is None:
-            continue
-        if not isinstance(cell, str):
-            value = f' t="b"><v>{cell:d}' if isinstance(cell, bool) else f"><v>{cell}"
-            cells.append(f'<c r="{letter}{number}"{value}</v></c>')
-            continue
-        # A text cell needs no apostrophe, but reading would take one of the text's own for a guard.
-        text = guard(cell) if cell.startswith("'") else cell
-        if len(text) > MOST_CELL_UNITS // 2 and len(text.encode("utf-16-le")) > 2 * MOST_CELL_UNITS:
-            raise SteprailError(
-                f"{target}: the {list(COLUMNS)[_LETTERS.index(letter)]} at step_index {row[3]} of "
-                f"trace '{row[0]}' is longer than the {MOST_CELL_UNITS:,} characters that an Excel "
-                f"cell holds. {_ADVICE}"
-            )
-        cells.append(
-            f'<c r="{letter}{number}" s="1" t="inlineStr">'
-            f'<is><t xml:space="preserve">{_escaped(text)}</t></is></c>'
-        )
-    return f'<row r="{number}">{"".join(cells)}</row>'
+    def __format__(self, spec: str) -> str:
+        return repr(self)
 
 
 @contextmanager
 def _open(draft: Path, target: Path) -> Iterator[Write]:
-    rows = size = 0
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError, FileSizeError
+
+    rows = 0
 
     def write(row: Cells) -> None:
-        nonlocal rows, size
-        rows += 1
-        if rows > MOST_ROWS:
+        nonlocal rows
+        if rows == MOST_ROWS:
             raise SteprailError(f"{target}: an Excel sheet holds {MOST_ROWS:,} rows. {_ADVICE}")
-        size += sheet.write(_row(row, rows, target).encode())
-        if size > _MOST_SHEET_BYTES:
-            raise SteprailError(f"{target}: the sheet would be over 2 GB. {_ADVICE}")
+        for column, cell in enumerate(row):
+            if isinstance(cell, str):
+                # Text needs no apostrophe, but reading would take one of its own for a guard.
+                text = guard(cell) if cell.startswith("'") else cell
+                if sheet.write_string(rows, column, text, stays_text) == _CUT_SHORT:
+                    raise SteprailError(
+                        f"{target}: the {list(COLUMNS)[column]} at step_index {row[3]} of trace "
+                        f"'{row[0]}' is longer than the 32,767 characters that an Excel cell "
+                        f"holds. {_ADVICE}"
+                    )
+            elif isinstance(cell, float):
+                sheet.write_number(rows, column, _ExactFloat(cell))
+            elif cell is not None:
+                sheet.write(rows, column, cell)
+        rows += 1
 
-    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
-        for name, content in _PARTS.items():
-            with book.open(name, "w") as part:
-                part.write((_XML + content).encode())
-        with book.open("xl/worksheets/sheet1.xml", "w") as sheet:
-            sheet.write(_SHEET_START.encode())
+    with TemporaryDirectory(prefix="steprail-") as folder:
+        book = Workbook(draft, {"constant_memory": True, "tmpdir": folder})
+        book.set_properties({"created": datetime(1980, 1, 1)})  # The same rows give the same bytes.
+        stays_text = book.add_format({"quote_prefix": True})  # Even after the cell is edited.
+        sheet = book.add_worksheet("Steps")
+        sheet._escape_control_characters = _escaped
+        sheet.freeze_panes(1, 0)
+        for column, name in enumerate(COLUMNS):
+            sheet.set_column(column, column, _WIDTHS.get(name, 12))
+        with closing(sheet.row_data_fh):  # Windows cannot remove the folder while this is open.
             write(tuple(COLUMNS))
             yield write
-            sheet.write(b"</sheetData></worksheet>")
+            try:
+                book.close()
+            except FileSizeError:
+                raise SteprailError(f"{target}: the sheet would be over 2 GB. {_ADVICE}") from None
+            except FileCreateError as error:
+                raise error.args[0] from None  # The OSError that it wraps.
 
 
 FORMAT = table_format("Excel", ".xlsx", _open)
