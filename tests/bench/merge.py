@@ -18,7 +18,7 @@ from steprail.domain.labels import How, Label, Reward, Suggestion
 from steprail.domain.trace import Kind, Trace, join_steps
 from steprail.domain.work import Event, Topic
 from steprail.project import Project, dealing, packing
-from steprail.store import bulk, suggestions, tables, traces
+from steprail.store import bulk, suggestions, traces
 from steprail.store.codec import event_columns
 
 PACKS, LABELS, STEPS = 20, 1_000_000, 10
@@ -73,7 +73,7 @@ def build(folder: Path, labels: int = LABELS, people: int = PACKS) -> tuple[Path
                 for at, (n, span) in enumerate(steps, 1)
                 for columns in [chance.choice(given)]
             ]
-            bulk.insert_rows(connection, tables.events, rows)
+            bulk.insert_rows(connection, "events", rows)
         with Project(file) as pack:
             handed_in.append(packing.hand_in(pack, folder / "returned"))
         file.unlink()

@@ -80,12 +80,12 @@ def content(path=WORK):
         project.db.verify(every_row=True)
         with project.db.read() as connection:
             rows = {
-                name: set(map(tuple, connection.exec_driver_sql(f"SELECT * FROM {name}")))
-                for name in tables.metadata.tables
-                if name != "properties"
+                name: set(connection.execute(f"SELECT * FROM {name}"))
+                for name in tables.TABLES
+                if name not in ("properties", "aliases")
             }
             search = "SELECT rowid FROM search WHERE search MATCH 'find'"
-            return rows | {"search": set(connection.exec_driver_sql(search).scalars())}
+            return rows | {"search": set(connection.execute(search))}
 
 
 class Job:
@@ -167,13 +167,13 @@ class Migration(Job):
         new_project()
         label(WORK, "ann", 0)
         with closing(sqlite3.connect(WORK)) as raw, raw:
-            raw.execute("UPDATE traces SET batch = NULL")  # Format 0001 had no batches.
+            raw.execute("UPDATE traces SET batch = NULL")  # Format 0002 had no batches.
         self.rows = content()
         source = WORK.rename("source.steprail")
         WORK.touch()
-        with connecting.bound(raw := connecting.connect(WORK)) as connection:
+        with closing(connecting.connect(WORK)) as raw:
             raw.execute(f"PRAGMA application_id={connecting.APPLICATION_ID}")
-            upgrade.upgrade(connection, "0001")
+            upgrade.upgrade(raw, "0002")
             raw.execute("ATTACH ? AS source", [str(source)])
             for name in ("properties", "traces", "events", "progress"):
                 columns = ", ".join(
@@ -184,7 +184,7 @@ class Migration(Job):
         source.unlink()
 
     def study(self, finished):
-        assert (self.format(WORK), self.format(finished / WORK)) == ("0001", tables.REVISION)
+        assert (self.format(WORK), self.format(finished / WORK)) == ("0002", tables.REVISION)
 
     def run(self, acknowledge, mend):
         with Project(WORK, write=True):

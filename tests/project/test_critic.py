@@ -13,7 +13,7 @@ from steprail.domain.settings import Settings
 from steprail.domain.trace import Kind, Trace, join_steps
 from steprail.project import Project
 from steprail.project.critic import Learner
-from steprail.store import tables
+from steprail.store import bulk
 
 
 def exported(path):
@@ -56,9 +56,9 @@ def test_it_withdraws_when_its_teacher_is_left_out(read, starter_model):
 def test_labels_that_a_suggestion_swayed_never_prove_it(read_sums, tmp_path, how):
     path = make_project(tmp_path, sums(how))
     with Project(path, write=True) as project, Project(read_sums) as other:
-        for table in (tables.states, tables.suggestions):
+        for table in ("states", "suggestions"):
             with project.db.write() as connection, other.db.read() as source:
-                connection.execute(table.insert(), source.execute(table.select()).mappings().all())
+                bulk.insert_rows(connection, table, bulk.fetch(source, f"SELECT * FROM {table}"))
         learner = Learner(project)
         labelled = learner.labelled()
         assert len(labelled) == (40 if how == "confirmed" else 0)

@@ -157,7 +157,7 @@ def test_packs_can_be_gathered_in_one_of_them(job):
 
 
 def test_a_copy_from_before_an_upgrade_merges_and_stays_as_it_was(tmp_path):
-    old = Path(__file__).parents[1] / "fixtures" / "format-0001.steprail"
+    old = Path(__file__).parents[1] / "fixtures" / "format-0002.steprail"
     ours, theirs = (shutil.copyfile(old, tmp_path / f"{it}.steprail") for it in ("ours", "theirs"))
     assert merge(ours, theirs).summary == "Merged 1 file: nothing new."
     assert theirs.read_bytes() == old.read_bytes()

@@ -23,8 +23,8 @@ def everything_in(path):
     """The file's bytes, and the words of its index, which keeps them with prefixes left off."""
     words = "CREATE VIRTUAL TABLE temp.words USING fts5vocab(main, search, row)"
     with Project(path, write=True) as pack, pack.db.read() as connection:
-        connection.exec_driver_sql(words)
-        indexed = connection.exec_driver_sql("SELECT term FROM temp.words").scalars().all()
+        connection.execute(words)
+        indexed = [term for (term,) in connection.execute("SELECT term FROM temp.words")]
     return path.read_bytes().lower() + " ".join(indexed).encode()
 
 

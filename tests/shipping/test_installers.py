@@ -48,7 +48,7 @@ def test_qt_reads_the_icons_back(qapp, tmp_path, system, largest):
         ("PySide6/Qt/plugins/platforminputcontexts/libqtvirtualkeyboardplugin.so", False),
         ("PySide6/Qt6VirtualKeyboard.dll", False),
         ("PySide6/Qt/lib/QtVirtualKeyboard.framework/Versions/A/QtVirtualKeyboard", False),
-        ("steprail/migrations/versions/0001_baseline.py", True),
+        ("steprail/migrations/versions/0002_baseline.py", True),
     ],
 )
 def test_each_system_keeps_its_window_and_none_a_gpl_module(place, wanted):

@@ -1,16 +1,13 @@
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from making import make_project, stored_labels
 from steprail.domain import rules
 from steprail.domain.errors import SteprailError
-from steprail.domain.labels import Note, Review, Reward
+from steprail.domain.labels import Reward
 from steprail.project import Project
 from steprail.project.labelling import Action, Labeller
 from steprail.store import tables
@@ -28,9 +25,16 @@ def sql(path, statement):
 
 def test_the_migrations_build_the_declared_tables(tmp_path):
     with Project(tmp_path / "p.steprail", create=True) as project, project.db.read() as connection:
-        options = {"include_name": lambda name, kind, _: not str(name).startswith("search")}
-        context = MigrationContext.configure(connection, opts=options)
-        assert compare_metadata(context, tables.metadata) == []
+        listed = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'search%'"
+        assert {it for (it,) in connection.execute(listed)} == {*tables.TABLES, "alembic_version"}
+        for name, table in tables.TABLES.items():
+            found = connection.execute(f"PRAGMA table_info({name})").fetchall()
+            kinds = [
+                (it[1], it[2].lower().replace("float", "real") + ("" if it[3] else "?"))
+                for it in found
+            ]
+            assert kinds == list(table.columns.items())
+            assert [it[1] for it in found if it[5]] == list(table.columns)[: table.key]
 
 
 def test_events_are_only_appended_and_undo_is_one_more(tmp_path):
@@ -93,19 +97,3 @@ def test_what_is_not_ours_to_open_is_refused_untouched(tmp_path, spoil, message)
     with pytest.raises(SteprailError, match=f"work.steprail.*{message}"):
         Project(path, create=True)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
-
-
-def test_a_project_of_the_first_format_opens_whole(tmp_path):
-    path = shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-0001.steprail", tmp_path)
-    with Project(path, write=True) as project:
-        sheet = project.dossier(1).sheet("ann")
-        assert project.settings.tags == ("units",)
-        assert project.dossier(2).sheet("ann").steps == (
-            (0, 13, "reasoning"),
-            (14, 26, "reasoning"),
-            (28, 33, "reasoning"),
-        )
-    assert stored_labels(path, 1) == [(1, "confirmed"), (-1, "overridden"), None]
-    assert sheet.note(1) == Note(("arithmetic",), "major", "It is 9.", "5 + 4 = 9.")
-    assert sheet.work.review == Review(verdict="fail")
-    assert sheet.label(1).shown == sheet.suggestion(1)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from leading import labels
 from making import stored_labels
 from steprail.domain.errors import SteprailError
 from steprail.project import Project, conflicts, merging, packs, recovery, snapshots
@@ -27,12 +28,12 @@ def rows(path):
         names = {it[0] for it in raw.execute("SELECT name FROM sqlite_master")}
         return {
             name: [dict(it) for it in raw.execute(f"SELECT * FROM {name} ORDER BY 1, 2")]
-            for name in names & set(tables.metadata.tables)
+            for name in names & set(tables.TABLES)
         }
 
 
 def test_each_format_has_a_fixture_and_its_fingerprint():
-    formats = [f"{number:04}" for number in range(1, int(tables.REVISION) + 1)]
+    formats = [f"{number:04}" for number in range(2, int(tables.REVISION) + 1)]
     assert {it: schema.fingerprint(upgrade.objects_at(it)) for it in formats} == schema.FINGERPRINTS
     assert all((FIXTURES / f"format-{it}.steprail").exists() for it in formats)
 
@@ -62,7 +63,7 @@ def test_reading_changes_no_byte_and_salvage_finds_the_same(tmp_path, name):
 
 
 def test_an_upgrade_is_preceded_by_a_snapshot_in_the_old_format(tmp_path):
-    path = copy_of("format-0001", tmp_path)
+    path = copy_of("format-0002", tmp_path)
     before = rows(path)
     Project(path, write=True).close()
     (snapshot,) = snapshots.snapshots_of(path)
@@ -71,7 +72,7 @@ def test_an_upgrade_is_preceded_by_a_snapshot_in_the_old_format(tmp_path):
 
 
 def test_a_damaged_project_is_not_upgraded(tmp_path):
-    path = copy_of("format-0001", tmp_path)
+    path = copy_of("format-0002", tmp_path)
     path.write_bytes(damaged := path.read_bytes().replace(b"Halve", b"Carve"))
     with pytest.raises(SteprailError, match="damaged"):
         Project(path, write=True)
@@ -94,3 +95,13 @@ def test_a_salvaged_pack_merges(tmp_path):
     pack.write_bytes(pack.read_bytes().replace(b"Halve", b"Carve"))
     with Project(lead, write=True) as project:
         assert merging.merge(project, [recovery.salvage(pack).path]).files == 1
+
+
+def test_a_project_of_the_third_format_keeps_its_batches_decisions_and_names(tmp_path):
+    lead, pack = copy_of("format-0003", tmp_path), copy_of("format-0003-pack", tmp_path)
+    with Project(lead, write=True) as project:
+        assert project.batches() == [("traces.jsonl", 2, 1, 1, 0), ("work.jsonl", 0, 0, 0, 1)]
+        assert project.annotators() == ["Ann Lee", "dee"]
+        assert project.people().pseudonym("ann") == "expert-2080857099"
+        assert merging.merge(project, [pack]).events == 0
+    assert labels(lead) == {"t0": [True, False], "t1": [True, True]}

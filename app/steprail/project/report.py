@@ -47,7 +47,7 @@ class Report(NamedTuple):
 def gather(
     project: Project, by: str | None = None, on_progress: OnProgress = quiet, internal: bool = False
 ) -> Report:
-    """Unless it is `internal`, it is of the traces that may be delivered, and fit for the client."""
+    """Unless it is `internal`, it covers only what may be delivered, fit for the client."""
     agreement.check_field(project, by)
     audience, kept_out = VENDOR, set[int]()
     if not internal:

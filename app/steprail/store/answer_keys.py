@@ -14,7 +14,8 @@ _IMPORTED = f"""SELECT l.trace, l.annotator, min(event) FROM latest AS l
     WHERE l.trace {AMONG} AND reward NOT NULL AND (counter = 0 OR how = 'imported')
     AND NOT EXISTS (SELECT 1 FROM deals WHERE deals.annotator = l.annotator)
     GROUP BY l.trace, l.annotator"""
-_NAMED = f"""SELECT number, coalesce((SELECT name FROM aliases WHERE spelling = value), value) AS name
+_NAMED = f"""SELECT number,
+    coalesce((SELECT name FROM aliases WHERE spelling = value), value) AS name
     FROM traces CROSS JOIN decisions ON kind = '{Kind.ANSWER_KEY}' AND subject = key
     WHERE number {AMONG} AND EXISTS (
         SELECT 1 FROM progress WHERE annotator = name AND trace = number AND labelled
