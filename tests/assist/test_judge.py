@@ -208,7 +208,7 @@ def test_a_missing_empty_or_truncated_model_is_named(start, starter_model, tmp_p
 
 def test_a_killed_worker_is_reported(start, starter_model):
     judge = start(starter_model)
-    judge.worker.kill()
+    judge.worker.interrupt()
     with pytest.raises(WorkerDied, match="model's process stopped: it was killed"):
         judge.verdict(MIXED, MIXED.steps, 0)
 

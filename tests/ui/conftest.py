@@ -39,6 +39,12 @@ class Expert:
         for name in keys.split():
             chord = QKeySequence(name.replace("Enter", "Return"))[0]
             QTest.keyClick(self.target, chord.key(), chord.keyboardModifiers())
+            self.arrived()
+
+    def arrived(self):
+        """A move waits a moment if it meets a commit."""
+        while self.window.workspace and self.window.desk.reading.waiting:
+            self.qtbot.wait(2)
 
     def type(self, text):
         for character in text:
@@ -100,5 +106,6 @@ def sit(qtbot, monkeypatch):
 
     yield at
     for expert in experts:
+        expert.window.unattended = True
         expert.window.close()
         expert.window.deleteLater()

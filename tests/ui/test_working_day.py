@@ -68,7 +68,7 @@ def test_from_an_empty_window_to_synced_labels_with_a_real_model(
     ]
     assert json.loads((folder / "agreement.json").read_text())["units"] == 0
 
-    os.kill(expert.work.model.run.judge.worker.pid, signal.SIGKILL)
+    os.kill(expert.work.model.run.tool.worker.pid, signal.SIGKILL)
     expert.press("] s Enter")  # New steps give the dead worker something to do.
     qtbot.waitUntil(lambda: "it was killed" in expert.work.banner.text())
     expert.press("2")

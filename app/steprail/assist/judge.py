@@ -152,7 +152,7 @@ class Judge(BaseJudge):
         return reply
 
     def interrupt(self) -> None:
-        self.worker.kill()
+        self.worker.interrupt()
 
     def close(self) -> None:
         self.worker.close()

@@ -104,7 +104,7 @@ class LocalPolicy:
         return Speed(*self._worker.call("speed", prefix, count))
 
     def interrupt(self) -> None:
-        self._worker.kill()
+        self._worker.interrupt()
 
     def close(self) -> None:
         self._worker.close()

@@ -9,11 +9,50 @@ from typing import Annotated, Any
 
 import typer
 
-from steprail.domain.words import first_few
+from steprail.domain.errors import SteprailError
+from steprail.domain.words import counted, first_few
+from steprail.project import Project, putting_back
 from steprail.project.project import OnProgress, quiet
+from steprail.system.lock import AlreadyOpen
 
 _MOST_IDS = 10
-ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="A .steprail file.")]
+
+
+def _with_labels_put_back(path: Path) -> Path:
+    """No command works on an older copy as if it were the project."""
+    if not putting_back.has_logbook(path) or not path.is_file():
+        return path
+    try:
+        with Project(path) as project:
+            if not putting_back.may_lack_labels(project):
+                return path
+            waiting = putting_back.waiting_here(project)
+    except SteprailError:
+        return path  # The command will say what is wrong with the file.
+    try:
+        if waiting.count:
+            with Project(path, write=True) as project:
+                done = putting_back.put_back(project, waiting)
+            if done.changes:
+                undo = "In the window, Project > Undo putting labels back takes them out."
+                warn([f"{putting_back.in_words(project, done)} {undo}"], "note")
+            if done.actions:
+                warn([f"Saved {counted(done.actions, 'action')} left by the last window."], "note")
+    except AlreadyOpen:
+        pass  # That window sees to it.
+    except SteprailError as error:
+        warn(
+            [f"{path} lacks {counted(waiting.count, 'change')} that wait on this computer. {error}"]
+        )
+    if waiting.homeless:
+        warn([f"{path} lacks traces that were labelled in it. `steprail restore` has them."])
+    return path
+
+
+ProjectPath = Annotated[
+    Path,
+    typer.Argument(metavar="PROJECT", help="A .steprail file.", callback=_with_labels_put_back),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 

@@ -3,13 +3,13 @@ from typing import Annotated
 
 from typer import Option
 
-from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar
+from steprail.cli.common import AsJson, print_json, progress_bar
 from steprail.domain.errors import SteprailError
 from steprail.domain.words import counted
 
 
 def command(
-    path: ProjectPath,
+    path: Annotated[Path, typer.Argument(metavar="PROJECT", help="A .steprail file.")],
     snapshot: Annotated[
         int | None, Option(metavar="N", help="Which one, from --list. Default: the newest.")
     ] = None,

@@ -21,7 +21,7 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Kind, Step, Trace
 from steprail.domain.words import counted
-from steprail.project import models, snapshots
+from steprail.project import models, putting_back, snapshots
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.store.database import Database
 from steprail.system import cpu, policy, support_log
@@ -198,6 +198,11 @@ def _project(project: Project | Path) -> Finding:
         f"{counted(status['labeled_steps'], 'labelled step')}. "
         f"This computer has {counted(len(kept), 'snapshot')} of it."
     )
-    if snapshots.has_unsaved(project):
+    waiting = putting_back.waiting_here(project)
+    if lacking := len(waiting.saved) + waiting.homeless:
+        words = f"It is an older copy, without {counted(lacking, 'change')} saved in it here."
+        cure = "Open it to put them back." if waiting.saved else "`steprail restore` has them."
+        return Finding("", "broken", f"{words} {cure}")
+    if waiting.unsaved:
         return _note(f"{words} Some labels wait here to be saved to it: open it in the window.")
     return _ok(words)

@@ -1,16 +1,14 @@
 """One person labelling: their sheets, and undo across traces."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from steprail.domain.errors import SteprailError
-from steprail.domain.labels import Suggestion
-from steprail.domain.trace import Span
 from steprail.domain.work import Event, Progress, Sheet
 from steprail.project.project import Project
 from steprail.project.saver import Edit, Saver, commit
 
-_CACHED_SHEETS = 8
+_CACHED_SHEETS = 24
 
 
 class Action(NamedTuple):
@@ -35,6 +33,8 @@ class Labeller:
         )
         self.reassigned: Collection[int] = ()
         """Traces that the lead dealt to someone else, which moving on passes over."""
+        self.finished: set[int] = set()
+        """Traces that the file was seen to hold as finished, so that it need not be asked again."""
         self._sheets: dict[int, Sheet] = {}
         self._undo: list[Action] = []
         self._redo: list[Action] = []
@@ -65,20 +65,22 @@ class Labeller:
     def forget(self) -> None:
         """Read the sheets afresh, after an import or another change from outside."""
         self._sheets.clear()
+        self.finished.clear()
         self.annotator = self.project.people().name_of(self.annotator)
         erased = self.project.left_out(withdrawn_too=False)
         for history in (self._undo, self._redo):
             history[:] = [action for action in history if action.trace not in erased]
-
-    def add_suggestions(self, number: int, new: Iterable[tuple[Span, Suggestion]]) -> None:
-        if sheet := self.loaded(number):
-            sheet.add_suggestions(new)
 
     def do(self, action: Action) -> Progress:
         inverse, progress = self._apply(action)
         self._undo.append(inverse)
         self._redo.clear()
         return progress
+
+    def trace_of(self, undo: bool) -> int | None:
+        """The one that undoing, or else redoing, would change."""
+        history = self._undo if undo else self._redo
+        return history[-1].trace if history else None
 
     def undo(self) -> Action | None:
         return self._move(self._undo, self._redo)
@@ -95,6 +97,7 @@ class Labeller:
     def _apply(self, action: Action) -> tuple[Action, Progress]:
         """Returns the action that undoes it. Undoing appends events like any other action."""
         sheet = self.sheet(action.trace)
+        self.finished.discard(action.trace)
         inverse = [sheet.work.apply(event) for event in action.events]
         try:
             progress = sheet.progress(self.project.settings)

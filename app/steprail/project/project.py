@@ -145,6 +145,10 @@ class Project:
         every, left_out = range(1, self.trace_count() + 1), self.left_out(not with_withdrawn)
         return [number for number in every if number not in left_out] if left_out else every
 
+    def number_of(self, key: str) -> int | None:
+        with self.db.read() as connection:
+            return traces.numbers_by_key(connection, [key]).get(key)
+
     def listed(self, numbers: Sequence[int]) -> Iterator[traces.Listing]:
         for page in in_pages(numbers, _SHORT_PAGE):
             with self.db.read() as connection:

@@ -125,14 +125,15 @@ def next_unfinished(labeller: Labeller, numbers: Sequence[int], after: int) -> i
 
 def _not_stored_as_finished(labeller: Labeller, numbers: Sequence[int], at: int) -> Iterator[int]:
     """Sheets in memory are newer than the file, so those are left for the caller to judge."""
-    if at < len(numbers) and labeller.loaded(numbers[at]):
-        yield numbers[at]
-    for start in chain(range(at, len(numbers), _PAGE), range(0, at, _PAGE)):
-        page = numbers[start : start + _PAGE]
-        with labeller.project.db.read() as connection:
-            if isinstance(numbers, Ranked):  # Its ends may be a whole project apart.
-                found = queue.entries(connection, labeller.annotator, page)
-                done = {number for number, entry in found.items() if entry.progress.finished}
-            else:
-                done = queue.finished(connection, labeller.annotator, page[0], page[-1])
-        yield from (number for number in page if number not in done or labeller.loaded(number))
+    for row in chain(range(at, len(numbers)), range(at)):
+        number = numbers[row]
+        if not labeller.loaded(number) and number not in labeller.finished:
+            labeller.finished |= _stored_as_finished(labeller, numbers[row : row + _PAGE])
+        if labeller.loaded(number) or number not in labeller.finished:
+            yield number
+
+
+def _stored_as_finished(labeller: Labeller, page: Sequence[int]) -> set[int]:
+    unsaved = {edit.trace for edit in labeller.saver.pending} if labeller.saver else set()
+    found = entries(labeller, page)
+    return {number for number, entry in found.items() if entry.progress.finished} - unsaved

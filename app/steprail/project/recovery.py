@@ -7,9 +7,10 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from steprail.domain.errors import Cancelled, InputError, SteprailError
 from steprail.domain.words import counted
@@ -21,6 +22,7 @@ from steprail.store.connecting import explained
 from steprail.store.copies import copying
 from steprail.store.database import Connection, Database
 from steprail.store.drafts import drafting
+from steprail.store.mark import RESTORED
 from steprail.system.atomic import WriteError
 from steprail.system.preferences import Preferences
 
@@ -57,8 +59,9 @@ class Recovery:
 
 def free_name(path: Path, word: str, folder: Path | None = None) -> Path:
     folder = folder or path.parent
-    names = (f"{path.stem}-{word}{f'-{n}' * (n > 1)}{SUFFIX}" for n in count(1))
-    return next(folder / name for name in names if not (folder / name).exists())
+    endings = chain([""], (f"-{number}" for number in count(2)))
+    paths = (folder / f"{path.stem}-{word}{ending}{SUFFIX}" for ending in endings)
+    return next(it for it in paths if not it.exists())
 
 
 def restore(
@@ -74,8 +77,9 @@ def restore(
         raise InputError(path, None, f"{cause}.")
     present = _event_count(path)
     # While the present file is sound, what it has not received is left for its next opening.
-    waiting = logbook.unsaved_files(folder) if folder and present is None else []
-    _from_snapshot(chosen, folder, _actions_in(waiting), report, on_progress)
+    waiting = _from_snapshot(chosen, folder, [], report, on_progress, present is None)
+    with closing(Database(report.path, write=True)) as db, db.write() as connection:
+        properties.put(connection, RESTORED, uuid4().hex)
     _finish(path, report, waiting)
     if (newer := (present or 0) - (_event_count(report.path) or 0)) > 0:
         report.notices.append(
@@ -102,8 +106,10 @@ def copy(path: Path, out: Path, on_progress: OnProgress = quiet) -> Recovery:
     """A project that cannot be changed where it is, and the labels that wait for it."""
     report = Recovery(_new_file(path, out, "copy"))
     with Project(path) as project:
-        waiting = logbook.unsaved_files(snapshots.folder_of(path, project.id))
-        _from_database(project.db, None, _actions_in(waiting), report, on_progress)
+        waiting = logbook.unsaved_files(
+            snapshots.folder_of(path, project.id), project.db.origin.owner
+        )
+        _from_database(project.db, None, logbook.actions_in(waiting), report, on_progress)
     _finish(path, report, waiting, sync=True)
     return report
 
@@ -140,21 +146,6 @@ def save_elsewhere(
     return report
 
 
-def take_up_unsaved(project: Project) -> int:
-    """Save the actions that an earlier window could not. Returns how many there were."""
-    files = logbook.unsaved_files(snapshots.folder_of(project.path, project.id))
-    if not files:
-        return 0
-    # Together, or one window's actions would look newer than those of the window after it.
-    after, actions = min(logbook.read_unsaved(it)[0] for it in files), _actions_in(files)
-    with project.db.write() as connection:
-        placed = logbook.add_unsaved(connection, actions, after)
-        progress.refile(connection, placed)
-    for file in files if len(placed) == len(actions) else ():
-        file.unlink(missing_ok=True)
-    return len(placed)
-
-
 def _new_file(path: Path, out: Path | None, word: str) -> Path:
     if out and (out.exists() or out.is_symlink()):
         raise SteprailError(f"{out} exists already, and is never replaced. Choose a new name.")
@@ -172,7 +163,9 @@ def _from_database(
 ) -> None:
     with copying(db, report.path, _stage(on_progress, 0, 1, "copying")) as connection:
         connection.execute("BEGIN")
-        logged = logbook.add_saved(connection, logbook.saved(folder)) if folder else []
+        logged = logbook.add_saved(
+            connection, logbook.saved(folder, db.origin.owner) if folder else ()
+        )
         report.changes_filled_in = len(logged)
         progress.refile(connection, [*logged, *_add_unsaved(connection, actions, report)])
 
@@ -183,11 +176,20 @@ def _from_snapshot(
     actions: Sequence[logbook.Unsaved],
     report: Recovery,
     on_progress: OnProgress,
-) -> None:
+    with_waiting: bool = False,
+) -> list[Path]:
+    """Returns the files of unsaved actions that were used."""
+    waiting: list[Path] = []
     for snapshot in candidates:
         try:
             with closing(_opened(snapshot)) as db:
-                _from_database(db, folder, actions, report, on_progress)
+                owner = db.origin.owner
+                if not all(logbook.is_for(it, owner) for it in actions):
+                    raise InputError(snapshot.path, None, "this is another person's pack.")
+                if folder and with_waiting:
+                    waiting = logbook.unsaved_files(folder, owner)
+                every = [*actions, *logbook.actions_in(waiting)]
+                _from_database(db, folder, every, report, on_progress)
         except InputError:
             if snapshot is candidates[-1]:
                 raise
@@ -197,7 +199,8 @@ def _from_snapshot(
             more = f", with the {since} made on this computer" if report.changes_filled_in else ""
             report.snapshot = snapshot.number
             report.notices.append(f"It is snapshot {snapshot.number}, of {snapshot.when}{more}.")
-            return
+            break
+    return waiting
 
 
 def _from_pages(
@@ -222,16 +225,21 @@ def _from_pages(
                     heap.add_snapshot(db, _stage(on_progress, 0.4, 0.6, "reading a snapshot"))
                     report.snapshot = snapshot.number
                     break
-        waiting = logbook.unsaved_files(folder) if folder and not session else []
+        match json.loads(heap.property("pack") or "null"):
+            case [str(name), _]:
+                owner: str | None = name
+            case _:  # A lead's project, or a pack that no longer says whose it is.
+                owner = None
+        waiting = logbook.unsaved_files(folder, owner) if folder and not session else []
         with drafting(report.path) as connection:
-            heap.add_logged(logbook.saved(folder) if folder else ())
+            heap.add_logged(logbook.saved(folder, owner) if folder else ())
             connection.execute("BEGIN")
             counts = heap.build(connection, _stage(on_progress, 0.6, 1, "writing"))
             found, events = counts["traces"], counts["events"]
             if not found.kept:
                 raise InputError(path, None, f"no trace can be read from it, and {_NO_SNAPSHOT}.")
             _mend_settings(connection, report)
-            _add_unsaved(connection, session[1] if session else _actions_in(waiting), report)
+            _add_unsaved(connection, session[1] if session else logbook.actions_in(waiting), report)
             progress.refile(connection, range(1, found.kept + 1))
     report.traces_filled_in, report.changes_filled_in = found.filled_in, events.filled_in
     report.traces_lost, report.changes_lost = found.lost, events.lost
@@ -268,10 +276,6 @@ def _mend_settings(connection: Connection, report: Recovery) -> None:
 
 def _opened(snapshot: Snapshot) -> Database:
     return Database(snapshot.path, write=False, untouched=True)
-
-
-def _actions_in(files: Iterable[Path]) -> list[logbook.Unsaved]:
-    return [action for file in files for action in logbook.read_unsaved(file)[1]]
 
 
 def _add_unsaved(

@@ -110,7 +110,7 @@ def vetted(sources: Sequence[Returned]) -> Iterator[Iterator[Returned]]:
             yield pool.map(passed, sources)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-            helper.kill()
+            helper.interrupt()
 
 
 class Inspector:

@@ -54,11 +54,6 @@ def projects_with_snapshots() -> list[Path]:
     return list(dict.fromkeys(filter(None, paths)))
 
 
-def has_unsaved(project: Project) -> bool:
-    """Whether an earlier window left actions that it could not save."""
-    return bool(logbook.unsaved_files(snapshots.folder_of(project.path, project.id)))
-
-
 def forget(path: Path) -> int:
     """Delete all that this computer keeps of the project. Returns the number of snapshots."""
     folders = [it for it in snapshots.folders() if snapshots.is_for(it, path)]

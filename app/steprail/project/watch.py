@@ -1,11 +1,9 @@
 """Keeping the critic and the judges' standings up with the labels, in the background."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Suggestion
 from steprail.project import criticism
 from steprail.project.criticism import Criticism
@@ -13,6 +11,7 @@ from steprail.project.history import pages
 from steprail.project.project import Project
 from steprail.quality.standing import FEWEST_TRACES, PROVERS, UNPROVEN, JudgeId, Standing
 from steprail.store import events, states
+from steprail.system.jobs import Job, Runner
 from steprail.system.worker import Worker
 
 REST_SECONDS = 3.0
@@ -38,8 +37,8 @@ class Review(NamedTuple):
         return (UNPROVEN if own else self.standings.get(JudgeId.of(suggestion), UNPROVEN)).words
 
 
-class Watch:
-    """A thread that waits on a helper process, and saves what the critic says.
+class Watch(Job):
+    """Has a helper process refit the critic, and saves what the critic says.
 
     Each refit revises the traces near the expert. The others keep what an earlier fit said of
     them, which knew no more of their labels than this one does.
@@ -47,11 +46,14 @@ class Watch:
 
     def __init__(
         self,
+        runner: Runner,
         project: Project,
         on_review: Callable[[Review], None],
         on_suggested: Callable[[Criticism], None],
         on_withdrawn: Callable[[Sequence[int]], None],
+        on_trouble: Callable[[str], None],
     ) -> None:
+        super().__init__(runner, on_trouble)
         self._project, self._on_review = project, on_review
         self._on_suggested, self._on_withdrawn = on_suggested, on_withdrawn
         self._near: Sequence[int] = ()
@@ -60,36 +62,26 @@ class Watch:
         self._suggested_for: object = None
         self._sweep: Iterator[Sequence[int]] = iter(())
         self._swept, self._sweep_at = -1, 0.0
-        self._worker: Worker | None = None
-        self._stopping, self._wake = False, threading.Event()
-        self._thread = threading.Thread(target=self._run, name="critic", daemon=True)
-        self._thread.start()
+        self.start()
 
     def follow(self, near: Sequence[int]) -> None:
         """The trace on screen, and then those that come next."""
         self._near = near
         if self._review and self._review.took_over:
-            self._wake.set()
+            self.wake()
 
-    def stop(self) -> None:
-        self._stopping = True
-        self._wake.set()
-        while self._thread.is_alive():  # The process may be only just starting.
-            if self._worker:
-                self._worker.kill()
-            self._thread.join(0.05)
+    def open_helper(self) -> Worker:
+        factory = "steprail.project.reviewer:Reviewer"
+        return Worker("critic's process", factory, self._project.path, background=True)
 
-    def _run(self) -> None:
-        try:
-            while not self._stopping:
-                self._wake.wait(_BREATH_SECONDS if self._work() else _POLL_SECONDS)
-                self._wake.clear()
-        except SteprailError as error:
-            if not self._stopping:
-                self._on_review(Review(f"The critic has stopped. {error}"))
-        finally:
-            if self._worker:
-                self._worker.close()
+    def step(self) -> float:
+        return _BREATH_SECONDS if self._work() else _POLL_SECONDS
+
+    def troubled(self, words: str) -> None:
+        if words:  # The fit may have gone with its process, so a review comes first.
+            self._review, self._reviewed, self._review_at = None, states.Marks(), 0
+            self._sweep, self._swept = iter(()), -1
+        super().troubled(words)
 
     def _work(self) -> bool:
         """True if there is more to do."""
@@ -126,30 +118,22 @@ class Watch:
 
     def _hold_review(self) -> None:
         started, before = time.monotonic(), self._review
-        review: Review = self._call("review")
+        review: Review = self.call("review")
         now = time.monotonic()
         self._review, self._suggested_for = review, None
-        self._review_at = now + max(REST_SECONDS, 3 * (now - started) * bool(before))
-        self._on_review(review)
+        self._review_at = now + max(REST_SECONDS, 3 * (now - started) if before else 0)
+        self.tell(self._on_review, review)
         if not review.took_over and (not before or before.took_over):
             self._sweep, self._swept, self._sweep_at = iter(()), -1, 0
             for numbers in criticism.withdraw(self._project):
-                self._on_withdrawn(numbers)
-                if self._stopping:
-                    return
-                time.sleep(_BREATH_SECONDS / 10)
+                self.tell(self._on_withdrawn, numbers)
+                self.rest(_BREATH_SECONDS / 10)
 
     def _suggest(self, numbers: Sequence[int]) -> None:
-        if found := self._call("suggest", numbers, self._near[0] if self._near else 0):
+        if found := self.call("suggest", numbers, self._near[0] if self._near else 0):
             criticism.save(self._project, found)
-            self._on_suggested(found)
+            self.tell(self._on_suggested, found)
 
     def _uncriticised(self) -> Iterator[Sequence[int]]:
         for ends in self._project.ranges():
-            yield from pages(self._call("uncriticised", *ends))
-
-    def _call(self, method: str, *args: Any) -> Any:
-        if not self._worker:
-            factory, path = "steprail.project.reviewer:Reviewer", self._project.path
-            self._worker = Worker("critic's process", factory, path, background=True)
-        return self._worker.call(method, *args)
+            yield from pages(self.call("uncriticised", *ends))

@@ -12,10 +12,10 @@ from steprail.domain.errors import InputError, SteprailError
 from steprail.system.lock import refuse_odd_file
 
 APPLICATION_ID = 0x5374_526C  # "StRl"
-_BUSY_SECONDS = 20
+BUSY_SECONDS = 20
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 _CAUSES = {
-    "BUSY": "the project is busy; another command may be importing into it",
+    "BUSY": "the project is busy: another program or command is holding it",
     "FULL": "the disk is full",
     "READONLY": "the file or its folder is readonly",
     "CANTOPEN": "the file cannot be opened, or its folder is readonly or full",
@@ -30,6 +30,17 @@ class StoreError(SteprailError):
         super().__init__(message)
         self.code = code
         """SQLite's name for the error, such as SQLITE_FULL."""
+
+
+class Busy(Exception):
+    """A read that must not wait would have had to."""
+
+
+class Replaced(StoreError):
+    """The path leads to an older copy, or to another project or pack."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path}: the file was replaced by another one.")
 
 
 class Damaged(StoreError, InputError):
@@ -78,7 +89,7 @@ def connect(path: Path | None, options: str = "mode=rw") -> sqlite3.Connection:
     raw = sqlite3.connect(
         f"{path.resolve().as_uri()}?{options}" if path else "",
         uri=True,
-        timeout=_BUSY_SECONDS,
+        timeout=BUSY_SECONDS,
         isolation_level=None,
         check_same_thread=False,
     )

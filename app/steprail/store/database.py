@@ -5,25 +5,29 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Connection as Connection
 
 from steprail.domain.errors import SteprailError
 from steprail.store import connecting, integrity, opening
 from steprail.store.connecting import APPLICATION_ID as APPLICATION_ID
+from steprail.store.connecting import BUSY_SECONDS, Busy, Replaced, connect, explained
 from steprail.store.connecting import Damaged as Damaged
 from steprail.store.connecting import StoreError as StoreError
-from steprail.store.connecting import connect, explained
-from steprail.store.mark import Mark
+from steprail.store.mark import Mark, Origin
 from steprail.store.tables import REVISION
+from steprail.store.turns import Turns
 from steprail.store.validation import MALFORMED
+from steprail.system import jobs
 from steprail.system.lock import NotWritable, WriterLock, lock_path
 
 _CHECKED_ON_OPENING = 2 << 20
 """Bytes. A larger project is checked before its first write, so that it still opens at once."""
 _CHECKED_ROW_BY_ROW = 8 << 20
 _PAGES_A_TURN = 32
+_A_TRY_SECONDS = 0.05
+"""How long a write waits for other processes' reads to end, before other threads get a turn."""
 
 
 class Database:
@@ -43,7 +47,11 @@ class Database:
         self.created = self.private = False
         self.damage: Damaged | None = None
         self._real = path.resolve()
-        self._turn, self._checking = threading.RLock(), threading.Lock()
+        self.arrivals = 0
+        """How many times another copy that holds all our work has come to lie at the path."""
+        self._turns, self._checking = Turns(), threading.Lock()
+        self._turn = self._turns.lock
+        self._identity: os.stat_result
         self._writer = 0
         self._verified = self._leaving = False
         self._checker: sqlite3.Connection | None = None
@@ -81,23 +89,24 @@ class Database:
                 ) from error
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, patience: float = BUSY_SECONDS) -> Iterator[Connection]:
         """All or nothing, and on disk when the block ends. A damaged file is never written to."""
         if self._writer == threading.get_ident():
             with explained(self.path):
                 yield self._raw
             return
-        if self._lock:
-            self._stay_attached()
-            self.verify()
-        with self._my_turn(), self._transaction() as connection:
-            self._require_our_work(self._raw)
+        with self._transaction(patience) as connection:
+            self._require_our_work(connection)
             yield connection
-            mark = Mark.of(self._raw)
+            mark = Mark.of(connection)
             connection.commit()
             if self._lock and not self._in_place():
                 raise self._gone()
             self._mark = mark
+
+    def without_waiting(self) -> AbstractContextManager[None]:
+        """For the window's thread: a read raises Busy if it cannot be made at once."""
+        return self._turns.without_waiting()
 
     def verify(self, every_row: bool = False, again: bool = False) -> None:
         """Raises Damaged. The file is looked over once, on a connection of its own."""
@@ -130,6 +139,22 @@ class Database:
         """Its number, as of opening or of our last write."""
         return self._mark.event
 
+    @property
+    def origin(self) -> Origin:
+        return self._mark.origin
+
+    def changed_outside(self) -> bool:
+        """Whether another program has replaced or rewritten the file. It never waits."""
+        known = self._identity
+        try:
+            found = self._real.stat()
+        except OSError:
+            return False
+        if not os.path.samestat(found, known):
+            return True
+        # A write of our own may be under way, or have ended since `known`.
+        return not self._writer and _state(found) != _state(known) and known is self._identity
+
     def stop_checking(self) -> None:
         """For closing: a write that still waits for `verify` fails now."""
         self._leaving = True
@@ -155,7 +180,7 @@ class Database:
 
     def compact(self) -> None:
         """Rewrite the file, so that no free page holds what was deleted. Outside a transaction."""
-        with self._my_turn():
+        with self._my_turn(), self._changing():
             self._raw.execute("VACUUM")
 
     def copy_to(self, target: sqlite3.Connection, on_step: Callable[[float], None]) -> None:
@@ -180,8 +205,24 @@ class Database:
 
     @contextmanager
     def _my_turn(self) -> Iterator[None]:
-        with self._turn, self._noting_damage():
+        with self._turns.take(), self._noting_damage():
+            if not self._turns.hurried:
+                yield
+                return
+            try:
+                with self._waiting_at_most(0):
+                    yield
+            except sqlite3.OperationalError as error:
+                raise Busy if error.sqlite_errorcode == sqlite3.SQLITE_BUSY else error from None
+
+    @contextmanager
+    def _waiting_at_most(self, seconds: float) -> Iterator[None]:
+        """For another process that holds the file."""
+        self._raw.execute(f"PRAGMA busy_timeout={seconds * 1000:.0f}")
+        try:
             yield
+        finally:
+            self._raw.execute(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")
 
     @contextmanager
     def _noting_damage(self) -> Iterator[None]:
@@ -190,23 +231,48 @@ class Database:
                 yield
         except (Damaged, connecting.NotAProject) as error:
             # A drive that was taken away can look like damage, and may come back whole.
-            if error.path == self.path and self._in_place():
+            if error.path == self.path and self._is_as_we_left_it():
                 found = error if isinstance(error, Damaged) else None
                 self.damage = found or Damaged(self.path, "its start cannot be read")
             raise
 
     @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
-        """The body commits."""
-        connection = self._raw
+    def _transaction(self, patience: float) -> Iterator[Connection]:
+        """The body commits. It has the file to itself from the start, so the commit never waits."""
+        deadline = time.monotonic() + patience
+        while True:
+            if self._lock:
+                self._stay_attached()
+                self.verify()
+            self._turns.give_way()
+            with self._my_turn():
+                try:
+                    with self._waiting_at_most(_A_TRY_SECONDS):
+                        self._raw.execute("BEGIN EXCLUSIVE")
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                else:
+                    if not (self._lock and self.changed_outside()):
+                        with self._changing():
+                            yield self._raw
+                        return
+                    self._raw.rollback()
+            jobs.rest(_A_TRY_SECONDS / 5)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """What happens to the file in here is our own doing. An error undoes it."""
         self._writer = threading.get_ident()
         try:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
+            yield
         except BaseException:
-            connection.rollback()
+            self._raw.rollback()
             raise
         finally:
+            with suppress(OSError):
+                if os.path.samestat(facts := self._real.stat(), self._identity):
+                    self._identity = facts
             self._writer = 0
 
     # Opening
@@ -220,8 +286,8 @@ class Database:
 
             create_project(self.path)
             self.created = True
-        self._identity = self._real.stat()
         found = self._attach(opening.in_place(self.path))
+        self._identity = self._real.stat()  # Now that any interrupted write has been undone.
         if not os.access(self._real, os.W_OK):
             raise NotWritable(self.path, "the file is readonly")
         if found != REVISION:
@@ -236,12 +302,14 @@ class Database:
         if any(side.exists() for side in connecting.side_files(self.path)):
             # This ends WAL mode, and removes a journal that a crash left with nothing in it.
             self.verify()
-            self._raw.execute("PRAGMA journal_mode=TRUNCATE")
-            self._raw.execute("PRAGMA journal_mode=DELETE")
+            with self._changing():
+                self._raw.execute("PRAGMA journal_mode=TRUNCATE")
+                self._raw.execute("PRAGMA journal_mode=DELETE")
 
     def _open_to_read(self, untouched: bool) -> None:
+        found = self._attach(opening.to_read(self.path, untouched))
         self._identity = self._real.stat()
-        if self._attach(opening.to_read(self.path, untouched)) != REVISION:
+        if found != REVISION:
             self._upgrade()
         self._accept()
         self._raw.execute("PRAGMA query_only=ON")
@@ -266,12 +334,13 @@ class Database:
 
         # Rebuilding a table would otherwise delete the rows that refer to it.
         self._raw.execute("PRAGMA foreign_keys=OFF")
-        with self._my_turn(), self._transaction() as connection:
-            upgrade_project(connection)
+        with self._my_turn(), self._changing():
+            self._raw.execute("BEGIN IMMEDIATE")
+            upgrade_project(self._raw)
             if self._lock:
                 small = self._identity.st_size <= _CHECKED_ROW_BY_ROW
                 integrity.check(self._raw, self.path, every_row=small)
-            connection.commit()
+            self._raw.commit()
         self._raw.execute("PRAGMA foreign_keys=ON")
 
     # A file that goes away
@@ -279,7 +348,7 @@ class Database:
     def _stay_attached(self) -> None:
         if self.damage:
             raise self.damage.with_traceback(None)
-        if not self._in_place():
+        if not self._is_as_we_left_it():
             self._reattach()
         elif self._lock and not self._lock.held:
             self._relock()
@@ -289,12 +358,18 @@ class Database:
             return os.path.samestat(self._real.stat(), self._identity)
         return False
 
+    def _is_as_we_left_it(self) -> bool:
+        """A reader expects the writer's changes."""
+        return self._in_place() and not (self._lock and self.changed_outside())
+
     def _gone(self) -> StoreError:
         return StoreError(f"{self.path}: the file is gone: moved, deleted or on a pulled drive.")
 
     def _require_our_work(self, raw: sqlite3.Connection, revision: str = REVISION) -> None:
-        if revision != REVISION or not self._mark.reached_by(raw):
-            raise StoreError(f"{self.path}: the file was replaced by another one.")
+        if revision != REVISION or not self._mark.is_reached_by(now := Mark.of(raw), raw):
+            raise Replaced(self.path)
+        if now != self._mark:
+            self._mark, self.arrivals = now, self.arrivals + 1
 
     def _relock(self) -> None:
         with self._turn:
@@ -303,17 +378,27 @@ class Database:
                 old.release()
 
     def _reattach(self) -> None:
+        """A new connection, since the old one may remember pages of the old file."""
         try:
             identity = self._real.stat()
         except OSError:
             raise self._gone() from None
         with self._checking, self._turn, explained(self.path), ExitStack() as stack:
-            if self._in_place():
+            if self._is_as_we_left_it():
                 return
             self._relock()
             opened = opening.in_place(self._real)
             stack.callback(opened.raw.close)
+            before = self.arrivals
             self._require_our_work(opened.raw, opened.revision)
             stack.pop_all()
             self._attach(opened)
-            self._identity, self._verified = identity, False
+            if identity.st_size != self._identity.st_size:
+                self.arrivals += 1
+            # Only its time has changed, as when a sync tool or a network drive sets it.
+            only_touched = self._in_place() and self.arrivals == before
+            self._identity, self._verified = identity, self._verified and only_touched
+
+
+def _state(facts: os.stat_result) -> tuple[int, int]:
+    return facts.st_size, facts.st_mtime_ns

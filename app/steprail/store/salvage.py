@@ -14,7 +14,7 @@ from steprail.store import connecting, decisions, search, traces
 from steprail.store.bulk import fetch, insert_rows, value
 from steprail.store.copies import OnStep
 from steprail.store.database import Database
-from steprail.store.logbook import Keyed
+from steprail.store.logbook import Saved
 from steprail.store.pages import Pages
 from steprail.store.tables import ERASED, TABLES
 from steprail.store.upgrade import initialise
@@ -117,8 +117,8 @@ class Heap:
                     if is_sound(name, row):
                         self._add(name, row)
 
-    def add_logged(self, rows: Iterable[Keyed]) -> None:
-        for key, row in rows:
+    def add_logged(self, rows: Iterable[Saved]) -> None:
+        for key, row, _ in rows:
             found = self._raw.execute("SELECT number FROM traces WHERE key = ?", [key]).fetchone()
             if found == (row[3],):
                 self._add("events", row)

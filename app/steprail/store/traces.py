@@ -70,6 +70,11 @@ def numbers_by_key(connection: Connection, keys: Collection[str]) -> dict[str, i
     return dict(fetch(connection, query, keys))
 
 
+def erased(connection: Connection, keys: Collection[str]) -> set[str]:
+    query = f"SELECT key FROM traces WHERE key {AMONG} AND removed = {ERASED}"
+    return set(column(connection, query, keys))
+
+
 def numbers_by_id(connection: Connection, trace_id: str, limit: int = -1) -> list[int]:
     return column(connection, "SELECT number FROM traces WHERE id = ? LIMIT ?", trace_id, limit)
 

@@ -6,13 +6,16 @@ The `filelock` package does this too, but takes over a tenth of the launch time 
 import errno
 import os
 import sys
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from steprail.domain.errors import InputError, SteprailError
 
 _PLAIN = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 _NO_LOCKS_HERE = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+_TURN_SECONDS = 20
 
 
 class NotWritable(SteprailError):
@@ -21,6 +24,10 @@ class NotWritable(SteprailError):
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(f"{path}: {cause}.")
         self.path = path
+
+
+class AlreadyOpen(SteprailError):
+    """The project has a writer."""
 
 
 def lock_path(project: Path) -> Path:
@@ -46,7 +53,7 @@ class WriterLock:
                 raise NotWritable(project, cause) from error
             if not try_lock(self._descriptor, where_unsupported=True):
                 os.close(self._descriptor)
-                raise SteprailError(
+                raise AlreadyOpen(
                     f"{project} is already open in another Steprail window or command. "
                     "Close that one first."
                 )
@@ -81,6 +88,22 @@ class WriterLock:
         if sys.platform != "win32":
             with suppress(OSError):
                 os.close(self._descriptor)
+
+
+@contextmanager
+def taking_turns(path: Path) -> Iterator[None]:
+    """One thread or process at a time changes this small file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(lock_path(path), os.O_RDWR | os.O_CREAT | _PLAIN, 0o666)
+    try:
+        deadline = time.monotonic() + _TURN_SECONDS
+        while not try_lock(descriptor, where_unsupported=True):
+            if time.monotonic() > deadline:
+                raise SteprailError(f"{path}: another Steprail window or command is stuck on it.")
+            time.sleep(0.002)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def try_lock(descriptor: int, where_unsupported: bool = False) -> bool:

@@ -8,7 +8,8 @@ import json
 from pathlib import Path
 from typing import Any, TypeVar
 
-from steprail.system.atomic import write_text
+from steprail.system.atomic import WriteError, write_text
+from steprail.system.lock import taking_turns
 from steprail.system.paths import home
 from steprail.system.presets import preset
 
@@ -42,9 +43,13 @@ class Preferences:
         return self._read().get(self._section, {})
 
     def set(self, **values: Any) -> None:
-        stored = self._read()
-        stored[self._section] = {**stored.get(self._section, {}), **values}
-        write_text(self._path, json.dumps(stored, indent=1))
+        try:
+            with taking_turns(self._path):
+                stored = self._read()
+                stored[self._section] = {**stored.get(self._section, {}), **values}
+                write_text(self._path, json.dumps(stored, indent=1))
+        except OSError as error:
+            raise WriteError(self._path, error.strerror) from error
 
     def _read(self) -> dict[str, dict[str, Any]]:
         try:

@@ -58,6 +58,11 @@ def recent() -> str:
     return "".join(parts)
 
 
+def in_words(error: BaseException) -> str:
+    """For an error that nothing expected."""
+    return f"An unexpected error ({type(error).__name__}) is in the support log."
+
+
 def apology(error: BaseException) -> str:
     """Records an error that nothing expected, and returns words for the command line."""
     record(error)

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from steprail.domain.errors import SteprailError
+from steprail.system import support_log
 
 FLAG = "--helper-process"
 
@@ -56,12 +57,12 @@ class Worker:
             self._setup = None
         return self._exchange((method, args))
 
-    def kill(self) -> None:
+    def interrupt(self) -> None:
         """End the process now. Safe from any thread; a call in flight raises WorkerDied."""
         self._process.kill()
 
     def close(self) -> None:
-        self.kill()
+        self.interrupt()
         self._process.wait()
         for stream in (self._process.stdin, self._process.stdout, self._log):
             with suppress(OSError):
@@ -125,7 +126,10 @@ def serve() -> NoReturn:
         finally:
             os._exit(0)
 
-    threading.Thread(target=listen, args=(os.fdopen(0, "rb"),), daemon=True).start()
+    # On Windows a library that loads, such as NumPy, waits for whoever is reading descriptor 0.
+    from_parent = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=listen, args=(from_parent,), daemon=True).start()
     served = None
     while True:
         name, args = requests.get()
@@ -140,6 +144,7 @@ def serve() -> NoReturn:
         except SteprailError as error:
             reply = False, str(error)
         except Exception as error:
+            support_log.record(error)
             reply = False, f"{type(error).__name__}: {error}"
         pickle.dump(reply, replies)
         replies.flush()

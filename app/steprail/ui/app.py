@@ -49,8 +49,14 @@ def launch(path: Path | None, annotator: str | None) -> None:
         open_soon(window, path)
     if sys.platform == "darwin":
         Finder(app, window)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, app.quit))
+
+    def quit_unattended(*_: object) -> None:
+        window.unattended = True
+        QTimer.singleShot(0, app.quit)
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):  # No system has all four.
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), quit_unattended)
     heartbeat = QTimer(interval=250)  # Python handles signals only while it is running.
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
@@ -72,6 +78,7 @@ def screenshot(path: Path, annotator: str, picture: Path) -> None:
     QLoggingCategory.setFilterRules("default.warning=false")  # It lists all that it cannot do.
     app = _application()
     window = Window(annotator)
+    window.unattended = True
     window.open(path, with_model=False)
     try:
         window.resize(1366, 768)

@@ -1,91 +1,91 @@
-"""Snapshots while the expert works, and taking up what an earlier window could not save."""
+"""Snapshots while the expert works, and putting back the labels that the file lacks."""
 
 from __future__ import annotations
 
-import threading
-import time
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
-
-from steprail.domain.errors import Cancelled, SteprailError
+from steprail.domain.errors import SteprailError
 from steprail.domain.words import counted
-from steprail.project import erasing, snapshots
-from steprail.system.atomic import WriteError
+from steprail.project import putting_back
+from steprail.project.putting_back import PutBack, Waiting
+from steprail.project.upkeep import Upkeep
 from steprail.ui.service import Service
 
 if TYPE_CHECKING:
     from steprail.ui.workspace import Workspace
 
-_LOOK_SECONDS = 60
-"""How often to look whether a snapshot is due."""
-_HUSH_SECONDS = 0.3
+_STILL_WAITING = "Labels that this file lacks still wait on this computer."
 
 
 class CareService(Service):
-    _tried = Signal(str)
-
     def __init__(self, work: Workspace) -> None:
         super().__init__(work)
-        self._thread: threading.Thread | None = None
-        self._stopping = threading.Event()
-        self._due, self._traces = 0.0, 0
-        self._hush_until = 0.0
+        self._upkeep: Upkeep | None = None
+        self._offered: set[str] = set()
         for signal in (self.desk.moving, self.desk.recorded):
-            signal.connect(self._hush)
-        self._tried.connect(lambda words: work.notify("snapshots", words))
+            signal.connect(lambda: self._upkeep and self._upkeep.give_way())
         # Now, before any key: the older actions must come first, and be on screen.
-        if snapshots.has_unsaved(self.desk.project):
-            self._take_up_unsaved()
+        self._put_back(partial(putting_back.on_opening, self.desk.project))
 
     def start(self) -> None:
-        if not self._thread:
-            self._stopping.clear()
-            self._thread = threading.Thread(target=self._run, name="snapshots", daemon=True)
-            self._thread.start()
+        if not self._upkeep:
+            troubled = self.trouble_notice(
+                "snapshots", "No snapshot could be taken, but labels are saved."
+            )
+            self._upkeep = Upkeep(self.runner, self.desk.project, self._take, troubled)
 
     def stop(self) -> None:
-        if self._thread:
-            self._stopping.set()
-            self._thread.join()
-            self._thread = None
+        if self._upkeep:
+            self._upkeep.stop()
+            self._upkeep = None
 
-    def _take_up_unsaved(self) -> None:
-        from steprail.project.recovery import take_up_unsaved
+    def undo(self) -> None:
+        with self.work.changing_project():
+            putting_back.undo(self.desk.project)
+        self.desk.said.emit("The labels that were put back are taken out again.")
 
-        waiting = "Labels that an earlier window could not save still wait on this computer."
+    def _put_back(self, act: Callable[[], PutBack], asked: bool = False) -> None:
         try:
-            count = take_up_unsaved(self.desk.project)
+            done = act()
         except SteprailError as error:
-            self.work.notify("unsaved", f"{waiting} {error}")
+            self.work.notify("unsaved", f"{_STILL_WAITING} {error}")
             return
-        if snapshots.has_unsaved(self.desk.project):
-            self.work.notify("unsaved", f"{waiting} This file lacks their traces.")
-        else:
-            self.desk.said.emit(f"Saved {counted(count, 'action')} left by the last window.")
+        if asked:
+            self.desk.said.emit(f"Added {counted(sum(done), 'change')}.")
+        elif done.changes:
+            words = putting_back.in_words(self.desk.project, done)
+            self.work.offer(words, {"Keep them": lambda: None, "Undo": self.undo})
+        elif done.actions:
+            self.desk.said.emit(f"Saved {counted(done.actions, 'action')} left by the last window.")
 
-    def _run(self) -> None:
-        project, rest = self.desk.project, 0.0
-        while not self._stopping.wait(rest):
-            try:
-                if erasing.is_unfinished(project):  # An earlier one was interrupted.
-                    erasing.finish(project)
-                traces = project.trace_count()
-                # The logbook holds labels but no traces, so new traces cannot wait their turn.
-                if traces != self._traces or time.monotonic() >= self._due:
-                    seconds = snapshots.take_routine_snapshot(project, self._go_on)
-                    self._due, self._traces = time.monotonic() + seconds, traces
-                    self._tried.emit("")
-            except WriteError as error:
-                self._tried.emit(f"No snapshot could be taken, but labels are saved. {error}")
-            except SteprailError:
-                pass  # Stopped; or the project itself is in trouble, which the saver reports.
-            rest = _LOOK_SECONDS
+    def _add(self, waiting: Waiting) -> None:
+        with self.work.changing_project():
+            self._put_back(partial(putting_back.put_back, self.desk.project, waiting), asked=True)
 
-    def _hush(self) -> None:
-        self._hush_until = time.monotonic() + _HUSH_SECONDS
+    def _take(self, here: Waiting, elsewhere: Waiting | None) -> None:
+        """What a look at the whole logbook has found."""
+        if here.homeless or self.desk.saver.others_among(here.unsaved):
+            lack = "This file lacks their traces; Project > Restore a snapshot has them."
+            self.work.notify("unsaved", f"{_STILL_WAITING} {lack}")
+        here.unsaved = []
+        if here.saved and self._is_new(here):
+            words = f"This file lacks {_changes(here)} that this computer saved in it."
+            self.work.offer(words, {"Put them back": partial(self._add, here)})
+        if elsewhere and self._is_new(elsewhere):
+            where = elsewhere.path or "another file of this job"
+            decline = partial(putting_back.decline, self.desk.project, elsewhere)
+            self.work.offer(
+                f"This file lacks {_changes(elsewhere)} that you made in {where}, which is gone.",
+                {"Add them here": partial(self._add, elsewhere), "Leave them out": decline},
+            )
 
-    def _go_on(self, _: float) -> None:
-        """Called between a snapshot's small steps. After a key, the disk is the label's."""
-        if self._stopping.wait(max(0, self._hush_until - time.monotonic())):
-            raise Cancelled
+    def _is_new(self, waiting: Waiting) -> bool:
+        new = waiting.token not in self._offered
+        self._offered.add(waiting.token)
+        return new
+
+
+def _changes(waiting: Waiting) -> str:
+    return f"{counted(waiting.count, 'change')} (labels and notes)"

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -18,6 +19,7 @@ from steprail.project import Project, queue
 from steprail.project.labelling import Action, Labeller
 from steprail.project.prelabel import Found
 from steprail.project.saver import Saver
+from steprail.ui.reading import Reading
 
 GLANCE_SECONDS = 0.4
 """A badge that appears on the step in focus counts as seen only after this long."""
@@ -56,6 +58,9 @@ class Desk(QObject):
         self.progress = self.sheet.progress(self.settings)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(self.settled)
+        self.reading = Reading(project, self)
+        self.reading.put_off.connect(self.changed)
+        self.reading.failed.connect(self.said)
         self.changed.connect(lambda: self._settling.isActive() or self._settling.start())
 
     @property
@@ -84,6 +89,11 @@ class Desk(QObject):
         left_at = [step for step in waiting if (found, step) == (number, index)]
         self.go(found, left_at[0] if left_at else None)
 
+    def return_to(self, key: str, index: int) -> None:
+        """In another copy of the file, where the trace may have another number."""
+        if (number := self.project.number_of(key)) and number in self.queue:
+            self.go(number, index)
+
     def remember_place(self) -> None:
         place = {"trace": self.number, "step": self.index}
         self.project.local.set(**{f"place of {self.labeller.annotator}": place})
@@ -104,6 +114,12 @@ class Desk(QObject):
             self.trace_opened.emit()
         self.changed.emit()
 
+    def visit(self, number: int, index: int | None = None) -> None:
+        """As `go`, for a key or a click: it never waits for the file."""
+        self.reading.when_free(
+            partial(self.labeller.sheet, number), lambda _: self.go(number, index)
+        )
+
     def focus(self, index: int) -> None:
         if index != self.index and 0 <= index < len(self.sheet.steps):
             self.go(self.number, index)
@@ -116,7 +132,7 @@ class Desk(QObject):
 
     def turn(self, direction: int) -> None:
         if number := self.neighbour(direction):
-            self.go(number)
+            self.visit(number)
         else:
             self.said.emit(
                 f"This is the {'last' if direction > 0 else 'first'} trace in the queue."
@@ -125,7 +141,7 @@ class Desk(QObject):
     def back(self) -> None:
         """To the step just labelled, even in another trace: to tag the error, say."""
         if action := self.labeller.last_action:
-            self.go(action.trace, action.step)
+            self.visit(action.trace, action.step)
 
     def next_unverified(self) -> None:
         if self._carried_over:  # An error in the last step has already done what this key is for.
@@ -144,6 +160,7 @@ class Desk(QObject):
 
     def reload(self) -> None:
         """After an import, a merge, a new cut or new settings."""
+        self.reading.drop()
         self.labeller.forget()
         gone = self.project.left_out()
         if gone and (kept := [number for number in self.queue if number not in gone]) != self.queue:
@@ -166,19 +183,27 @@ class Desk(QObject):
             self.changed.emit()
             self.said.emit('This is the last step. Mark the first error, or say "no error".')
         else:
-            number = self.number
-            self._next_unfinished()
-            self._carried_over = self.settings.first_error and self.number != number
+            self._next_unfinished(carry_over=self.settings.first_error)
 
-    def _next_unfinished(self) -> None:
-        if number := queue.next_unfinished(self.labeller, self.queue, self.number):
-            self.go(number)
-        else:
-            self.changed.emit()
+    def _next_unfinished(self, carry_over: bool = False) -> None:
+        def find() -> int | str:
+            if number := queue.next_unfinished(self.labeller, self.queue, self.number):
+                return number
             whole = len(self.queue) == len(self.project.numbers())
-            self.said.emit(
+            return (
                 f"Nothing is left to label in {'the queue' if whole else 'this search or filter'}."
             )
+
+        def arrive(found: int | str) -> None:
+            if isinstance(found, str):
+                self.changed.emit()
+                self.said.emit(found)
+            else:
+                left = self.number
+                self.go(found)
+                self._carried_over = carry_over and found != left
+
+        self.reading.when_free(find, arrive)
 
     # Labelling
 
@@ -237,21 +262,29 @@ class Desk(QObject):
         self._recut("merge", rules.merge(self.sheet, self.index, self.settings))
 
     def undo(self) -> None:
-        self._retrace(self.labeller.undo, "Undid", "undo")
+        self._retrace(undo=True)
 
     def redo(self) -> None:
-        self._retrace(self.labeller.redo, "Redid", "redo")
+        self._retrace(undo=False)
 
-    def take_suggestions(self, number: int, found: Found) -> None:
-        self.labeller.add_suggestions(number, found)
-        if number != self.number:
+    def take_suggestions(
+        self, number: int, found: Found, outdated: Callable[[Suggestion], bool] | None = None
+    ) -> None:
+        """The one way onto the screen for what a judge, the checker or the critic has saved."""
+        sheet = self.sheet if number == self.number else self.labeller.loaded(number)
+        if not sheet:
             return
-        self.sheet.add_suggestions(found)
-        newest, pinned = self.sheet.suggestion(self.index), self._pinned
+        if outdated:
+            for held in sheet.suggestions.values():
+                held[:] = [it for it in held if not outdated(it)]
+        sheet.add_suggestions(found)
+        if sheet is not self.sheet:
+            return
+        newest, pinned = sheet.suggestion(self.index), self._pinned
         if newest and not pinned:
-            self._seen_from = time.monotonic() + GLANCE_SECONDS
-        if newest and (not pinned or newest.source == pinned.source):  # It gained its reasoning.
-            self._pinned = newest
+            self._pinned, self._seen_from = newest, time.monotonic() + GLANCE_SECONDS
+        elif newest and pinned and _verdict(newest) == _verdict(pinned):
+            self._pinned = newest  # It gained its reasoning.
         self.progress = self.sheet.progress(self.settings)
         self.changed.emit()
 
@@ -286,10 +319,19 @@ class Desk(QObject):
                 "Labels and notes belong to the old text and were not moved. Undo restores them."
             )
 
-    def _retrace(self, move: Callable[[], Action | None], done: str, verb: str) -> None:
+    def _retrace(self, undo: bool) -> None:
+        def retrace(_: object) -> None:
+            if action := self.labeller.undo() if undo else self.labeller.redo():
+                self.save_changed.emit()
+                self.go(action.trace, action.step, reopen=True)
+                self.said.emit(f"{'Undid' if undo else 'Redid'}: {action.name}.")
+
         self.moving.emit()
-        action = move()
-        if action:
-            self.save_changed.emit()
-            self.go(action.trace, action.step, reopen=True)
-        self.said.emit(f"{done}: {action.name}." if action else f"Nothing to {verb}.")
+        if number := self.labeller.trace_of(undo):
+            self.reading.when_free(partial(self.labeller.sheet, number), retrace)
+        else:
+            self.said.emit(f"Nothing to {'undo' if undo else 'redo'}.")
+
+
+def _verdict(suggestion: Suggestion) -> tuple[object, ...]:
+    return suggestion.source, suggestion.reward, suggestion.confidence

@@ -2,14 +2,14 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from steprail.domain.errors import SteprailError
 from steprail.render.html import Formula
 from steprail.render.math import Picture
-from steprail.system.worker import Worker, WorkerDied
+from steprail.system.jobs import Job, Runner
+from steprail.system.worker import Worker
 
 _CACHE_BYTES = 16 << 20
 _MOST_WAITING = 2000
@@ -18,26 +18,22 @@ _Key = tuple[str, bool]
 
 class Formulas(QObject):
     arrived = Signal()
-    _one_arrived = Signal(object, object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, runner: Runner) -> None:
         super().__init__(parent)
         self._pictures: OrderedDict[_Key, Picture | None] = OrderedDict()
-        self._bytes = self._taken = self._stored = 0
+        self._bytes = 0
         self._waiting: OrderedDict[_Key, None] = OrderedDict()
-        self._state = threading.Condition()
-        self._stopping = False
-        self._worker: Worker | None = None
+        self._taken: set[_Key] = set()
+        self._lock = threading.Lock()
         self._gather = QTimer(self, singleShot=True, interval=40)
         self._gather.timeout.connect(self.arrived)
-        self._one_arrived.connect(self._store)
-        self._thread = threading.Thread(target=self._run, name="formulas", daemon=True)
-        self._thread.start()
+        self._job = _Typesetting(runner, self._take_next, self._store)
 
     @property
     def busy(self) -> bool:
         """Whether a formula that was asked for has yet to be announced."""
-        return bool(self._waiting) or self._taken != self._stored or self._gather.isActive()
+        return bool(self._waiting or self._taken) or self._gather.isActive()
 
     def known(self, formula: Formula) -> bool:
         return formula[:2] in self._pictures
@@ -52,30 +48,32 @@ class Formulas(QObject):
         keys = [formula[:2] for formula in formulas if not self.known(formula)]
         if not keys:
             return
-        with self._state:
+        with self._lock:
             for key in reversed(keys) if urgent else keys:
                 self._waiting[key] = None
                 if urgent:
                     self._waiting.move_to_end(key, last=False)
             while len(self._waiting) > _MOST_WAITING:
                 self._waiting.popitem()
-            self._state.notify()
+        self._job.wake()
 
     def drop_requests(self) -> None:
-        with self._state:
+        with self._lock:
             self._waiting.clear()
 
-    def stop(self) -> None:
-        with self._state:
-            self._stopping = True
-            self._state.notify()
-            if self._worker:
-                self._worker.kill()
-        self._thread.join()
+    def _take_next(self) -> _Key | None:
+        with self._lock:
+            while self._waiting:
+                key = next(iter(self._waiting))
+                wanted = key not in self._pictures and key not in self._taken
+                if wanted:
+                    self._taken.add(key)
+                del self._waiting[key]
+                if wanted:
+                    return key
+        return None
 
     def _store(self, key: _Key, picture: Picture | None) -> None:
-        key = (key[0], key[1])
-        self._stored += 1
         if key not in self._pictures:
             self._pictures[key] = picture
             self._bytes += _size(key, picture)
@@ -83,29 +81,34 @@ class Formulas(QObject):
             self._bytes -= _size(*self._pictures.popitem(last=False))
         if not self._gather.isActive():
             self._gather.start()
+        self._taken.discard(key)
 
-    def _run(self) -> None:
-        while True:
-            with self._state:
-                self._state.wait_for(lambda: self._waiting or self._stopping)
-                if self._stopping:
-                    break
-                key = next(iter(self._waiting))
-                self._taken += (wanted := key not in self._pictures)
-                del self._waiting[key]
-            if not wanted:
-                continue
-            worker = self._worker or Worker("typesetter", "steprail.render.math:Typesetter")
-            self._worker, picture = worker, None
-            try:
-                picture = None if self._stopping else worker.call("typeset", *key)
-            except SteprailError as error:  # This one shows its source; the next gets a fresh try.
-                if isinstance(error, WorkerDied):
-                    worker.close()
-                    self._worker = None
-            self._one_arrived.emit(key, picture)
-        if self._worker:
-            self._worker.close()
+
+class _Typesetting(Job):
+    retry_seconds = 0
+
+    def __init__(
+        self,
+        runner: Runner,
+        take_next: Callable[[], _Key | None],
+        store: Callable[[_Key, Picture | None], None],
+    ) -> None:
+        super().__init__(runner)
+        self._take_next, self._store = take_next, store
+        self.start()
+
+    def open_helper(self) -> Worker:
+        return Worker("typesetter", "steprail.render.math:Typesetter")
+
+    def step(self) -> float | None:
+        if not (key := self._take_next()):
+            return None
+        picture = None
+        try:
+            picture = self.call("typeset", *key)
+        finally:  # After a failure this one shows its source, and the next gets a fresh try.
+            self.tell(self._store, key, picture)
+        return 0
 
 
 def _size(key: _Key, picture: Picture | None) -> int:

@@ -9,8 +9,6 @@ from functools import partial
 from operator import is_
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
-
 from steprail.domain import rollouts
 from steprail.domain.errors import SteprailError
 from steprail.domain.rollouts import BadCounts, Curve
@@ -20,17 +18,13 @@ from steprail.ui.service import Service
 from steprail.ui.text import label
 
 if TYPE_CHECKING:
-    from steprail.project.importance_run import BackgroundRun, Job
+    from steprail.project.importance_run import ImportanceJob, Run
     from steprail.ui.workspace import Workspace
 
 _HIDDEN, _SHOWN = "importance_hidden", "importance_shown"
 
 
 class ImportanceService(Service):
-    _saved = Signal(int, object)
-    _reported = Signal(object, str)
-    _ended = Signal(object, str, object)
-
     def __init__(self, work: Workspace) -> None:
         super().__init__(work)
         local, nothing = self.desk.project.local, list[int]()
@@ -39,14 +33,12 @@ class ImportanceService(Service):
         self._unsaved = False
         self.pane = ValueCurve(self.desk, work.look)
         self.status = label(name="muted")
-        self.job: Job | None = None
+        self.run: Run | None = None
         """Outlives `stop`, so that an import only interrupts it."""
-        self._run: BackgroundRun | None = None
-        self._token = object()
+        self._job: ImportanceJob | None = None
         self._started = False
         self._bad = ""
         self._showing: tuple[object, ...] = ()
-        self._judge_waits = False
         self._steps_of: list[int] = []
         """For each step of the trace's own cut, the step on screen in which it ends."""
         work.beside_steps.insertWidget(1, self.pane)
@@ -54,15 +46,12 @@ class ImportanceService(Service):
         self.status.hide()
         work.details.sections.append(self._sections)
         self.desk.trace_opened.connect(self._show)
-        self._saved.connect(self._take)
-        self._reported.connect(self._report)
-        self._ended.connect(self._end)
 
     def start(self) -> None:
         self._started = True
         self._show()
-        if self.job and not self._run:
-            self.begin(self.job)
+        if self.run and not self._job:
+            self.begin(self.run)
 
     def stop(self) -> None:
         self._started = False
@@ -90,7 +79,7 @@ class ImportanceService(Service):
 
     def _remember_soon(self) -> None:
         self._unsaved = True
-        self.work.tasks.run("importance", self._remember)
+        self.work.background.run("importance", self._remember)
 
     def _remember(self) -> None:
         self._unsaved = False
@@ -129,7 +118,7 @@ class ImportanceService(Service):
 
                 return curves.refresh(project, number)
 
-            self.work.tasks.run("curve", analyse, partial(self._take, number))
+            self.work.background.run("curve", analyse, partial(self._take, number))
         return Curve(counts, [None] * len(counts), "")
 
     def _place(self) -> list[float]:
@@ -151,8 +140,8 @@ class ImportanceService(Service):
         self._show()  # The details may hear of a new trace first.
         sheet, index = self.desk.sheet, self.desk.index
         note = sheet.note(index)
-        when = ", having seen the machine's view" * note.saw_values
-        marks = [f"You marked this step as important{when}."] * note.important
+        when = ", having seen the machine's view" if note.saw_values else ""
+        marks = [f"You marked this step as important{when}."] if note.important else []
         judged = rollouts.judged_importance(sheet.trace, sheet.steps[index].span)
         if judged and not (self.hidden or sheet.blind):
             marks.append(f"The judge gives it {judged.probability:.0%}.")
@@ -168,58 +157,35 @@ class ImportanceService(Service):
 
     # Running
 
-    def begin(self, job: Job) -> None:
-        from steprail.project.importance_run import BackgroundRun
+    def begin(self, run: Run) -> None:
+        from steprail.project.importance_run import ImportanceJob
 
         self._halt()
-        model = self.work.model
-        if model.run and model.whole_queue:  # Two models on the same cores crawl.
-            model.stop()
-            self._judge_waits = True
         self.work.notify("importance", "")
-        token, self.job = self._token, job
-        self._report(token, "starting")
-        self._run = BackgroundRun(
-            job,
-            self._saved.emit,
-            lambda words: self._reported.emit(token, words),
-            lambda words, warnings: self._ended.emit(token, words, warnings),
-        )
+        self.run = run
+        self._report("starting")
+        self._job = ImportanceJob(self.runner, run, self._take, self._report, self._end)
 
     def cancel(self) -> None:
-        running = self.job
-        self._finish()
-        self.work.notify("importance", "")
-        self.desk.said.emit(
-            "Stopped. What is done is saved, and the next run goes on from there."
-            if running
-            else "No rollouts are running."
-        )
-
-    def _finish(self) -> None:
-        self.job = None
-        self._halt()
-        if self._judge_waits:
-            self._judge_waits = False
-            self.work.model.resume()
+        stopped = "Stopped. What is done is saved, and the next run goes on from there."
+        self._end(stopped if self.run else "No rollouts are running.", [])
 
     def _halt(self) -> None:
-        self._token = object()  # Whatever the old run still reports is out of date.
-        if self._run:
-            self._run.stop()
-        self._run = None
+        if self._job:
+            self._job.stop()
+        self._job = None
         self.status.hide()
 
-    def _report(self, token: object, words: str) -> None:
-        if token is self._token and self.job:
-            self.status.setText(f"{self.job.title}: {words}")
+    def _report(self, words: str) -> None:
+        if self.run:
+            self.status.setText(f"{self.run.title}: {words}")
             self.status.show()
 
-    def _end(self, token: object, words: str, warnings: list[str]) -> None:
-        if token is self._token:
-            self._finish()
-            self.desk.said.emit(words)
-            self.work.notify("importance", " ".join([words, *warnings]) if warnings else "")
+    def _end(self, words: str, warnings: list[str]) -> None:
+        self.run = None
+        self._halt()
+        self.desk.said.emit(words)
+        self.work.notify("importance", " ".join([words, *warnings]) if warnings else "")
 
 
 def _step_in_words(trace: Trace, curve: Curve, prefixes: list[int]) -> str:
@@ -232,7 +198,7 @@ def _step_in_words(trace: Trace, curve: Curve, prefixes: list[int]) -> str:
     points = [it for at, _ in measured if (it := curve.points[at]) and it.advantage is not None]
     if points:
         advantage = sum(point.advantage or 0 for point in points)
-        over = f", over {points[0].across} steps" * (points[0].across > 1)
+        over = f", over {points[0].across} steps" if points[0].across > 1 else ""
         lines.append(f"Advantage {advantage:+.2f}{over}" if advantage else "Advantage 0")
         if any(point.consequential for point in points):
             lines.append("Consequential")
@@ -255,5 +221,5 @@ def _trace_in_words(trace: Trace, curve: Curve) -> str:
         lines.append(f"Aimed at {target}")
     if model := field("model"):
         other = summary.get("model_wrote_trace") is False
-        lines.append(f"By {model}" + ", which did not write the trace" * other)
+        lines.append(f"By {model}, which did not write the trace" if other else f"By {model}")
     return "\n".join(lines)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from steprail.domain.trace import Span
 from steprail.project import models
 from steprail.project.ahead import Focus, ModelState, RunAhead
+from steprail.system.jobs import Runner
 from steprail.ui.desk import Desk
 from steprail.ui.text import Markdown
 
@@ -16,25 +17,18 @@ _TITLE, _DELIBERATING = "The deliberate judge", "Deliberating…"
 class ModelService(QObject):
     changed = Signal()
     answered = Signal()
-    _saved = Signal(int, object)
-    _reported = Signal(object, object)
-    _replied = Signal(object, int, object, str)
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, runner: Runner) -> None:
         super().__init__(desk)
         self.state = ModelState("", running=False)
         self.run: RunAhead | None = None
         self.model: models.Model | None = None
         self.whole_queue = True
-        self._desk = desk
+        self._desk, self._runner = desk, runner
         self._only: list[int] = []
         self._asked: dict[tuple[int, Span], str] = {}
         """For a step that the expert asked about and that has no answer, how it stands."""
-        self._token = object()
         self._cut_unsaved = False
-        self._saved.connect(desk.take_suggestions)
-        self._reported.connect(self._report)
-        self._replied.connect(self._take_answer)
         desk.changed.connect(self._follow)
         desk.queue_changed.connect(self._follow)
         desk.trace_opened.connect(self._opened)
@@ -55,6 +49,8 @@ class ModelService(QObject):
             self._follow()
         else:
             self._launch(model, whole_queue)
+        if self.run and not whole_queue:
+            self.run.hurry()
 
     def deliberate(self, model: models.Model) -> None:
         """Ask about the step in focus. A paused model does that and nothing else."""
@@ -73,11 +69,10 @@ class ModelService(QObject):
             self.run.teach(numbers)
 
     def stop(self) -> None:
-        self._token = object()  # Whatever the old run still reports is out of date.
         if self.run:
             self.run.stop()
             self.run = None
-            self._report(self._token, ModelState("Model is paused", running=False))
+            self._report(ModelState("Model is paused", running=False))
 
     def section(self) -> Iterator[tuple[str, str]]:
         """What the deliberate judge says of the step in focus, where the badge is another's."""
@@ -99,13 +94,17 @@ class ModelService(QObject):
     def _launch(self, model: models.Model, whole_queue: bool) -> None:
         self.stop()
         self.model, self.whole_queue = model, whole_queue
-        token, desk = self._token, self._desk
-        self._report(token, ModelState("Loading the model…"))
+        desk = self._desk
+        self._report(ModelState("Loading the model…"))
         self.run = RunAhead(
-            *(desk.project, desk.labeller.annotator, model, self._focus()),
-            on_saved=self._saved.emit,
-            on_state=lambda state: self._reported.emit(token, state),
-            on_answered=lambda *answer: self._replied.emit(token, *answer),
+            self._runner,
+            desk.project,
+            desk.labeller.annotator,
+            model,
+            self._focus(),
+            on_saved=desk.take_suggestions,
+            on_state=self._report,
+            on_answered=self._take_answer,
         )
 
     def _focus(self) -> Focus:
@@ -129,13 +128,12 @@ class ModelService(QObject):
         if self.run:
             self.run.follow(self._focus(), recut=True)
 
-    def _take_answer(self, token: object, number: int, span: Span, trouble: str) -> None:
-        if token is self._token:
-            self._asked[number, span] = trouble and f"{trouble} Nothing was suggested."
-            self.answered.emit()
+    def _take_answer(self, number: int, span: Span, trouble: str) -> None:
+        self._asked[number, span] = f"{trouble} Nothing was suggested." if trouble else ""
+        self.answered.emit()
 
-    def _report(self, token: object, state: ModelState) -> None:
-        if token is self._token and state != self.state:
+    def _report(self, state: ModelState) -> None:
+        if state != self.state:
             self.state = state
             if not state.running and self._asked:
                 self._asked.clear()

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QVBoxLayout
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.rules import Refused
 from steprail.domain.words import counted
 from steprail.project import packs
 from steprail.project.packs import Deal, State
-from steprail.ui.panes.offer import Offer
 from steprail.ui.service import Service
 
 if TYPE_CHECKING:
@@ -41,14 +39,16 @@ class PackService(Service):
         self.desk.recorded.connect(self._answer)
 
     def start(self) -> None:
-        project, tasks = self.desk.project, self.work.tasks
+        project, background = self.desk.project, self.work.background
         if self.owner:  # A top-up may have renamed them.
             self.owner = packs.owner(project)
         if self.owner == self.desk.labeller.annotator:
-            tasks.run("remarks", partial(packs.remarks, project, self.owner), self._take)
+            background.run("remarks", partial(packs.remarks, project, self.owner), self._take)
             if not self._looked_elsewhere:
                 self._looked_elsewhere = True
-                tasks.run("pack in use", partial(packs.other_in_use, project), self._offer_to_join)
+                background.run(
+                    "pack in use", partial(packs.other_in_use, project), self._offer_to_join
+                )
         elif self.owner:
             name = self.desk.labeller.annotator
             self.work.notify("pack", f"This is {self.owner}'s pack. You are labelling as {name}.")
@@ -66,17 +66,12 @@ class PackService(Service):
         """A trace on screen that was sent back is thereby answered: it stays as it is."""
         answered = self._answer()
         if waiting := self._waiting():
-            self.desk.go(next((it for it in waiting if it > self.desk.number), waiting[0]), 0)
+            self.desk.visit(next((it for it in waiting if it > self.desk.number), waiting[0]), 0)
         elif answered:
             self._show()
             self.desk.said.emit("That was the last trace that was sent back.")
         else:
             raise Refused("No trace was sent back to you.")
-
-    def offer(self, words: str, answers: Mapping[str, Callable[[], object]]) -> None:
-        layout = self.work.layout()
-        assert isinstance(layout, QVBoxLayout)
-        layout.insertWidget(layout.indexOf(self.work.banner) + 1, Offer(words, answers))
 
     def _waiting(self) -> list[int]:
         return sorted(n for n, it in self._remarks.items() if it.state == State.SENT_BACK)
@@ -95,7 +90,9 @@ class PackService(Service):
             return False
         self._remarks[self.desk.number] = deal._replace(state=State.ANSWERED)
         self._answered = [*self._answered, deal]
-        self.work.tasks.run("answered", partial(packs.answer, self.desk.project, self._answered))
+        self.work.background.run(
+            "answered", partial(packs.answer, self.desk.project, self._answered)
+        )
         return True
 
     def _show(self) -> None:
@@ -105,7 +102,8 @@ class PackService(Service):
             words = "This trace was reassigned, so you need not finish it. Your labels are kept."
         elif deal and deal.state == State.SENT_BACK:
             comment = " ".join(deal.comment.split())
-            comment = comment[:_LONGEST_IN_BANNER] + "…" * (len(comment) > _LONGEST_IN_BANNER)
+            if len(comment) > _LONGEST_IN_BANNER:
+                comment = f"{comment[:_LONGEST_IN_BANNER]}…"
             words = f"Sent back: “{comment}” When you have looked again, {key} goes on."
         elif waiting:
             words = f"Your lead has sent back {counted(len(waiting), 'trace')}. {key} goes there."
@@ -121,10 +119,10 @@ class PackService(Service):
     def _offer_to_join(self, other: Path | None) -> None:
         if other:
             stay = partial(packs.note_in_use, self.desk.project)
-            self.offer(
+            self.work.offer(
                 f"On this computer you have been working in another pack of this job: {other}",
                 {
                     "Add this file to that pack": partial(self.joining.emit, other),
-                    "Go on in this file": partial(self.work.tasks.run, "pack in use", stay),
+                    "Go on in this file": partial(self.work.background.run, "pack in use", stay),
                 },
             )

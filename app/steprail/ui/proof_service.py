@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import TYPE_CHECKING
-
-from PySide6.QtCore import Signal
 
 from steprail.domain.order import row_after
 from steprail.domain.proofs import (
@@ -18,7 +15,7 @@ from steprail.domain.proofs import (
     checks_of,
 )
 from steprail.domain.trace import Cut
-from steprail.domain.words import counted
+from steprail.domain.words import counted, first_few
 from steprail.project.proving import Place, Proving
 from steprail.ui.service import Service
 
@@ -29,16 +26,10 @@ _COMING, _MOST_DETAILS = 5, 5
 
 
 class ProofService(Service):
-    _proved = Signal(object, int, object, object)
-    _failed = Signal(object, str)
-
     def __init__(self, work: Workspace) -> None:
         super().__init__(work)
         self._proving: Proving | None = None
-        self._token = object()
         self._checked: tuple[int, Sequence[Cut]] = 0, ()
-        self._proved.connect(self._take)
-        self._failed.connect(self._report)
         work.details.sections += self._arithmetic, self._rules
         self.desk.trace_opened.connect(self._follow)
         self.desk.queue_changed.connect(self._follow)
@@ -52,12 +43,11 @@ class ProofService(Service):
 
     def start(self) -> None:
         if not self._proving and self.desk.settings.auto_check:
-            relays = (partial(it.emit, self._token) for it in (self._proved, self._failed))
-            self._proving = Proving(self.desk.project, *relays)
+            troubled = self.trouble_notice("checker", "The checker will try again.")
+            self._proving = Proving(self.runner, self.desk.project, self._take, troubled)
             self._follow()
 
     def stop(self) -> None:
-        self._token = object()  # Whatever the old run still reports is out of date.
         if self._proving:
             self._proving.stop()
             self._proving = None
@@ -85,10 +75,7 @@ class ProofService(Service):
                 Place(desk.number, desk.sheet.steps, desk.queue[at : at + _COMING])
             )
 
-    def _take(self, token: object, number: int, cuts: Sequence[Cut], proofs: Proofs) -> None:
-        if token is not self._token:
-            return
-        self.work.notify("checker", "")
+    def _take(self, number: int, cuts: Sequence[Cut], proofs: Proofs) -> None:
         desk = self.desk
         on_screen = number == desk.number
         sheet = desk.sheet if on_screen else desk.labeller.loaded(number)
@@ -96,20 +83,12 @@ class ProofService(Service):
             return
         if any(proofs.changes(sheet.trace)) or not proofs.suggests_as(sheet.suggestions):
             sheet.trace = proofs.onto(sheet.trace)
-            for found in sheet.suggestions.values():
-                found[:] = [it for it in found if it.judge not in PROVERS]
             if on_screen:
                 self.work.steps.show_findings()
-                desk.take_suggestions(number, proofs.suggestions)
-            else:
-                sheet.add_suggestions(proofs.suggestions)
+            desk.take_suggestions(number, proofs.suggestions, lambda old: old.judge in PROVERS)
         if on_screen:
             self._checked = number, cuts
             self.work.details.refresh()
-
-    def _report(self, token: object, words: str) -> None:
-        if token is self._token:
-            self.work.notify("checker", f"The checker will try again. {words}")
 
     def _arithmetic(self) -> Iterator[tuple[str, str]]:
         sheet, shown = self.desk.sheet, self.desk.suggestion(self.desk.index)
@@ -142,12 +121,10 @@ class ProofService(Service):
                 f"Step {earlier + 1}. Press {key_of('proofs.earlier')} to go there.",
             )
         if found and not desk.sheet.work.review.verdict:
-            steps = ", ".join(str(index + 1) for index in list(found)[:12]) + ", …" * (
-                len(found) > 12
-            )
+            steps = first_few([str(index + 1) for index in found], 12)
             yield (
                 "Suggested verdict on the trace: fail",
-                f"A rule is broken at step{'s' * (len(found) > 1)} {steps}. "
+                f"A rule is broken at {'steps' if len(found) > 1 else 'step'} {steps}. "
                 f"Press {key_of('trace.verdict')} to give your own.",
             )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -15,7 +16,12 @@ class Service(QObject):
 
     def __init__(self, work: Workspace) -> None:
         super().__init__(work)
-        self.work, self.desk = work, work.desk
+        self.work, self.desk, self.runner = work, work.desk, work.background.runner
+
+    def trouble_notice(self, subject: str, lead: str) -> Callable[[str], None]:
+        """A job's `on_trouble`: a line in the banner for as long as the trouble lasts."""
+        self.work.notify(subject, "")
+        return lambda words: self.work.notify(subject, f"{lead} {words}" if words else "")
 
     def start(self) -> None:
         """Called once the first step is on screen, and again after each `stop` but the last."""

@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any
-
-from PySide6.QtCore import Signal
+from typing import TYPE_CHECKING
 
 from steprail.domain.order import row_after
 from steprail.project.criticism import Criticism
@@ -20,14 +17,10 @@ _NEAR = 20
 
 
 class TrustService(Service):
-    _heard = Signal(object, object, object)
-
     def __init__(self, work: Workspace) -> None:
         super().__init__(work)
         self.review = Review()
         self._watch: Watch | None = None
-        self._token = object()
-        self._heard.connect(self._take)
         work.details.caveat = lambda suggestion: self.review.caveat(suggestion)
         work.details.sections.append(self._section)
         self.desk.trace_opened.connect(self._follow)
@@ -36,13 +29,17 @@ class TrustService(Service):
 
     def start(self) -> None:
         if not self._watch:
-            takers = self._reviewed, self._suggested, self._withdrawn
-            relays = (partial(self._heard.emit, self._token, taker) for taker in takers)
-            self._watch = Watch(self.desk.project, *relays)
+            self._watch = Watch(
+                self.runner,
+                self.desk.project,
+                on_review=self._reviewed,
+                on_suggested=self._suggested,
+                on_withdrawn=self._withdrawn,
+                on_trouble=self.trouble_notice("critic", "The critic will try again."),
+            )
             self._follow()
 
     def stop(self) -> None:
-        self._token = object()  # Whatever the old watch still reports is out of date.
         if self._watch:
             self._watch.stop()
             self._watch = None
@@ -59,10 +56,6 @@ class TrustService(Service):
         shown = self.desk.suggestion(self.desk.index)
         if self.review.words and shown and shown.judge in ("quick", "critic"):
             yield "The critic", self.review.words
-
-    def _take(self, token: object, taker: Any, value: Any) -> None:
-        if token is self._token:
-            taker(value)
 
     def _reviewed(self, review: Review) -> None:
         before, self.review = self.review, review
@@ -85,16 +78,9 @@ class TrustService(Service):
                     for span, new in found
                     if all(old.source != new.source for old in held.get(span, ()))
                 ]
-                # `take_suggestions` would replace a badge in focus that was withdrawn meanwhile.
-                desk.sheet.add_suggestions(found)
-                desk.changed.emit()
-            else:
-                desk.labeller.add_suggestions(number, found)
+            desk.take_suggestions(number, list(found))
 
     def _withdrawn(self, numbers: Sequence[int]) -> None:
         own = "critic", self.review.version
-        for sheet in filter(None, map(self.desk.labeller.loaded, numbers)):
-            for found in sheet.suggestions.values():
-                found[:] = [it for it in found if (it.judge, it.prompt_version) != own]
-        if self.desk.number in numbers:
-            self.desk.changed.emit()
+        for number in numbers:
+            self.desk.take_suggestions(number, [], lambda it: (it.judge, it.prompt_version) == own)

@@ -1,6 +1,7 @@
 """The main window: menus, the one dispatcher of keys, and opening and closing a project."""
 
 import sys
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,13 +22,16 @@ from steprail.ui.desk import Desk
 from steprail.ui.keymap import Keymap
 from steprail.ui.look import Look
 from steprail.ui.panes.prompt import Choice
+from steprail.ui.replaced_file import in_focus, needs_reopening
 from steprail.ui.start import StartScreen, app_icon, remember_project
+from steprail.ui.text import tell
 from steprail.ui.workspace import Workspace
 
 _WHILE_TYPING = ("project.", "help.", "view.zoom", "queue.")
 """Actions whose Ctrl or Alt keys still work while a text field has the keyboard."""
 _SERVICES_DELAY_MS = 300
 """Background work starts after the first step is on screen."""
+_LOOK_MS = 500
 
 
 class Window(QMainWindow):
@@ -37,6 +41,12 @@ class Window(QMainWindow):
         self.look: Look = Look(self)
         self.keymap = Keymap({action.id: action.keys for action in ACTIONS.values()}, self)
         self.workspace: Workspace | None = None
+        self.unattended = False
+        """The system is closing the window, and nobody is there to answer a question."""
+        self._held_keys = deque[QKeyEvent]()
+        self._looking = QTimer(self, interval=_LOOK_MS)
+        self._looking.timeout.connect(self._reopen_if_idle)
+        self._looking.start()
         self._items: dict[str, QAction] = {}
         for title, actions in MENUS.items():
             menu = self.menuBar().addMenu(title)
@@ -86,6 +96,9 @@ class Window(QMainWindow):
         except BaseException:
             project.close()
             raise
+        self._held_keys.clear()
+        work.desk.reading.done.connect(self._pass_held_keys)
+        work.desk.reading.failed.connect(lambda: self._held_keys.clear())
         work.steps.requested.connect(self.run)
         work.packs.joining.connect(partial(packs.join, self))
         self.keymap.changed.connect(work.details.refresh_hints)
@@ -93,7 +106,7 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{path.stem} · Steprail")
         work.desk.resume()
         work.setFocus()
-        work.tasks.run("recent", partial(remember_project, path))
+        work.background.run("recent", partial(remember_project, path))
         QTimer.singleShot(_SERVICES_DELAY_MS, work, partial(work.start_services, with_model))
         return True
 
@@ -116,8 +129,13 @@ class Window(QMainWindow):
         return bool(work.desk.number) and (action.needs is Needs.TRACE or work.steps_visible)
 
     def run(self, action_id: str) -> None:
-        action = ACTIONS[action_id]
-        if self.allowed(action):
+        action, before = ACTIONS[action_id], self.workspace and in_focus(self.desk)
+        if self._reopen_if_replaced() and before != (self.workspace and in_focus(self.desk)):
+            if self.workspace:
+                self.desk.said.emit(
+                    "Another copy of the file has arrived. Look again, and repeat the key."
+                )
+        elif self.allowed(action):
             if self.workspace:
                 self.workspace.prompt.finish()
             self.attempt(partial(action.run, self))
@@ -147,6 +165,9 @@ class Window(QMainWindow):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Every key that no widget took arrives here."""
+        if self.workspace and self.desk.reading.waiting:
+            self._held_keys.append(event.clone())
+            return
         prompt = self.workspace.prompt if self.workspace else None
         prompting = prompt and not prompt.isHidden()
         if (
@@ -167,6 +188,35 @@ class Window(QMainWindow):
                 return
         self.run(action.id)
 
+    def _pass_held_keys(self) -> None:
+        """Those that came while a move waited for the file. They are meant for where it led."""
+        while self._held_keys and self.workspace and not self.desk.reading.waiting:
+            QApplication.sendEvent(self.focusWidget() or self, self._held_keys.popleft())
+
+    def _reopen_if_idle(self) -> None:
+        work = self.workspace
+        busy = not work or work.queue.model.frozen or QApplication.activeModalWidget()
+        if work and not busy and work.prompt.isHidden():
+            self._reopen_if_replaced()
+
+    def _reopen_if_replaced(self) -> bool:
+        """Opening puts back what an older copy lacks, and shows what a newer one holds."""
+        work = self.workspace
+        if not work or not needs_reopening(work.desk):
+            return False
+        work.prompt.finish()
+        desk = work.desk
+        if not desk.saver.put_aside():
+            return False
+        self.workspace = None
+        work.shut_down(sync=False)
+        self.show_start()
+        self.attempt(partial(self.open, desk.project.path, name=desk.labeller.annotator))
+        if self.workspace:
+            self.desk.return_to(desk.sheet.trace.key, desk.index)
+            self.desk.said.emit("Another copy of the file took its place, and is now on screen.")
+        return True
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -184,14 +234,28 @@ class Window(QMainWindow):
         if not work:
             return True
         work.prompt.finish()
-        if not work.desk.saver.flush() and not care.may_leave_unsaved(self):
+        if self.unattended:
+            work.desk.saver.put_aside()
+            work.desk.saver.flush()
+        elif not work.flush() and not care.may_leave_unsaved(self):
             return False
         if hide:
             self.hide()  # The last sync may take a while.
         self.workspace = None
         work.shut_down()
         if work.sync.error:
-            print(f"steprail: the sync folder is behind. {work.sync.error}", file=sys.stderr)
+            words = (
+                f"Your labels are saved, but the sync folder is behind. {work.sync.error}\n\n"
+                "It catches up when you next open the project."
+            )
+            if self.unattended:
+                print(f"steprail: {words}", file=sys.stderr)
+            elif hide:
+                self.show_start()
+                self.show()
+                tell(self, "Steprail", words).exec()
+            else:
+                tell(self, "Steprail", words)
         return True
 
     def _refresh_menus(self) -> None:

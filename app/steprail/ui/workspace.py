@@ -1,6 +1,6 @@
 """The review screen for one open project: it assembles the panes and the services."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from PySide6.QtCore import Qt, QTimer
@@ -9,14 +9,17 @@ from PySide6.QtWidgets import QHBoxLayout, QSplitter, QStackedWidget, QVBoxLayou
 
 from steprail.domain.errors import SteprailError
 from steprail.project import Project, models
+from steprail.ui.background import Background
 from steprail.ui.care_service import CareService
 from steprail.ui.desk import Desk
+from steprail.ui.dialogs.progress import with_progress
 from steprail.ui.formulas import Formulas
 from steprail.ui.importance_service import ImportanceService
 from steprail.ui.look import Look
 from steprail.ui.model_service import ModelService
 from steprail.ui.pack_service import PackService
 from steprail.ui.panes.details import DetailsPane
+from steprail.ui.panes.offer import Offer
 from steprail.ui.panes.outcome import OutcomePane
 from steprail.ui.panes.problem import ProblemPane
 from steprail.ui.panes.prompt import Prompt
@@ -26,8 +29,7 @@ from steprail.ui.panes.read_ahead import ReadAhead
 from steprail.ui.panes.status import StatusBar
 from steprail.ui.panes.step_list import StepList
 from steprail.ui.proof_service import ProofService
-from steprail.ui.sync_service import SyncService
-from steprail.ui.tasks import Tasks
+from steprail.ui.sync_service import SyncJob
 from steprail.ui.text import label
 from steprail.ui.trust_service import TrustService
 
@@ -39,16 +41,18 @@ class Workspace(QWidget):
         super().__init__()
         self.look, self.key_of = look, key_of
         self.desk = desk = Desk(project, annotator, self)
-        self.formulas, self.tasks = Formulas(self), Tasks(self)
-        self.model, self.sync = ModelService(desk), SyncService(project, self)
-        self.queue = QueuePane(desk, look, self.tasks)
+        self.background = Background(self)
+        runner = self.background.runner
+        self.formulas, self.model = Formulas(self, runner), ModelService(desk, runner)
+        self.sync = SyncJob(runner, project, self._synced)
+        self.queue = QueuePane(desk, look, self.background)
         self.problem = ProblemPane(desk, look, self.formulas)
         self.steps = StepList(desk, look, self.formulas)
         self.details = DetailsPane(desk, look, self.formulas, key_of)
         self.details.sections.append(self.model.section)
         self.model.answered.connect(self.details.refresh)
         self.prompt = Prompt()
-        self.status = StatusBar(desk, self.model, self.sync, self.tasks)
+        self.status = StatusBar(desk, self.model, self.sync, self.background)
         self.alarm, self.banner = label(name="alarm", wrap=True), label(name="banner", wrap=True)
         self._read_ahead = ReadAhead(desk, self.steps, self.formulas, look)
         self.outcome = OutcomePane(desk, look, self.formulas, key_of)
@@ -68,9 +72,9 @@ class Workspace(QWidget):
         desk.trace_opened.connect(lambda: self.problem.setVisible(bool(desk.number)))
         self.outcome.toggled.connect(self._show_outcome)
         desk.save_changed.connect(self._saved)
-        for signal in (desk.changed, self.model.changed, self.sync.changed):
+        for signal in (desk.changed, self.model.changed):
             signal.connect(self._show_banners)
-        self._remembering.timeout.connect(lambda: self.tasks.run("place", desk.remember_place))
+        self._remembering.timeout.connect(lambda: self.background.run("place", desk.remember_place))
         desk.changed.connect(lambda: self._remembering.start())
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFocusProxy(self.steps)
@@ -92,7 +96,7 @@ class Workspace(QWidget):
             splitter.addWidget(pane)
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([232, 870, 262])
-        whole = QVBoxLayout(self)
+        self._whole = whole = QVBoxLayout(self)
         for part in (self.alarm, self.banner, splitter, self.status):
             whole.addWidget(part, part is splitter)
         for layout in (across, down, whole):
@@ -116,6 +120,17 @@ class Workspace(QWidget):
             self._notices[subject] = words
             self._show_banners()
 
+    def show_above(self, strip: QWidget) -> None:
+        self._whole.insertWidget(self._whole.indexOf(self.banner) + 1, strip)
+
+    def offer(self, words: str, answers: Mapping[str, Callable[[], object]]) -> None:
+        self.show_above(Offer(words, answers))
+
+    def flush(self) -> bool:
+        """Whether every label is now in the file. A long wait shows, and can be cancelled."""
+        saver = self.desk.saver
+        return not saver.pending or bool(with_progress(self, "Saving", saver.flush))
+
     def _stop_services(self) -> None:
         self.model.stop()
         for service in self._services:
@@ -134,7 +149,7 @@ class Workspace(QWidget):
     def changing_project(self) -> Iterator[None]:
         """For a write that may take long: everything else stops reading, and then reads afresh."""
         self.prompt.finish()
-        if not self.desk.saver.flush():
+        if not self.flush():
             raise SteprailError(f"Some labels are not saved yet. {self.desk.saver.error}")
         self._stop_services()
         self._read_ahead.pause(True)
@@ -149,7 +164,7 @@ class Workspace(QWidget):
             self.sync.touch()
             self.start_services()
 
-    def shut_down(self) -> None:
+    def shut_down(self, sync: bool = True) -> None:
         """Stop the services, bring the sync folder up to date, and close the project."""
         self._open = False
         self._read_ahead.pause(True)
@@ -158,9 +173,10 @@ class Workspace(QWidget):
         self.desk.project.db.stop_checking()  # A service may be waiting for it to end.
         self._stop_services()
         self.desk.saver.stop()
-        self.tasks.stop()
-        self.formulas.stop()
-        self.sync.close()
+        self.desk.reading.drop()
+        if sync:
+            self.sync.close()
+        self.background.stop()
         with suppress(SteprailError):  # Losing one's place is no reason to stay open.
             self.desk.remember_place()
         self.desk.blockSignals(True)
@@ -171,6 +187,10 @@ class Workspace(QWidget):
         self.details.hide_steps(shown)
         self.setFocusProxy(None if shown else self.steps)  # type: ignore[arg-type]
         self.setFocus()
+
+    def _synced(self) -> None:
+        self.status.show_state()
+        self._show_banners()
 
     def _saved(self) -> None:
         if self._open:

@@ -33,7 +33,7 @@ def save_elsewhere(window: Window) -> None:
     desk = window.desk
     project, saver, place = desk.project, desk.saver, (desk.number, desk.index)
     if not saver.error:
-        saver.flush()
+        window.work.flush()
     out = _ask_where(window, "Save in another place", project.path, "copy", bool(saver.error))
     write = partial(recovery.save_elsewhere, project, saver)
     moved = _write_and_open(window, "Saving", out, write)
@@ -46,7 +46,7 @@ def restore(window: Window) -> None:
     from steprail.ui.dialogs.restore import RestoreDialog
 
     if window.workspace:
-        window.desk.saver.flush()
+        window.work.flush()
     dialog = RestoreDialog(window, window.desk.project.path if window.workspace else None)
     if dialog.ask():
         out = _ask_where(window, "Restore as", dialog.path, "restored")
@@ -61,7 +61,7 @@ def doctor(window: Window) -> None:
     work = window.workspace
     project = work.desk.project if work else None
     # The model in the background would spoil the timing.
-    with work.changing_project() if work and work.desk.saver.flush() else nullcontext():
+    with work.changing_project() if work and work.flush() else nullcontext():
         findings = with_progress(window, "Checking", partial(examine, project, None))
     if findings:
         DoctorDialog(window, findings).ask()
@@ -159,8 +159,8 @@ def _write_and_open(
     if not report:
         return False
     opened = window.close_project() and window.open(report.path)
-    now = ["You are now working in this file."] * opened
-    tell(window, "Steprail", "\n\n".join([" ".join([report.summary, *now]), *report.notices]))
+    now = " You are now working in this file." if opened else ""
+    tell(window, "Steprail", "\n\n".join([report.summary + now, *report.notices]))
     return opened
 
 
@@ -173,5 +173,12 @@ ACTIONS = (
         Needs.PROJECT,
     ),
     Action("project.restore", "Restore a snapshot…", restore, (), Needs.NOTHING),
+    Action(
+        "project.undo_put_back",
+        "Undo putting labels back",
+        lambda window: window.work.care.undo(),
+        (),
+        Needs.PROJECT,
+    ),
 )
 HELP_ACTIONS = (Action("help.doctor", "Check this computer (doctor)…", doctor, (), Needs.NOTHING),)

@@ -22,7 +22,7 @@ OWN_RECORD = "What is recorded about me"
 def show(window: Window, tab_title: str = "Progress") -> None:
     from steprail.ui.dialogs.dashboard import Dashboard
 
-    window.desk.saver.flush()
+    window.work.flush()
     Dashboard(window, tab_title).ask()
 
 
@@ -41,7 +41,7 @@ def save_report(
     name, _ = QFileDialog.getSaveFileName(parent, title, str(start), "HTML (*.html)")
     if not name:
         return ""
-    window.desk.saver.flush()
+    window.work.flush()
     writer, job = (
         "steprail.ui.report_writer:ReportWriter",
         (project.path, Path(name), by, scope or Scope(), internal),

@@ -28,33 +28,33 @@ def toggle_important(window: Window) -> None:
 
 
 def _model(window: Window) -> models.Model:
-    if job := window.work.importance.job:
-        raise Refused(f"{job.title}: a run is under way. Stop it first, in the Model menu.")
+    if run := window.work.importance.run:
+        raise Refused(f"{run.title}: a run is under way. Stop it first, in the Model menu.")
     if not (model := models.chosen(window.desk.project)):
         raise Refused("There is no model yet. Choose or download one in the Model menu.")
     return model
 
 
 def run_rollouts(window: Window, whole_queue: bool) -> None:
-    from steprail.project.importance_run import rollout_job
+    from steprail.project.importance_run import rollouts_run
     from steprail.ui.dialogs.rollouts import RolloutsDialog
 
     desk, model = window.desk, _model(window)
     numbers = desk.queue if whole_queue else [desk.number]
-    dialog = RolloutsDialog(window, desk.project, model, numbers)
+    dialog = RolloutsDialog(window, window.work.background.runner, desk.project, model, numbers)
     if dialog.ask() and dialog.plan:
-        job = rollout_job(
+        run = rollouts_run(
             desk.project, model, dialog.sampling, dialog.replace.isChecked(), dialog.plan
         )
-        window.work.importance.begin(job)
+        window.work.importance.begin(run)
 
 
 def judge_importance(window: Window, whole_queue: bool) -> None:
-    from steprail.project.importance_run import marking_job
+    from steprail.project.importance_run import marking_run
 
     desk = window.desk
     numbers = desk.queue if whole_queue else [desk.number]
-    window.work.importance.begin(marking_job(desk.project, _model(window), numbers))
+    window.work.importance.begin(marking_run(desk.project, _model(window), numbers))
 
 
 def analyse(window: Window) -> None:

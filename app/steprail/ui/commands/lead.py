@@ -21,7 +21,7 @@ def review_held_back(window: Window) -> None:
 
     project = window.desk.project
     packs.refuse_in_a_pack(project, "Releasing traces")
-    window.desk.saver.flush()
+    window.work.flush()
     held = with_progress(window, "Finding held-back traces", lambda _: held_back.find(project))
     if not held:
         raise Refused("No trace is held back.")
@@ -51,7 +51,7 @@ def rename(window: Window) -> None:
 
     project = window.desk.project
     packs.refuse_in_a_pack(project, "Renaming")
-    window.desk.saver.flush()
+    window.work.flush()
     if not (names := sorted({*project.annotators(), *packs.dealt(project)})):
         raise Refused("Nobody has worked on this project yet.")
     dialog = RenameDialog(window, project, names)

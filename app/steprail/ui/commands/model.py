@@ -6,14 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog
 
 from steprail.assist import models as catalogue
 from steprail.domain.rules import Refused
 from steprail.project import models
 from steprail.ui.action import Action, Needs
 from steprail.ui.commands.trust import offer_hiding
-from steprail.ui.panes.offer import Offer
 
 if TYPE_CHECKING:
     from steprail.ui.window import Window
@@ -44,7 +43,7 @@ def use_model(window: Window, model: Path) -> None:
     adopt = partial(window.attempt, partial(_adopt, window, model))
     if warning := catalogue.memory_warning(catalogue.size_of(model)):
         words = f"{model.name}: {warning}"
-        _show_above(window, Offer(words, {"Use it anyway": adopt, "Cancel": lambda: None}))
+        window.work.offer(words, {"Use it anyway": adopt, "Cancel": lambda: None})
     else:
         adopt()
 
@@ -70,13 +69,7 @@ def _download(window: Window, model: catalogue.Listed, folder: Path | None) -> N
         else:
             window.attempt(partial(_adopt, window, path))
 
-    _show_above(window, ModelDownload(model, folder, arrived))
-
-
-def _show_above(window: Window, strip: QWidget) -> None:
-    layout = window.work.layout()
-    assert isinstance(layout, QVBoxLayout)
-    layout.insertWidget(layout.indexOf(window.work.banner) + 1, strip)
+    work.show_above(ModelDownload(model, folder, arrived))
 
 
 def _model(window: Window) -> models.Model:

@@ -31,7 +31,7 @@ def deal(window: Window) -> None:
 
     project = window.desk.project
     packs.refuse_in_a_pack(project, "Dealing packs")
-    window.desk.saver.flush()
+    window.work.flush()
     dialog = DealDialog(window, project, window.look)
     if not dialog.ask() or not (folder := _choose_folder(window, "Write the packs to")):
         return
@@ -73,12 +73,12 @@ def merge_files(window: Window, paths: Sequence[Path]) -> None:
         tell(window, "Merged", "\n\n".join(late))
     if report and report.held_back:
         words = f"{counted(len(report.held_back), 'trace')} came back flagged or skipped."
-        window.work.packs.offer(
+        window.work.offer(
             words, {"Review": partial(window.run, "team.held_back"), "Later": lambda: None}
         )
     if report and report.new_guidelines:
         read = window.work.details.show_guidelines
-        window.work.packs.offer("The guidelines have changed.", {"Read them": read})
+        window.work.offer("The guidelines have changed.", {"Read them": read})
 
 
 def join(window: Window, pack_in_use: Path) -> None:
@@ -97,7 +97,7 @@ def show_conflicts(window: Window) -> None:
     from steprail.ui.dialogs.merging import ConflictsDialog
 
     project = window.desk.project
-    window.desk.saver.flush()
+    window.work.flush()
     found = with_progress(window, "Finding conflicts", lambda _: conflicts.find(project))
     if found:
         ConflictsDialog(window, found, window.look).ask()
@@ -111,7 +111,7 @@ def hand_in(window: Window) -> None:
     desk = window.desk
     if not (folder := _choose_folder(window, "Hand in: choose the stick or a folder")):
         return
-    if not desk.saver.flush():
+    if not window.work.flush():
         raise SteprailError(f"Some labels are not saved yet. {desk.saver.error}")
     window.work.packs.save()
     if file := with_progress(window, "Handing in", partial(packing.hand_in, desk.project, folder)):
@@ -165,7 +165,7 @@ def send_back_old(window: Window) -> None:
 def _choose_folder(window: Window, title: str) -> Path | None:
     local = window.desk.project.local
     if name := QFileDialog.getExistingDirectory(window, title, local.get(_FOLDER, "")):
-        window.work.tasks.run(_FOLDER, partial(local.set, **{_FOLDER: name}))
+        window.work.background.run(_FOLDER, partial(local.set, **{_FOLDER: name}))
     return Path(name) if name else None
 
 

@@ -111,7 +111,7 @@ def export(window: Window) -> None:
     from steprail.ui.dialogs.exporting import ExportDialog
 
     desk = window.desk
-    desk.saver.flush()
+    window.work.flush()
     dialog = ExportDialog(window, desk.project)
     if dialog.ask():
         out, options = dialog.out, dialog.options()
@@ -150,7 +150,7 @@ def resegment(window: Window) -> None:
     from steprail.ui.dialogs.resegment import ResegmentDialog
 
     project = window.desk.project
-    window.desk.saver.flush()
+    window.work.flush()
     example = use_case.example(project, window.desk.number)
     if not example:
         tell(

@@ -25,13 +25,13 @@ def adjudicate(
     from steprail.ui.dialogs.adjudication import AdjudicationDialog
 
     desk = window.desk
-    desk.saver.flush()
+    window.work.flush()
     if steps is None:
         find = partial(open_disputes, desk.project, ruled_too)
         steps = with_progress(window, "Finding disputed steps", find)
     if steps:
         AdjudicationDialog(window, steps, title).ask()
-        desk.saver.flush()
+        window.work.flush()
     elif steps is not None:
         desk.said.emit("No step is disputed." if ruled_too else "No disputed step awaits a ruling.")
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QVBoxLayout
-
 from steprail.ui.action import Action, Needs
 from steprail.ui.panes.offer import Offer
 from steprail.ui.panes.prompt import Choice
@@ -14,6 +12,10 @@ from steprail.ui.panes.prompt import Choice
 if TYPE_CHECKING:
     from steprail.ui.window import Window
 
+_OFFER = (
+    "People tend to accept what they are shown. Hide suggestions on one trace in five? Your "
+    "labels there tell how good the model is, and let the critic prove itself."
+)
 _OFFERED_SHARE = 20
 _SHARES = {0: "None", 10: "One in ten", 20: "One in five", 50: "Half", 100: "All"}
 
@@ -26,20 +28,17 @@ def show_scorecard(window: Window) -> None:
 
 def offer_hiding(window: Window) -> None:
     """Once a project, when a model is chosen."""
-    project, layout = window.desk.project, window.work.layout()
+    project = window.desk.project
     if project.settings.hide_suggestions or project.local.get("hiding offered", False):
         return
     project.local.set(**{"hiding offered": True})
-    offer = Offer(
-        "People tend to accept what they are shown. Hide suggestions on one trace in five? Your "
-        "labels there tell how good the model is, and let the critic prove itself.",
+    window.work.offer(
+        _OFFER,
         {
             "Hide on one in five": partial(window.attempt, partial(_hide, window, _OFFERED_SHARE)),
             "Show them all": lambda: None,
         },
     )
-    assert isinstance(layout, QVBoxLayout)
-    layout.insertWidget(layout.indexOf(window.work.banner) + 1, offer)
 
 
 def choose_hiding(window: Window) -> None:
@@ -54,7 +53,8 @@ def choose_hiding(window: Window) -> None:
 
 def _hide(window: Window, share: int) -> None:
     for offer in window.work.findChildren(Offer):
-        offer.dismiss()
+        if offer.accessibleName() == _OFFER:
+            offer.dismiss()
     if share != window.desk.settings.hide_suggestions:
         with window.work.changing_project():
             window.desk.project.configure({"hide_suggestions": share})

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject, QSize, Signal
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QComboBox,
@@ -22,14 +23,15 @@ from steprail.domain.figures import Link, Page, Text
 from steprail.domain.trace import Span
 from steprail.domain.words import counted
 from steprail.project import packs, queue
-from steprail.system.worker import Worker, WorkerDied
+from steprail.system.jobs import Job, Runner
+from steprail.system.worker import Worker
+from steprail.ui.background import Background
 from steprail.ui.commands import dashboard as commands
 from steprail.ui.commands import rulings
 from steprail.ui.commands.dashboard import OWN_RECORD
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.dialogs.scope import ScopeFields
 from steprail.ui.panes.page_view import PageView
-from steprail.ui.tasks import Tasks
 from steprail.ui.text import label, tell
 
 if TYPE_CHECKING:
@@ -39,51 +41,49 @@ TABS = ("Progress", "Agreement", "Annotators", "Judges", "Outcome", "Importance"
 _IN_A_PACK = ("Progress", "Judges", OWN_RECORD)
 """The others need a team, or can show what was measured on a trace that hides it."""
 _WITH_BREAKDOWN = ("Agreement", "Judges", "Outcome", "Importance", "Rules")
+_Question = tuple[Callable[[Any], None], str, tuple[Any, ...]]
 
 
-class _Reader(QObject):
+class _Questions(Job):
     """Asks `project.report.Reader` in a helper process. A new question ends the one before."""
 
-    failed = Signal(str)
+    retry_seconds = 0
 
-    def __init__(self, window: Window, parent: QObject) -> None:
-        super().__init__(parent)
-        self.busy = False
-        self._path = str(window.desk.project.path.resolve())
-        self._worker: Worker | None = None
-        self._tasks = Tasks(self)
+    def __init__(self, runner: Runner, path: Path, on_failure: Callable[[str], None]) -> None:
+        super().__init__(runner)
+        self._path, self._on_failure = path.resolve(), on_failure
+        self._open: _Question | None = None
+        self._taken: _Question | None = None
+        self.start()
 
     def ask(self, then: Callable[[Any], None], method: str, *args: Any) -> None:
-        if self.busy:
-            self.stop()
-        self._worker = worker = self._worker or Worker(
-            "dashboard's reader", "steprail.project.report:Reader", self._path
-        )
-        self.busy = True
+        self.drop()
+        self._open = then, method, args
+        self.wake()
 
-        def call() -> Any:
-            try:
-                return worker.call(method, *args)
-            except SteprailError as error:
-                return error
+    def drop(self) -> None:
+        if self._open:
+            self._open = None
+            self.interrupt()
 
-        self._tasks.run("read", call, partial(self._answered, then))
+    def open_helper(self) -> Worker:
+        return Worker("dashboard's reader", "steprail.project.report:Reader", str(self._path))
 
-    def stop(self) -> None:
-        worker, self._worker, self.busy = self._worker, None, False
-        if worker:
-            worker.kill()
-            self._tasks.stop()
-            self._tasks = Tasks(self)
-            worker.close()
+    def step(self) -> None:
+        if (question := self._open) and question is not self._taken:
+            then, method, args = question
+            self._asking = question
+            self.tell(self._answer, question, then, self.call(method, *args))
+            self._taken = question
 
-    def _answered(self, then: Callable[[Any], None], answer: Any) -> None:
-        self.busy = False
-        if isinstance(answer, WorkerDied):
-            self.stop()
-        if isinstance(answer, SteprailError):
-            self.failed.emit(str(answer))
-        else:
+    def troubled(self, words: str) -> None:
+        if words:
+            self._taken = self._asking
+            self.tell(self._answer, self._asking, self._on_failure, words)
+
+    def _answer(self, question: _Question, then: Callable[[Any], None], answer: Any) -> None:
+        if question is self._open:
+            self._open = None
             then(answer)
 
 
@@ -98,7 +98,8 @@ class Dashboard(Dialog):
         titles = (OWN_RECORD,) if own_record else _IN_A_PACK if packs.owner(self._project) else TABS
         rules = ("Rules",) if titles is TABS and self._project.settings.rules else ()
         self.views = {title: PageView(window.look) for title in (*titles, *rules)}
-        self.reader = _Reader(window, self)
+        self._background = Background(self)
+        self.reader = _Questions(self._background.runner, self._project.path, self._failed)
         self.tabs = QTabWidget(documentMode=True, tabBarAutoHide=True)
         self.status = label(name="muted")
         self.by = QComboBox()
@@ -110,11 +111,10 @@ class Dashboard(Dialog):
         size = QSize(720, 760) if own_record else QSize(1080, 820)
         self.resize(size.boundedTo(window.size()))
         self.tabs.setCurrentWidget(self.views.get(tab_title, self.views[titles[0]]))
-        self.finished.connect(self.reader.stop)
+        self.finished.connect(self._background.stop)
         self.tabs.currentChanged.connect(self._load)
         self.by.currentIndexChanged.connect(self._reload)
         self.part.changed.connect(self._reload)
-        self.reader.failed.connect(self._failed)
         self._load()
 
     def _add_tabs(self) -> None:
@@ -189,8 +189,8 @@ class Dashboard(Dialog):
                 view.display(Page(title, [Text("Measuring…", "note")]))
             asked = title, self.by.currentData(), self._viewer, self.part.scope
             self.reader.ask(partial(self._show, title), "page", *asked)
-        elif self.reader.busy:
-            self.reader.stop()
+        else:
+            self.reader.drop()
 
     def _show(self, title: str, page: Page) -> None:
         self._fresh.add(title)
@@ -217,7 +217,7 @@ class Dashboard(Dialog):
         if not steps:
             self.status.setText(f"{words}." if held else "No step there is disputed.")
             return
-        title += f" ({words})" * bool(held)
+        title = f"{title} ({words})" if held else title
         self._attempt(partial(rulings.adjudicate, self._window, steps, title))
         self.activateWindow()
         self._reload()
@@ -236,8 +236,7 @@ class Dashboard(Dialog):
 
     def _toggle(self, name: str) -> None:
         excluded = set(self._project.settings.excluded_annotators) ^ {name}
-        if self.reader.busy:
-            self.reader.stop()
+        self.reader.drop()
         try:
             with self._window.work.changing_project():
                 self._project.configure({"excluded_annotators": sorted(excluded)})

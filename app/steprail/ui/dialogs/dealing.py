@@ -11,12 +11,12 @@ from steprail.domain.figures import Block, Page, Text
 from steprail.domain.words import counted
 from steprail.project import Project, dealing, packing, packs, queue
 from steprail.project.dealing import DealOptions, Plan
+from steprail.ui.background import Background
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.dialogs.scope import ScopeFields
 from steprail.ui.dialogs.ticks import Ticks
 from steprail.ui.look import Look
 from steprail.ui.panes.page_view import PageView
-from steprail.ui.tasks import Tasks
 
 _PAUSE_MS = 250
 _FIRST_OVERLAP = 0.2
@@ -25,7 +25,7 @@ _FIRST_OVERLAP = 0.2
 class DealDialog(Dialog):
     def __init__(self, parent: QWidget, project: Project, look: Look) -> None:
         super().__init__(parent, "Deal packs")
-        self._project, self._tasks = project, Tasks(self)
+        self._project, self._background = project, Background(self)
         self._wanted: DealOptions | None = None
         last = dealing.last_options(project)
         team = last.annotators
@@ -62,7 +62,7 @@ class DealDialog(Dialog):
             self.part.changed,
         ):
             signal.connect(lambda *_: self._pause.start())
-        self._tasks.failed.connect(lambda words: self._say(Text(words, "warning")))
+        self._background.failed.connect(lambda words: self._say(Text(words, "warning")))
         self._plan()
 
     def _assemble(self, has_gold: bool, dealt_before: bool) -> None:
@@ -114,21 +114,23 @@ class DealDialog(Dialog):
         self._pause.stop()
         self._wanted = options = self.options()
         plan = partial(dealing.plan, self._project, options)
-        self._tasks.run("plan", plan, lambda _: Dialog.accept(self))
+        self._background.run("plan", plan, lambda _: Dialog.accept(self))
 
     def done(self, result: int) -> None:
         self._pause.stop()
         self._wanted = None
-        self._tasks.stop()
+        self._background.stop()
         super().done(result)
 
     def _plan(self) -> None:
         self._wanted = options = self.options()
         if options.annotators:
-            self._tasks.run("plan", partial(dealing.plan, self._project, options), self._planned)
+            self._background.run(
+                "plan", partial(dealing.plan, self._project, options), self._planned
+            )
         else:
             hint = Text("Name the annotators to see what each would get.", "note")
-            self._tasks.run("plan", lambda: hint, self._say)
+            self._background.run("plan", lambda: hint, self._say)
 
     def _planned(self, plan: Plan) -> None:
         """The loads show at once. What must be left out to hide the gold takes longer to find."""
@@ -139,7 +141,7 @@ class DealDialog(Dialog):
 
         self._show(plan)
         study = partial(packing.study, self._project, plan, still_wanted)
-        self._tasks.run("plan", study, lambda _: self._show(plan))
+        self._background.run("plan", study, lambda _: self._show(plan))
 
     def _show(self, plan: Plan) -> None:
         rest = [Text(f"Not dealt yet: {counted(plan.undealt, 'trace')}.", "note")]

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QHBoxLayout, QL
 from steprail.domain.people import GOLD
 from steprail.domain.settings import STRATEGIES, Settings
 from steprail.project.importing import FORMATS, ImportOptions, Preview, ReadOptions, preview
+from steprail.ui.background import Background
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.dialogs.step_preview import StepPreview
-from steprail.ui.tasks import Tasks
 from steprail.ui.text import label
 
 _ROLES = {"id": "Id", "problem": "Problem", "text": "Raw text", "steps": "List of steps"}
@@ -19,7 +19,7 @@ _ROLES = {"id": "Id", "problem": "Problem", "text": "Raw text", "steps": "List o
 class ImportDialog(Dialog):
     def __init__(self, parent: QWidget, paths: Sequence[Path], settings: Settings) -> None:
         super().__init__(parent, "Import traces")
-        self._path, self._settings, self._tasks = paths[0], settings, Tasks(self)
+        self._path, self._settings, self._background = paths[0], settings, Background(self)
         self.format, self.strategy = QComboBox(), QComboBox()
         self.format.addItem("Detect", None)
         for name in FORMATS:
@@ -64,7 +64,7 @@ class ImportDialog(Dialog):
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
             )
             combo.currentIndexChanged.connect(self._refresh)
-        self.finished.connect(self._tasks.stop)
+        self.finished.connect(self._background.stop)
         self._listed = False
         self._refresh()
 
@@ -86,7 +86,9 @@ class ImportDialog(Dialog):
     def _refresh(self) -> None:
         options = self.options()
         self.confirm.setEnabled(False)
-        self._tasks.run("preview", lambda: preview(self._path, self._settings, options), self._show)
+        self._background.run(
+            "preview", lambda: preview(self._path, self._settings, options), self._show
+        )
 
     def _show(self, found: Preview) -> None:
         for role, combo in self.keys.items():

@@ -29,8 +29,8 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.words import size_in_words
 from steprail.project import Project, models
 from steprail.system import cpu, policy
+from steprail.ui.background import Background
 from steprail.ui.dialogs.base import Dialog
-from steprail.ui.tasks import Tasks
 from steprail.ui.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class ModelsDialog(Dialog):
         self.folder: Path | None = None
         """Where to put a copy of the listed model, instead of using it."""
         self._rows: list[tuple[Listed | None, Path | None]] = []
-        self._tasks = Tasks(self)
+        self._background = Background(self)
         self._probe: Endpoint | None = None
         self.pages = QTabWidget()
         self.pages.setObjectName("pages")
@@ -63,7 +63,7 @@ class ModelsDialog(Dialog):
         for signal in (self.pages.currentChanged, self.list.currentItemChanged):
             signal.connect(self._refresh)
         self.url.textChanged.connect(self._refresh)
-        self._tasks.failed.connect(self.tested.setText)
+        self._background.failed.connect(self.tested.setText)
         self.finished.connect(self._stop_testing)
         self._refresh()
         (self.url if self.pages.currentIndex() else self.list).setFocus()
@@ -258,12 +258,12 @@ class ModelsDialog(Dialog):
             self.tested.setText(str(error))
         else:
             self.tested.setText("Asking…")
-            self._tasks.run("test", greet, self.tested.setText)
+            self._background.run("test", greet, self.tested.setText)
 
     def _stop_testing(self) -> None:
         if self._probe:
             self._probe.interrupt()
-        self._tasks.stop()
+        self._background.stop()
 
 
 def _warning(listed: Listed) -> list[str]:

@@ -1,8 +1,6 @@
 """Choosing how many rollouts to run, and seeing how long they will take before they start."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
 from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
@@ -13,10 +11,10 @@ from steprail.domain.rollouts import TARGETS
 from steprail.domain.words import counted
 from steprail.project import Project
 from steprail.project.models import Model
-from steprail.project.project import OnProgress
 from steprail.project.rollouts import Plan, Roller, open_policy
+from steprail.system.jobs import Claim, Errand, Runner
 from steprail.ui.dialogs.base import Dialog
-from steprail.ui.dialogs.progress import with_progress
+from steprail.ui.dialogs.progress import wait_for
 from steprail.ui.text import label
 
 
@@ -24,10 +22,16 @@ class RolloutsDialog(Dialog):
     """Its button first estimates, and then starts."""
 
     def __init__(
-        self, parent: QWidget, project: Project, model: Model, numbers: Sequence[int]
+        self,
+        parent: QWidget,
+        runner: Runner,
+        project: Project,
+        model: Model,
+        numbers: Sequence[int],
     ) -> None:
         super().__init__(parent, f"Rollouts for {counted(len(numbers), 'trace')}")
         self._project, self._model, self._numbers = project, model, numbers
+        self._runner = runner
         self.plan: Plan | None = None
         self.samples = QSpinBox(minimum=1, maximum=MOST_SAMPLES, value=Sampling().samples)
         self.max_tokens = QSpinBox(minimum=0, maximum=100_000, singleStep=256)
@@ -67,7 +71,7 @@ class RolloutsDialog(Dialog):
             return
         plan = partial(self._plan, self.sampling, self.replace.isChecked())
         try:
-            self._show(with_progress(self, "Estimating", plan))
+            self._show(wait_for(self, "Estimating", Errand(plan, self._runner, Claim.AWAITED)))
         except SteprailError as error:
             self.show_error(str(error))
 
@@ -83,26 +87,8 @@ class RolloutsDialog(Dialog):
             self.replace.show()
         self.resize(self.width(), self.body.totalHeightForWidth(self.width()))
 
-    def _plan(self, sampling: Sampling, replace: bool, tell: OnProgress) -> Plan:
-        """Loading and timing a model report no progress, so Cancel is heard on another thread."""
-        told = [(0.0, "loading the model")]
-
-        def plan() -> Plan:
-            def on_progress(fraction: float, words: str) -> None:
-                told[0] = fraction, words
-                tell(fraction, words)
-
-            policy.load()
-            return Roller(self._project, policy, sampling, replace).plan(
-                self._numbers, None, on_progress
-            )
-
-        policy = open_policy(self._model, sampling.samples, background=True)
-        with closing(policy), ThreadPoolExecutor(1) as pool:
-            future = pool.submit(plan)
-            try:
-                while not wait([future], 0.1).done:
-                    tell(*told[0])
-            finally:
-                policy.interrupt()
-            return future.result()
+    def _plan(self, sampling: Sampling, replace: bool, errand: Errand[Plan]) -> Plan:
+        errand(0, "loading the model")
+        policy = errand.hold(open_policy(self._model, sampling.samples, background=True))
+        policy.load()
+        return Roller(self._project, policy, sampling, replace).plan(self._numbers, None, errand)

@@ -73,7 +73,7 @@ class Prompt(QFrame):
         self._help.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._pause = QTimer(self, singleShot=True, interval=_KEEP_AFTER_MS)
         self._pause.timeout.connect(self._keep_text)
-        self.editor.textChanged.connect(lambda: self._pause.start())
+        self.editor.textChanged.connect(lambda: self._pause.isActive() or self._pause.start())
         self.query.installEventFilter(self)
         self.editor.installEventFilter(self)
         self.query.textChanged.connect(self._list)
@@ -93,7 +93,7 @@ class Prompt(QFrame):
         self.choices.setFixedHeight(min(len(choices), 12) * self.choices.sizeHintForRow(0) + 14)
 
     def write(self, title: str, text: str, keep: Callable[[str], None]) -> None:
-        """The text is kept at each pause in typing, and by whatever closes the editor."""
+        """The text is kept every moment while it is typed, and by whatever closes it."""
         self._open(title, "Enter or Esc keeps it · Shift+Enter for a new line", self.editor)
         self._keep = keep
         self.editor.setReadOnly(False)

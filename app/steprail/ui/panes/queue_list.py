@@ -10,6 +10,7 @@ from PySide6.QtCore import (
     QPointF,
     QRectF,
     Qt,
+    QTimer,
 )
 from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
@@ -17,9 +18,11 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 from steprail.domain.labels import Reward
 from steprail.project import queue
 from steprail.segment.regions import find_regions
+from steprail.store.connecting import Busy
 from steprail.ui.desk import Desk
 from steprail.ui.glyphs import draw_glyph
 from steprail.ui.look import Look
+from steprail.ui.reading import RETRY_MS
 
 ROW_HEIGHT = 48
 _PAGE, _CACHED_ROWS = 32, 512
@@ -33,6 +36,8 @@ class QueueModel(QAbstractListModel):
         """While a long write holds the project, only rows that are already known are shown."""
         self._desk = desk
         self._entries: dict[int, queue.Entry] = {}
+        self.retry = QTimer(self, singleShot=True, interval=2 * RETRY_MS)
+        """It fires when rows that could not be read at once should be painted again."""
         desk.queue_changed.connect(self._reset)
 
     def _reset(self) -> None:
@@ -50,13 +55,18 @@ class QueueModel(QAbstractListModel):
     def entry(self, row: int) -> queue.Entry | None:
         desk = self._desk
         number = desk.queue[row]
-        if number not in self._entries and not self.frozen:
+        if number not in self._entries and not (self.frozen or self.retry.isActive()):
             if len(self._entries) > _CACHED_ROWS and not desk.saver.pending:
                 self._entries.clear()
             start = row - row % _PAGE
-            self._entries = (
-                queue.entries(desk.labeller, desk.queue[start : start + _PAGE]) | self._entries
-            )
+            try:
+                with desk.project.db.without_waiting():
+                    self._entries = (
+                        queue.entries(desk.labeller, desk.queue[start : start + 2 * _PAGE])
+                        | self._entries
+                    )
+            except Busy:
+                self.retry.start()
         return self._entries.get(number)
 
     def rowCount(self, parent: _Index | None = None) -> int:

@@ -1,6 +1,7 @@
 """The queue, with its search box and filter."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
@@ -16,10 +17,10 @@ from PySide6.QtWidgets import (
 
 from steprail.domain.order import row_of
 from steprail.project import queue
+from steprail.ui.background import Background
 from steprail.ui.desk import Desk
 from steprail.ui.look import Look
 from steprail.ui.panes.queue_list import ROW_HEIGHT, QueueModel, QueueRow
-from steprail.ui.tasks import Tasks
 from steprail.ui.text import label, tooltip
 
 
@@ -27,9 +28,9 @@ class QueuePane(QFrame):
     left = Signal()
     """The keyboard goes back to the steps."""
 
-    def __init__(self, desk: Desk, look: Look, tasks: Tasks) -> None:
+    def __init__(self, desk: Desk, look: Look, background: Background) -> None:
         super().__init__()
-        self._desk, self._tasks = desk, tasks
+        self._desk, self._background = desk, background
         self.setObjectName("side")
         self.search = QLineEdit(placeholderText="Search, or field=value", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the queue")
@@ -67,6 +68,7 @@ class QueuePane(QFrame):
         self._typing.timeout.connect(self.refresh)
         self.search.textChanged.connect(lambda: self._typing.start())
         self.filter.currentIndexChanged.connect(self._filter_chosen)
+        self.model.retry.timeout.connect(rows.viewport().update)
         rows.clicked.connect(self._open)
         desk.trace_opened.connect(self._show_open_trace)
         desk.queue_changed.connect(self._show_open_trace)
@@ -75,28 +77,28 @@ class QueuePane(QFrame):
         desk.settled.connect(lambda: rows.update(self._row_of_open_trace()))
 
     def start_search(self) -> None:
-        self._tasks.run("fields", lambda: queue.meta_keys(self._desk.project), self._offer_fields)
+        self._background.run(
+            "fields", lambda: queue.meta_keys(self._desk.project), self._offer_fields
+        )
         self.search.setFocus()
         self.search.selectAll()
 
     def refresh(self) -> None:
         self._typing.stop()
         project, name, terms = self._desk.project, self._desk.labeller.annotator, self._terms()
-        self._tasks.run("queue", lambda: queue.select(project, name, *terms), self._desk.set_queue)
+        self._background.run(
+            "queue", lambda: queue.select(project, name, *terms), self._desk.set_queue
+        )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the search box passes up."""
         desk, key = self._desk, event.key()
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            # At once, since the very next key may be a label for the first result.
+            # Not as a task, since the very next key may be a label for the first result.
             self._typing.stop()
-            desk.set_queue(queue.select(desk.project, desk.labeller.annotator, *self._terms()))
-            if not desk.queue:
-                desk.said.emit("No trace matches. Esc shows them all again.")
-                return
-            if not self._row_of_open_trace().isValid():
-                desk.go(desk.queue[0])
             self.left.emit()
+            select = partial(queue.select, desk.project, desk.labeller.annotator, *self._terms())
+            desk.reading.when_free(select, self._start_on)
         elif key == Qt.Key.Key_Escape:
             self.search.clear()
             self.refresh()
@@ -105,6 +107,14 @@ class QueuePane(QFrame):
             desk.turn(1 if key == Qt.Key.Key_Down else -1)
         else:
             event.ignore()
+
+    def _start_on(self, numbers: Sequence[int]) -> None:
+        self._desk.set_queue(numbers)
+        if not numbers:
+            self._desk.said.emit("No trace matches. Esc shows them all again.")
+            self.search.setFocus()
+        elif not self._row_of_open_trace().isValid():
+            self._desk.visit(numbers[0])
 
     def _filter_chosen(self) -> None:
         desk, terms = self._desk, self._terms()
@@ -116,9 +126,9 @@ class QueuePane(QFrame):
         def start_at_the_top(numbers: Sequence[int]) -> None:
             desk.set_queue(numbers)
             if numbers and place == (desk.number, desk.index):  # Unless labelling has gone on.
-                desk.go(numbers[0])
+                desk.visit(numbers[0])
 
-        self._tasks.run("queue", lambda: queue.select(project, name, *terms), start_at_the_top)
+        self._background.run("queue", lambda: queue.select(project, name, *terms), start_at_the_top)
 
     def _terms(self) -> tuple[str, queue.Show]:
         return self.search.text(), queue.Show(self.filter.currentText())
@@ -128,7 +138,7 @@ class QueuePane(QFrame):
             self._desk.said.emit(f"Filter with field=value: {', '.join(keys[:20])}")
 
     def _open(self, index: QModelIndex) -> None:
-        self._desk.go(self._desk.queue[index.row()])
+        self._desk.visit(self._desk.queue[index.row()])
         self.left.emit()
 
     def _row_of_open_trace(self) -> QModelIndex:

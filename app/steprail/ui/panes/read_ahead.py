@@ -4,15 +4,21 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import QObject, QTimer
 
+from steprail.domain.errors import SteprailError
+from steprail.domain.order import row_after, row_before
 from steprail.domain.work import Sheet
 from steprail.project import queue
 from steprail.render.html import render_markdown
+from steprail.store.connecting import Busy
 from steprail.ui.desk import Desk
 from steprail.ui.formulas import Formulas
 from steprail.ui.look import Look
 from steprail.ui.panes.step_list import StepList
+from steprail.ui.reading import RETRY_MS
 
 _STEPS_HERE, _STEPS_NEXT, _PICTURES = 30, 16, 6
+_TRACES_AHEAD, _TRACES_BEHIND = 8, 2
+"""Enough to go on with while a slow disk commits."""
 
 
 class ReadAhead(QObject):
@@ -25,7 +31,12 @@ class ReadAhead(QObject):
         self._work: Iterator[None] = iter(())
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._tick)
+        self._fetching = QTimer(self, singleShot=True)
+        self._fetching.timeout.connect(self._fetch)
+        self._coming: list[int] = []
         self._paused = False
+        for signal in (desk.trace_opened, desk.queue_changed):
+            signal.connect(lambda: self._fetching.isActive() or self._fetching.start(RETRY_MS))
         desk.trace_opened.connect(formulas.drop_requests)
         desk.changed.connect(self._restart)
         formulas.arrived.connect(self._restart)
@@ -39,6 +50,30 @@ class ReadAhead(QObject):
             self._work = self._prepare()
             self._timer.start(30)
 
+    def _fetch(self) -> None:
+        """Read one trace that a key may go to next, if the file is free."""
+        desk, labeller = self._desk, self._desk.labeller
+        if self._paused or not desk.number:
+            return
+        after, before = row_after(desk.queue, desk.number), row_before(desk.queue, desk.number) + 1
+        ahead = desk.queue[after : after + _TRACES_AHEAD]
+        behind = desk.queue[max(0, before - _TRACES_BEHIND) : before]
+        try:
+            with desk.project.db.without_waiting():
+                unfinished = queue.next_unfinished(labeller, desk.queue, desk.number)
+                self._coming = list(dict.fromkeys(filter(None, (*ahead[:1], unfinished))))
+                labeller.sheet(desk.number)  # The sheets used longest ago are dropped first.
+                for number in (*ahead, *behind):
+                    known = labeller.loaded(number)
+                    labeller.sheet(number)
+                    if not known:
+                        self._fetching.start(1)
+                        return
+        except Busy:
+            self._fetching.start(RETRY_MS)
+        except SteprailError:
+            pass  # The key that needs the trace will say so.
+
     def _tick(self) -> None:
         for _ in self._work:
             self._timer.start(1)
@@ -51,18 +86,12 @@ class ReadAhead(QObject):
             self._steps.prepare(index)
             yield
         yield from self._cards_of(desk.sheet, desk.index, _STEPS_NEXT)
-        if not desk.saver.pending:  # A read would wait for the write.
-            coming = (
-                desk.neighbour(1),
-                queue.next_unfinished(desk.labeller, desk.queue, desk.number),
-            )
-            for number in dict.fromkeys(filter(None, coming)):
-                sheet = desk.labeller.sheet(number)
-                problem = render_markdown(sheet.trace.problem, self._look.dark)
-                self._formulas.request(problem.formulas, urgent=False)
-                yield
-                first = next(iter(sheet.unverified(desk.settings)), 0)
-                yield from self._cards_of(sheet, max(0, first - 4), _STEPS_NEXT)
+        for sheet in filter(None, map(desk.labeller.loaded, self._coming)):
+            problem = render_markdown(sheet.trace.problem, self._look.dark)
+            self._formulas.request(problem.formulas, urgent=False)
+            yield
+            first = next(iter(sheet.unverified(desk.settings)), 0)
+            yield from self._cards_of(sheet, max(0, first - 4), _STEPS_NEXT)
         yield from self._cards_of(desk.sheet, desk.index, _STEPS_HERE)
 
     def _cards_of(self, sheet: Sheet, first: int, count: int) -> Iterator[None]:

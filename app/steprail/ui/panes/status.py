@@ -7,20 +7,23 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QStatusBar
 
 from steprail.domain.words import counted
 from steprail.project import queue
+from steprail.ui.background import Background
 from steprail.ui.desk import Desk
 from steprail.ui.model_service import ModelService
-from steprail.ui.sync_service import SyncService
-from steprail.ui.tasks import Tasks
+from steprail.ui.sync_service import SyncJob
 from steprail.ui.text import label, tooltip
 
 _LABELS_FOR_A_PACE = 5
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, desk: Desk, model: ModelService, sync: SyncService, tasks: Tasks) -> None:
+    def __init__(
+        self, desk: Desk, model: ModelService, sync: SyncJob, background: Background
+    ) -> None:
         super().__init__()
-        self._desk, self._model, self._sync, self._tasks = desk, model, sync, tasks
+        self._desk, self._model, self._sync, self._background = desk, model, sync, background
         self.setSizeGripEnabled(False)
+        self._late = False
         self.progress = self._field("Progress", "heading")
         self.message = self._field("Message", "", stretch=1)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -39,11 +42,11 @@ class StatusBar(QStatusBar):
         self._counting = QTimer(self, singleShot=True, interval=2000)
         self._counting.timeout.connect(self._count)
         desk.said.connect(self.say)
-        tasks.failed.connect(self.say)
+        background.failed.connect(self.say)
         desk.changed.connect(self._show_progress)
-        for signal in (desk.save_changed, sync.changed, model.changed):
-            signal.connect(self._show_state)
-        self._show_state()
+        for signal in (desk.save_changed, model.changed):
+            signal.connect(self.show_state)
+        self.show_state()
 
     def _field(self, name: str, style: str, stretch: int = 0) -> QLabel:
         field = label(name=style)
@@ -63,17 +66,23 @@ class StatusBar(QStatusBar):
         if not self._counting.isActive():
             self._counting.start()
 
-    def _show_state(self) -> None:
+    def show_state(self) -> None:
         saver, sync, model = self._desk.saver, self._sync, self._model.state
         pending = bool(saver.pending)
-        self.saved.setText("NOT SAVED" if saver.error else "Saving…" if pending else "Saved")
-        synced = (
-            "Sync failed"
-            if sync.error
-            else "Synced"
-            if sync.current and not pending
-            else "Syncing…"
-        )
+        if saver.error:
+            self.saved.setText("NOT SAVED")
+        elif pending:
+            self.saved.setText("Save is late" if saver.late else "Saving…")
+        else:
+            self.saved.setText("Saved")
+        late = pending and saver.late and saver.kept_aside
+        if late and not (self._late or saver.error):
+            self.say("The file is slow to save. This computer keeps your labels meanwhile.")
+        self._late = late
+        if sync.error:
+            synced = "Sync failed"
+        else:
+            synced = "Synced" if sync.current and not pending else "Syncing…"
         self.synced.setText(synced if sync.folder else "No sync folder")
         self.synced.setToolTip(
             tooltip(sync.error or sync.folder or "Choose one in the Project menu.")
@@ -82,7 +91,7 @@ class StatusBar(QStatusBar):
 
     def _count(self) -> None:
         project, name = self._desk.project, self._desk.labeller.annotator
-        self._tasks.run("totals", lambda: queue.totals(project, name), self._show_pace)
+        self._background.run("totals", lambda: queue.totals(project, name), self._show_pace)
 
     def _show_pace(self, left: tuple[int, int]) -> None:
         traces, steps = left
