@@ -7,11 +7,11 @@ from steprail.assist.judge import BaseJudge, History, with_history
 from steprail.assist.profiles import Profile, fill
 from steprail.assist.replies import Ask, Message, Token, Unreadable, turn
 from steprail.assist.verdicts import Verdict, Words
+from steprail.domain.judges import DELIBERATE
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.settings import Settings
 from steprail.domain.trace import GRADED_KINDS, Cut, Kind, Trace, digest
 
-NAME = "deliberate"
 _ATTEMPTS = 3
 _RETRY_TEMPERATURE = 0.6
 _VERDICT_TOKENS = 16
@@ -35,7 +35,7 @@ class DeliberateJudge:
 
     @property
     def source(self) -> tuple[str, str, str]:
-        return NAME, self._model.source[1], self._version
+        return DELIBERATE, self._model.source[1], self._version
 
     def verdict(
         self, trace: Trace, steps: Cut, index: int, meanwhile: Callable[[], None] = lambda: None
@@ -59,7 +59,7 @@ class DeliberateJudge:
         if len(reasoning) > _LONGEST_REASONING:
             reasoning = "…" + reasoning[-_LONGEST_REASONING:]
         return Suggestion(
-            NAME,
+            DELIBERATE,
             Reward.INCORRECT if verdict.incorrect else Reward.CORRECT,
             confidence=None if risk is None else round(risk if verdict.incorrect else 1 - risk, 6),
             p_incorrect=None if risk is None else round(risk, 6),

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from steprail.assist.replies import Ask, Reply, TooLong
 from steprail.domain.errors import InputError
+from steprail.domain.judges import QUICK
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Kind, Span, Trace, digest
@@ -49,7 +50,7 @@ class BaseJudge(ABC):
     def __init__(self, name: str, settings: Settings, prompt: str) -> None:
         self.name = name
         self._prompt, self._rule = prompt or quick_prompt(), settings.carried_error_rule
-        self.source = "quick", "", digest(self._prompt, self._rule)[:8]
+        self.source = QUICK, "", digest(self._prompt, self._rule)[:8]
         self._states: dict[Span, bytes] = {}
 
     @abstractmethod

@@ -3,16 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from steprail.assist import arithmetic, sequence_rules
+from steprail.domain.judges import CHECKER, RULE
 from steprail.domain.labels import Reward, Suggestion
-from steprail.domain.proofs import (
-    CHECKED_KINDS,
-    CHECKER,
-    CHECKER_VERSION,
-    RULE,
-    Check,
-    Proofs,
-    place_in,
-)
+from steprail.domain.proofs import CHECKED_KINDS, CHECKER_VERSION, Check, Proofs, place_in
 from steprail.domain.sequence_rules import parse
 from steprail.domain.trace import Cut, Span, Trace, digest
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, fields
 from enum import IntEnum, StrEnum
 from typing import Any
 
+from steprail.domain.judges import judge_named
+
 
 class Reward(IntEnum):
     CORRECT = 1
@@ -106,12 +108,9 @@ class Review:
         return self.flag == "skipped"
 
 
-JUDGE_RANK = {"checker": 4, "rule": 4, "critic": 3, "deliberate": 2, "quick": 1}
-
-
 def best_suggestion(suggestions: Iterable[Suggestion]) -> Suggestion | None:
     """The one that a step shows: the strongest judge's and, of those, the newest."""
-    return max(reversed(list(suggestions)), key=lambda s: JUDGE_RANK.get(s.judge, 0), default=None)
+    return max(reversed(list(suggestions)), key=lambda s: judge_named(s.judge).rank, default=None)
 
 
 def plain(value: Suggestion | Label | Note | Review) -> dict[str, Any]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from steprail.domain.judges import PROVERS
 from steprail.domain.labels import Suggestion
 from steprail.domain.trace import Cut, Kind, Span, Trace
 from steprail.domain.work import Sheet, Suggestions
 
-CHECKER, RULE = PROVERS = "checker", "rule"
 CHECKER_VERSION = "1"
 """Raise it when the checker's findings change, so that projects are checked again."""
 CHECKED_KINDS = (Kind.REASONING, Kind.ANSWER)

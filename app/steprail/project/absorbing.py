@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 
+from steprail.domain.judges import RECOMPUTED
 from steprail.domain.people import People
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Trace
@@ -26,8 +27,6 @@ from steprail.store import (
 )
 from steprail.store.database import Connection
 
-_RECOMPUTED = ("checker", "rule", "critic")
-"""Judges whose suggestions the lead's project makes for itself, and may have taken back."""
 _DEALT_SUGGESTIONS = "dealt suggestions"
 _MOST_META_KEYS = 500
 _PAGE = 200
@@ -65,7 +64,7 @@ class Absorber:
                 for rows in union.pages(source.db, "events", source.last.events):
                     union.add_events(ours, rows, numbers)
                     self._tick(len(rows))
-            left = _RECOMPUTED if source.stamp and not own else ()
+            left = RECOMPUTED if source.stamp and not own else ()
             known = 0 if own else self._dealt_suggestions(source)
             for rows in union.suggestions_but(source.db, left, known, source.last.suggestions):
                 union.add_suggestions(ours, rows, numbers)
@@ -187,7 +186,7 @@ def _filled(ours: Trace, theirs: Trace) -> Trace:
 
 def note_dealt_suggestions(connection: Connection) -> None:
     """In a new pack. Up to one that is never deleted, so that no later one takes such a number."""
-    last = union.last_suggestion_but(connection, _RECOMPUTED)
+    last = union.last_suggestion_but(connection, RECOMPUTED)
     properties.put(connection, _DEALT_SUGGESTIONS, last)
 
 

@@ -12,6 +12,7 @@ from steprail.assist.critic import unpack_states
 from steprail.assist.judge import DEFAULT_CONTEXT, Judge
 from steprail.assist.prover import checks_by_step
 from steprail.domain.errors import SteprailError
+from steprail.domain.judges import CRITIC, QUICK
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.words import counted
@@ -19,7 +20,7 @@ from steprail.domain.work import Dossier
 from steprail.project import criticism
 from steprail.project.history import History, pages
 from steprail.project.models import chosen_model
-from steprail.project.prelabel import Prelabeller
+from steprail.project.prelabel import Prelabeller, PrelabelReport, Request
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.quality.trial import Features, Lessons, Trial, hold_trial, too_few
 from steprail.quality.truth import Place, Truth, cuts_of, places_of, truth_of
@@ -113,7 +114,7 @@ class Learner:
         flagged = p_incorrect > cut
         why = f"Learned from this project's labels; it flags a risk of error above {cut:.0%}."
         return Suggestion(
-            states.CRITIC,
+            CRITIC,
             Reward.INCORRECT if flagged else Reward.CORRECT,
             confidence=round(p_incorrect if flagged else 1 - p_incorrect, 6),
             p_incorrect=round(p_incorrect, 6),
@@ -134,7 +135,7 @@ class Learner:
     ) -> Iterator[_Read]:
         with self._project.db.read() as connection:
             kept = states.load(connection, self.source, [number])[number]
-        trace, quick = dossier.trace, ("quick", *self.source.split(" "))
+        trace, quick = dossier.trace, (QUICK, *self.source.split(" "))
         wanted = kept.keys() if spans is None else kept.keys() & spans
         if not wanted:
             return
@@ -238,3 +239,11 @@ def prelabel_critic(
         criticism.save(project, found)
         report.suggestions += sum(map(len, found.values()))
     return report
+
+
+def run(project: Project, request: Request) -> tuple[PrelabelReport, str]:
+    assert isinstance(request.model, Path)
+    learnt = prelabel_critic(
+        project, request.model, request.limit, request.context, request.on_progress
+    )
+    return PrelabelReport(too_long=learnt.too_long), learnt.summary

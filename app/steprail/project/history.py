@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from steprail.domain.judges import PROVERS
 from steprail.domain.labels import How
 from steprail.project.project import Project, in_pages
-from steprail.quality.standing import PROVERS
 from steprail.store import states
 
 _EVENTS_A_PAGE, _TRACES_A_PAGE = 400, 100

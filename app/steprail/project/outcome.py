@@ -7,6 +7,7 @@ from typing import Any
 
 from steprail.assist.prover import checks_by_step
 from steprail.domain.figures import Block, Page, Plot, Series, Table, Text, Tile, Tiles
+from steprail.domain.judges import CHECKER, judge_named
 from steprail.domain.labels import OUTCOMES, Reward
 from steprail.domain.resolution import resolve, votes
 from steprail.domain.settings import Settings
@@ -16,21 +17,13 @@ from steprail.project.answer import outcome
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.quality.chains import PARTS, Reader, share
 
-_PEOPLE, _CHECKER = "people", "checker"
+_PEOPLE = "people"
 _MOST_GROUPS = 40
 _SOURCES = {
     "people": "graded by people",
     "comparison": "compared with the reference by value",
     "file": "taken from the imported file",
     "none": "with nothing to compare",
-}
-_CUTS = {
-    _PEOPLE: "None",
-    _CHECKER: "None: proofs",
-    "rule": "None: proofs",
-    "quick": "Fixed at 0.5, not fitted",
-    "deliberate": "Fixed at 0.5, not fitted",
-    "critic": "Fitted on held-out problems",
 }
 
 _Reading = Sequence[bool | None]
@@ -42,7 +35,7 @@ def outcome_of(dossier: Dossier, settings: Settings) -> str:
 
 
 def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
-    readers: dict[str, Reader] = defaultdict(Reader, {_PEOPLE: Reader(), _CHECKER: Reader()})
+    readers: dict[str, Reader] = defaultdict(Reader, {_PEOPLE: Reader(), CHECKER: Reader()})
     groups: dict[str, tuple[Counter[str], Reader]] = defaultdict(lambda: (Counter(), Reader()))
     outcomes: Counter[str] = Counter()
     sources: Counter[str] = Counter()
@@ -60,7 +53,7 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
             counts[word] += 1
             people.add(trace.problem_key, word == "right", readings[_PEOPLE])
     reports = [
-        {"reader": name, "cut": _CUTS.get(name, "As imported; unknown"), **reader.report(steps)}
+        {"reader": name, "cut": _threshold(name), **reader.report(steps)}
         for name, reader in readers.items()
     ]
     data = {
@@ -79,6 +72,10 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
     return Page("Outcome", list(_blocks(data)), data)
 
 
+def _threshold(reader: str) -> str:
+    return "None" if reader == _PEOPLE else judge_named(reader).threshold
+
+
 def _readings(dossier: Dossier, settings: Settings) -> Iterator[tuple[str, _Reading]]:
     """For each reader, whether it finds each step wrong."""
     trace = dossier.trace
@@ -90,11 +87,11 @@ def _readings(dossier: Dossier, settings: Settings) -> Iterator[tuple[str, _Read
     results = (resolve(cast.get(span, {})) for span in read)
     yield _PEOPLE, [None if it is None else it is Reward.INCORRECT for it in results]
     claims = map(checks_by_step(trace, trace.steps).get, spans)
-    yield _CHECKER, [not all(it.holds for it in found) if found else None for found in claims]
+    yield CHECKER, [not all(it.holds for it in found) if found else None for found in claims]
     judges: dict[str, list[bool | None]] = defaultdict(lambda: [None] * len(spans))
     for index, span in enumerate(spans):
         for suggestion in dossier.suggestions.get(span, ()):
-            if suggestion.judge not in (_PEOPLE, _CHECKER):
+            if suggestion.judge not in (_PEOPLE, CHECKER):
                 judges[suggestion.judge][index] = suggestion.reward is Reward.INCORRECT
     yield from judges.items()
 

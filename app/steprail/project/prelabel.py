@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from steprail.assist.deliberate import DeliberateJudge
 from steprail.assist.judge import DEFAULT_CONTEXT, BaseJudge
 from steprail.assist.replies import Unreadable
 from steprail.domain.errors import SteprailError
+from steprail.domain.judges import DELIBERATE, PROVERS, QUICK
 from steprail.domain.labels import Reward, Suggestion
-from steprail.domain.proofs import CHECKER, RULE
 from steprail.domain.trace import Span
 from steprail.domain.words import counted
 from steprail.domain.work import Sheet, Work
@@ -48,6 +49,19 @@ class PrelabelReport:
             f"again. {self.last_failure}"
         )
         return [too_long] * bool(self.too_long) + [failed] * bool(self.failed)
+
+
+class Request(NamedTuple):
+    """What `steprail prelabel` asks of a judge's runner, which gives a report and its summary."""
+
+    judge: str
+    model: models.Model
+    limit: int | None
+    reasons: bool
+    context: int
+    cascade: bool
+    profile: str | None
+    on_progress: OnProgress
 
 
 class Prelabeller:
@@ -127,7 +141,7 @@ class Prelabeller:
         """Where there is a proof, no other verdict would be shown."""
         quick = self.own(sheet, index) or _quick(sheet, index)
         found = sheet.suggestions.get(sheet.steps[index].span, ())
-        if not quick or any(it.judge in (CHECKER, RULE) for it in found):
+        if not quick or any(it.judge in PROVERS for it in found):
             return False
         return (quick.confidence or 0) < self._project.settings.doubt_below / 100
 
@@ -251,6 +265,29 @@ def prelabel(
         return report
 
 
+def run(project: Project, request: Request) -> tuple[PrelabelReport, str]:
+    """The quick judge, the deliberate one, or a cascade of the two."""
+    deliberate, cascade = request.judge == DELIBERATE, request.cascade
+    report = prelabel(
+        project,
+        request.model,
+        request.limit,
+        request.reasons,
+        request.context,
+        request.on_progress,
+        deliberate=deliberate,
+        cascade=cascade,
+        profile=request.profile,
+    )
+    traces = counted(report.traces, "trace")
+    slow = f"The deliberate judge added {counted(report.deliberated, 'verdict')}"
+    if deliberate and not cascade:
+        return report, f"{slow} to {traces}."
+    added = f"{counted(report.verdicts, 'verdict')} and {counted(report.reasons, 'reason')}"
+    quick = f"The quick judge added {added} to {traces}."
+    return report, f"{quick} {slow}." if cascade else quick
+
+
 def from_source(sheet: Sheet, index: int, source: tuple[str, str, str]) -> Suggestion | None:
     found = sheet.suggestions.get(sheet.steps[index].span, ())
     return next((it for it in found if it.source == source), None)
@@ -258,4 +295,4 @@ def from_source(sheet: Sheet, index: int, source: tuple[str, str, str]) -> Sugge
 
 def _quick(sheet: Sheet, index: int) -> Suggestion | None:
     found = sheet.suggestions.get(sheet.steps[index].span, ())
-    return next((it for it in reversed(found) if it.judge == "quick"), None)
+    return next((it for it in reversed(found) if it.judge == QUICK), None)

@@ -8,7 +8,8 @@ from typing import Any
 
 from steprail.domain import sequence_rules
 from steprail.domain.errors import InputError
-from steprail.domain.proofs import CHECKER_VERSION, PROVERS, Proofs
+from steprail.domain.judges import PROVERS
+from steprail.domain.proofs import CHECKER_VERSION, Proofs
 from steprail.domain.trace import Cut, Trace, digest
 from steprail.domain.words import counted
 from steprail.domain.work import Dossier

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
+from steprail.domain.judges import PROVERS
 from steprail.project.critic import MOST_TRACES, Learner
 from steprail.project.criticism import Criticism
 from steprail.project.project import Project
 from steprail.project.watch import Review
 from steprail.quality.scoring import Sample
-from steprail.quality.standing import PROVERS, standing
+from steprail.quality.standing import standing
 from steprail.store import states
 
 

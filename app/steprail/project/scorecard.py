@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from steprail.domain.figures import Page
-from steprail.domain.labels import JUDGE_RANK, Suggestion
+from steprail.domain.judges import judge_named
+from steprail.domain.labels import Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.work import Dossier
 from steprail.project.audience import VENDOR, Audience
@@ -64,7 +65,7 @@ def page(
     if not audience.internal:  # In a small team, that is someone's pace.
         swayed = [{key: it for key, it in judge.items() if key != "seconds"} for judge in swayed]
     data = {
-        "judges": sorted(judges, key=lambda it: (-JUDGE_RANK.get(it["judge"], 0), -it["steps"])),
+        "judges": sorted(judges, key=lambda it: (-judge_named(it["judge"]).rank, -it["steps"])),
         "basis": _BASIS,
         "labelled_steps": len(unaided.wrong),
         "labelled_steps_in_view": len(aided.wrong),

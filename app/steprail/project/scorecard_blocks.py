@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from steprail.domain.figures import Block, Cell, Grid, Plot, Series, Table, Text, interval
+from steprail.domain.judges import PROVERS
 from steprail.domain.words import counted
-from steprail.quality.standing import PROVERS
 
 Data = Mapping[str, Any]
 

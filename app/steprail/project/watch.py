@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from steprail.domain.errors import SteprailError
+from steprail.domain.judges import PROVERS
 from steprail.domain.labels import Suggestion
 from steprail.project import criticism
 from steprail.project.criticism import Criticism
 from steprail.project.history import pages
 from steprail.project.project import Project
-from steprail.quality.standing import FEWEST_TRACES, PROVERS, UNPROVEN, JudgeId, Standing
+from steprail.quality.standing import FEWEST_TRACES, UNPROVEN, JudgeId, Standing
 from steprail.store import events, states
 from steprail.system.worker import Worker
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from steprail.domain.judges import PROVERS
 from steprail.domain.labels import How, Label, Suggestion, best_suggestion
 from steprail.domain.people import holds_rulings, is_excluded
 from steprail.domain.settings import Settings
 from steprail.domain.work import Dossier, Sheet
 from steprail.quality.coefficients import Array
 from steprail.quality.resampling import estimate, resample, share
-from steprail.quality.standing import PROVERS
 
 BREAK_SECONDS = 180
 """A step that took longer was left for something else."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from steprail.domain.judges import PROVERS
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.work import Dossier
@@ -14,7 +15,7 @@ from steprail.quality import logistic
 from steprail.quality.coefficients import Array
 from steprail.quality.ranking import Ranking
 from steprail.quality.resampling import Estimate, estimate, resample, share, undefined
-from steprail.quality.standing import PROVERS, JudgeId
+from steprail.quality.standing import JudgeId
 from steprail.quality.truth import Place, Wrong, chains, places_of
 
 BINS = 10

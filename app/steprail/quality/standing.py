@@ -7,9 +7,6 @@ from steprail.domain.figures import interval
 from steprail.domain.labels import Suggestion
 from steprail.domain.words import counted
 
-PROVERS = ("checker", "rule")
-"""Judges that speak only to flag a step. Their silence is no verdict."""
-
 FEWEST_TRACES, FEWEST_OF_EACH = 10, 10
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steprail.domain.figures import interval
+from steprail.domain.judges import CRITIC, QUICK
 from steprail.domain.words import counted
 from steprail.quality import logistic
 from steprail.quality.coefficients import Array
@@ -135,8 +136,8 @@ def hold_trial(lessons: Lessons) -> Trial:
         return too_few(count, int(truth.sum()), int((~truth).sum()))
     critic = Critic(lessons)
     scores = {
-        "critic": critic.judge(features, problems)[0],
-        "quick": features.p_incorrect,
+        CRITIC: critic.judge(features, problems)[0],
+        QUICK: features.p_incorrect,
         "baseline": logistic.baseline(features.places, wrong, _folds(problems)),
     }
     rankings = [Ranking(it[unaided], truth) for it in scores.values()]
@@ -153,7 +154,7 @@ def hold_trial(lessons: Lessons) -> Trial:
         if values[0] - value < max(_LEAST_LEAD, _STANDARD_ERRORS * np.nanstd(draws[0] - drawn))
     ]
     figures = (
-        f"On {counted(count, 'held-out problem')} its ROC-AUC is {interval(found['critic'], 2)}, "
+        f"On {counted(count, 'held-out problem')} its ROC-AUC is {interval(found[CRITIC], 2)}, "
         f"the quick judge's {values[1]:.2f}, and that of length and position {values[2]:.2f}."
     )
     if unbeaten:

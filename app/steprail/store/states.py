@@ -5,13 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+from steprail.domain.judges import CRITIC as CRITIC
 from steprail.domain.labels import Suggestion
 from steprail.domain.trace import Span
 from steprail.store import suggestions
 from steprail.store.bulk import AMONG, column, fetch, insert_rows, value
 from steprail.store.people import FILED_UNDER
 
-CRITIC = "critic"
 _BY_CRITIC = f"judge = '{CRITIC}' AND prompt_version = ?"
 
 

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 
-from steprail.domain.labels import JUDGE_RANK, Reward, Suggestion
+from steprail.domain.judges import JUDGES
+from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.work import Suggestions
 from steprail.store.bulk import AMONG, column, fetch, insert_rows, value
 from steprail.store.tables import SUGGESTION_KEY
 
-_RANKS = " ".join(f"WHEN '{judge}' THEN {rank}" for judge, rank in JUDGE_RANK.items())
+_RANKS = " ".join(f"WHEN '{judge.name}' THEN {judge.rank}" for judge in JUDGES)
 ON_SCREEN = f"""NOT EXISTS (SELECT 1 FROM suggestions AS other
     WHERE (other.trace, other.start, other."end") = (it.trace, it.start, it."end")
     AND (CASE other.judge {_RANKS} ELSE 0 END, other.number)

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from steprail.domain.judges import judge_named
 from steprail.domain.labels import Label, Reward, Suggestion
-from steprail.domain.proofs import CHECKER, RULE
 from steprail.domain.settings import Settings
 from steprail.ui.look import Look
 
@@ -53,8 +53,7 @@ def badge_words(value: Label | Suggestion, settings: Settings) -> str:
 
 def proof_words(suggestion: Suggestion) -> str:
     """What was proved, where the suggestion is no model's opinion."""
-    words = {CHECKER: "false claim", RULE: "breaks a rule"}
-    return words.get(suggestion.judge, "") if suggestion.reward is Reward.INCORRECT else ""
+    return judge_named(suggestion.judge).proves if suggestion.reward is Reward.INCORRECT else ""
 
 
 def draw_badge(

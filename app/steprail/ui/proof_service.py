@@ -8,15 +8,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 
+from steprail.domain.judges import PROVERS
 from steprail.domain.order import row_after
-from steprail.domain.proofs import (
-    CHECKED_KINDS,
-    PROVERS,
-    Breach,
-    Proofs,
-    breaches_by_step,
-    checks_of,
-)
+from steprail.domain.proofs import CHECKED_KINDS, Breach, Proofs, breaches_by_step, checks_of
 from steprail.domain.trace import Cut
 from steprail.domain.words import counted
 from steprail.project.proving import Place, Proving
