@@ -1,6 +1,6 @@
 """Taking one file's traces, events, suggestions and deals into a project."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from itertools import islice
 
@@ -8,7 +8,6 @@ from steprail.domain.judges import RECOMPUTED
 from steprail.domain.people import People
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Trace
-from steprail.formats.records import leaves
 from steprail.project import erasing, packs
 from steprail.project.base_cuts import BaseCuts
 from steprail.project.project import Project
@@ -28,7 +27,6 @@ from steprail.store import (
 from steprail.store.database import Connection
 
 _DEALT_SUGGESTIONS = "dealt suggestions"
-_MOST_META_KEYS = 500
 _PAGE = 200
 
 
@@ -151,7 +149,6 @@ class Absorber:
         numbers = {there: here for here, there in enumerate(new, traces.count(self._ours) + 1)}
         added = {numbers[n]: replace(it, gold=it.gold and not from_pack) for n, it in new.items()}
         traces.add(self._ours, added)
-        note_meta_keys(self._ours, added.values())
         self._keys |= {trace.key: number for number, trace in added.items()}
         return numbers
 
@@ -164,7 +161,6 @@ class Absorber:
             new = replace(theirs, gold=ours.gold, steps=ours.steps if worked_on else theirs.steps)
         if new != ours:
             union.revise(self._ours, number, ours, new)
-            note_meta_keys(self._ours, [new])
         return theirs.steps != new.steps
 
 
@@ -188,13 +184,6 @@ def note_dealt_suggestions(connection: Connection) -> None:
     """In a new pack. Up to one that is never deleted, so that no later one takes such a number."""
     last = union.last_suggestion_but(connection, RECOMPUTED)
     properties.put(connection, _DEALT_SUGGESTIONS, last)
-
-
-def note_meta_keys(connection: Connection, added: Iterable[Trace]) -> None:
-    known = properties.get(connection, "meta_keys", [])
-    keys = dict.fromkeys([*known, *(name for it in added for name, _ in leaves(it.meta))])
-    if len(known) < min(len(keys), _MOST_META_KEYS):
-        properties.put(connection, "meta_keys", list(keys)[:_MOST_META_KEYS])
 
 
 def refresh_progress(

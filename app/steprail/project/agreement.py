@@ -7,16 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Link, Page
 from steprail.domain.trace import Trace
 from steprail.project.adjudication import Place
 from steprail.project.agreement_page import page_of
 from steprail.project.project import OnProgress, Project, quiet
-from steprail.project.queue import meta_keys
 from steprail.quality import agreement, behind
 from steprail.quality.panel import Panel
-from steprail.store import columns, deals, queue
+from steprail.store import columns, deals, queue, scopes
 
 
 def read_panel(
@@ -81,7 +79,5 @@ def fit_to_see(project: Project, name: str, places: Sequence[Place]) -> list[Pla
 
 
 def check_field(project: Project, by: str | None) -> None:
-    known = meta_keys(project)
-    if by and not any(f"{key}.".startswith(f"{by}.") for key in known):
-        listed = ", ".join(known[:30]) or "none"
-        raise SteprailError(f"No trace has a field '{by}' in its meta. The fields: {listed}.")
+    if by:
+        scopes.check_field(project.db, by, or_object=True)

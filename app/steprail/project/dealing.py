@@ -8,7 +8,7 @@ from steprail.domain.dealing import Card, Table, check_names, shuffled
 from steprail.domain.errors import SteprailError
 from steprail.domain.scope import OLD
 from steprail.domain.words import counted
-from steprail.project import held_back, packs, queue
+from steprail.project import held_back, packs
 from steprail.project.deal_plan import DealOptions as DealOptions
 from steprail.project.deal_plan import Load
 from steprail.project.deal_plan import Plan as Plan
@@ -289,9 +289,8 @@ class _Round:
             name for name in self._names if not plan.hands[name] and name not in self._known
         ]:
             plan.notices.append(f"No trace is left for {', '.join(empty)}: the pack is empty.")
-        known = queue.meta_keys(self._project)
         for key in plan.meta_keys:
-            if not any(it == key or it.startswith(f"{key}.") for it in known):
+            if not scopes.has_field(self._project.db, key, or_object=True):
                 plan.notices.append(f"No trace has the field '{key}'.")
 
     def _sent_back_to(self, name: str) -> Iterator[str]:

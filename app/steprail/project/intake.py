@@ -13,7 +13,7 @@ from steprail.domain.words import counted, first_few
 from steprail.domain.work import WHOLE, Dossier, Event, Sheet, Topic, Work
 from steprail.formats import limits
 from steprail.formats.readers.base import Attachment
-from steprail.formats.records import BadRecord, leaves
+from steprail.formats.records import BadRecord
 from steprail.project import additions
 from steprail.project.import_report import ImportReport
 from steprail.project.matching import Matcher
@@ -26,9 +26,9 @@ from steprail.store import (
     dossiers,
     events,
     holds,
+    meta_fields,
     people,
     progress,
-    properties,
     suggestions,
     traces,
     union,
@@ -37,10 +37,10 @@ from steprail.store.batches import Addition
 from steprail.store.database import Connection
 from steprail.store.deals import Deal, State
 from steprail.store.decisions import Kind, Withdrawal
+from steprail.store.meta_fields import MOST_LISTED
 
 _PAGE_TRACES = 500
 _PAGE_CHARS = 4_000_000
-_MOST_META_KEYS = 500
 _OWN = "Rows of this project's own export, which add nothing to it"
 _ERASED = "Traces that were erased here, and stay so"
 _WITHDRAWN = "Traces that are withdrawn here, and stay so until `withdraw --undo`"
@@ -106,7 +106,7 @@ class Intake:
         self._matcher, self._people = Matcher(connection), people.load(connection)
         self._erased = decisions.erased_keys(connection)
         self._withdrawn = decisions.withdrawals(connection)
-        self._meta_keys = dict.fromkeys(properties.get(connection, "meta_keys", []))
+        self._fields_before = len(meta_fields.listed(connection))
         self._noticed: dict[str, dict[str, None]] = defaultdict(dict)
         """The ids that each notice lists."""
         self._marked_later = batches.marked_as_gold(connection)
@@ -147,9 +147,11 @@ class Intake:
         self._flush()
         decisions.apply_withdrawals(self._connection)
         notices = self.report.notices
-        if self.report.traces:
-            keys = list(self._meta_keys)[:_MOST_META_KEYS]
-            properties.put(self._connection, "meta_keys", keys)
+        if self._fields_before < MOST_LISTED <= len(meta_fields.listed(self._connection)):
+            notices.append(
+                f"The window's lists show the first {MOST_LISTED} fields of meta. Any other works "
+                "by name in a search, --where, --by and --meta-keys."
+            )
         notices += [f"{words}: {first_few(list(ids))}." for words, ids in self._noticed.items()]
         if self._merged:
             notices.append(
@@ -277,8 +279,6 @@ class Intake:
             self._merged.append(merged)
         self.report.steps += sum(step.graded for step in trace.steps)
         self.report.batches[trace.batch] = None
-        if len(self._meta_keys) < _MOST_META_KEYS:
-            self._meta_keys.update((name, None) for name, _ in leaves(trace.meta))
 
     def _write(self, changes: _Changes) -> None:
         connection, report = self._connection, self.report

@@ -139,7 +139,6 @@ def _build(
         for page in _pages(project, hand):
             shown = {numbers[number]: disguise.trace(it.trace) for number, it in page.items()}
             traces.add(connection, shown)
-            absorbing.note_meta_keys(connection, shown.values())
             suggestions.save(
                 connection,
                 (

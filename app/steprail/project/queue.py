@@ -12,7 +12,15 @@ from steprail.domain.scope import OLD, Scope
 from steprail.project import packs
 from steprail.project.labelling import Labeller
 from steprail.project.project import Project
-from steprail.store import properties, queue, search, shortlists, suggestions, traces
+from steprail.store import (
+    meta_fields,
+    queue,
+    scopes,
+    search,
+    shortlists,
+    suggestions,
+    traces,
+)
 from steprail.store.queue import Entry as Entry
 
 _TERM = re.compile(r'(?:([^\s="]+)=|"([^"]+)"=)?(?:"([^"]*)"?|(\S+))')
@@ -37,20 +45,20 @@ _BY_MACHINES = {
 
 
 def meta_keys(project: Project) -> list[str]:
+    """The fields to offer in a list. One that is typed works even if it is not among them."""
     with project.db.read() as connection:
-        return list(properties.get(connection, "meta_keys", []))
+        return meta_fields.listed(connection)
 
 
 def select(
     project: Project, annotator: str, query: str = "", show: Show = Show.ALL
 ) -> Sequence[int]:
     """Trace numbers. The query holds words, "phrases", meta `field=value` and `batch=name`."""
-    known = meta_keys(project) if "=" in query else []
     phrases, fields, filters = [], [], []
     scope = Scope(guidelines=OLD) if show is Show.OLD else Scope()
     for term in _TERM.finditer(query):
         key, value = term[1] or term[2], term[3] or term[4] or ""
-        if key in known:
+        if key and scopes.has_field(project.db, key):
             fields.append((key, value))
         elif key == "batch":
             scope = scope._replace(batches=(*scope.batches, value))

@@ -1,5 +1,6 @@
 """Finding the traces that a scope names."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
@@ -7,10 +8,13 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.scope import OLD, Scope
 from steprail.domain.settings import Settings
 from steprail.domain.words import first_few
-from steprail.store import batches, events, properties, search, traces
+from steprail.store import batches, events, meta_fields, properties, search, traces
+from steprail.store.codec import dumps
 from steprail.store.database import Connection, Database
 
 _PAGE = 100
+_LISTED_DEPTH = 4
+"""Earlier releases listed no field that lies deeper."""
 
 
 def numbers(db: Database, scope: Scope, settings: Settings) -> set[int]:
@@ -24,8 +28,9 @@ def numbers(db: Database, scope: Scope, settings: Settings) -> set[int]:
         if scope.batches:
             parts.append(for_batches)
         if scope.where:
-            _check_fields(connection, [name for name, _ in scope.fields])
             parts.append(set(search.find(connection, (), scope.fields)))
+    for name, _ in scope.fields:
+        check_field(db, name)
     if scope.guidelines:
         parts.append({number for number, _ in labelled_under(db, scope.guidelines, settings)})
     return set.intersection(*parts)
@@ -62,9 +67,33 @@ def labelled_under(db: Database, version: str, settings: Settings) -> Iterator[t
         raise SteprailError(f"The guidelines have no version '{version}'. Give {OLD}, or {listed}.")
 
 
-def _check_fields(connection: Connection, names: Sequence[str]) -> None:
-    known = properties.get(connection, "meta_keys", [])
-    for name in names:
-        if name not in known:
-            listed = first_few(known, 30) or "none"
-            raise SteprailError(f"No trace has a field '{name}' in its meta. The fields: {listed}.")
+def has_field(db: Database, name: str, or_object: bool = False) -> bool:
+    """Whether any trace's meta has it. The traces are read only if the list may lack it."""
+
+    def fits(field: str) -> bool:
+        return field == name or (or_object and field.startswith(f"{name}."))
+
+    with db.read() as connection:
+        listed, total = meta_fields.listed(connection), traces.count(connection)
+    if any(map(fits, listed)):
+        return True
+    if len(listed) < meta_fields.MOST_LISTED and name.count(".") < _LISTED_DEPTH:
+        return False
+    # A name typed at a terminal may hold bytes that are no text, which SQLite refuses.
+    last_part = dumps(name.rpartition(".")[2].encode(errors="replace").decode())[1:-1]
+    for first in range(1, total + 1, _PAGE):
+        with db.read() as connection:
+            metas = traces.metas_holding(connection, last_part, first, first + _PAGE - 1)
+        if any(fits(it) for meta in metas for it, _ in meta_fields.leaves(json.loads(meta))):
+            return True
+    return False
+
+
+def check_field(db: Database, name: str, or_object: bool = False) -> None:
+    if not has_field(db, name, or_object):
+        with db.read() as connection:
+            names = meta_fields.listed(connection)
+        listed = first_few(names, 30) or "none"
+        if len(names) >= meta_fields.MOST_LISTED:
+            listed += ", at least"
+        raise SteprailError(f"No trace has a field '{name}' in its meta. The fields: {listed}.")

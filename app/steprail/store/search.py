@@ -9,6 +9,7 @@ from typing import Any
 
 from steprail.domain.trace import Trace
 from steprail.store.bulk import value
+from steprail.store.meta_fields import leaves
 
 # These scripts put no spaces between words, so each character is indexed as a word of its own
 # and a query matches them as a phrase.
@@ -30,15 +31,11 @@ def _meta_word(key: str, value: str) -> str:
     return " \ue000" + hashlib.sha256(ascii((key, value.casefold())).encode()).hexdigest()[:16]
 
 
-def _meta_words(value: Any, key: str = "") -> Iterator[str]:
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _meta_words(item, f"{key}.{name}" if key else name)
-    elif isinstance(value, list):
-        for item in value:
-            yield from () if isinstance(item, dict | list) else _meta_words(item, key)
-    else:
-        yield _meta_word(key, value if isinstance(value, str) else json.dumps(value))
+def _meta_words(meta: Mapping[str, Any]) -> Iterator[str]:
+    for name, held in leaves(meta):
+        for item in held if isinstance(held, list) else [held]:
+            if not isinstance(item, dict | list):
+                yield _meta_word(name, item if isinstance(item, str) else json.dumps(item))
 
 
 def _words(trace: Trace) -> str:

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from steprail.domain.trace import Cut, Span, Trace
-from steprail.store import search
+from steprail.store import meta_fields, search
 from steprail.store.bulk import AMONG, column, fetch, insert_rows, value
 from steprail.store.codec import dumps, load_cut
 from steprail.store.tables import ERASED, WITHDRAWN
@@ -57,11 +57,18 @@ def listed(connection: Connection, numbers: Collection[int]) -> list[Listing]:
 def add(connection: Connection, new: Mapping[int, Trace]) -> None:
     insert_rows(connection, "traces", [_row(number, trace) for number, trace in new.items()])
     search.add(connection, new)
+    meta_fields.note(connection, new.values())
 
 
 def load(connection: Connection, numbers: Collection[int]) -> dict[int, Trace]:
     rows = fetch(connection, f"SELECT * FROM traces WHERE number {AMONG}", numbers)
     return {row[0]: from_row(row) for row in rows}
+
+
+def metas_holding(connection: Connection, text: str, first: int, last: int) -> list[str]:
+    """The `meta`, as JSON, of those of these traces that have this text in it."""
+    query = "SELECT meta FROM traces WHERE number BETWEEN ? AND ? AND instr(meta, ?)"
+    return column(connection, query, first, last, text)
 
 
 def numbers_by_key(connection: Connection, keys: Collection[str]) -> dict[str, int]:

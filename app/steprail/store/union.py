@@ -8,7 +8,7 @@ from sqlite3 import Connection, IntegrityError
 from typing import Any, NamedTuple
 
 from steprail.domain.trace import Trace
-from steprail.store import search, traces
+from steprail.store import meta_fields, search, traces
 from steprail.store.bulk import AMONG, fetch, insert_rows
 from steprail.store.codec import dumps
 from steprail.store.database import Database
@@ -124,6 +124,7 @@ def revise(connection: Connection, number: int, old: Trace, new: Trace) -> None:
     if new.meta != old.meta:
         search.forget(connection, number, old)
         search.add(connection, {number: new})
+        meta_fields.note(connection, [new])
 
 
 def touched_since(connection: Connection, since: Marks, with_suggestions: bool) -> list[int]:
