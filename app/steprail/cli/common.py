@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from steprail.cli.escaping import escape_output, escaped, unescaped_stderr
 from steprail.domain.words import first_few
 from steprail.project.project import OnProgress, quiet
 
@@ -71,6 +72,9 @@ def progress_bar(title: str) -> Iterator[OnProgress]:
         TimeRemainingColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    with Progress(*columns, console=Console(file=unescaped_stderr()), transient=True) as bar:
+        escape_output()  # Rich has put streams of its own in place, and takes them away after.
         task = bar.add_task("", total=1)
-        yield lambda fraction, words: bar.update(task, completed=fraction, description=words)
+        yield lambda fraction, words: bar.update(
+            task, completed=fraction, description=escaped(words)
+        )

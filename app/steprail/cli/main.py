@@ -1,7 +1,6 @@
 """Choosing the command, and turning errors into messages."""
 
 import gc
-import io
 import os
 import sys
 from importlib import import_module
@@ -9,6 +8,7 @@ from keyword import iskeyword
 from pathlib import Path
 
 from steprail import __version__
+from steprail.cli.escaping import escape_output
 from steprail.domain.errors import SteprailError
 
 _COMMANDS = (
@@ -37,9 +37,7 @@ _COMMANDS = (
 
 
 def run(arguments: list[str]) -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    escape_output()
     try:
         _dispatch(arguments)
     except SteprailError as error:
