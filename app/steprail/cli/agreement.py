@@ -8,12 +8,11 @@ from steprail.cli.common import (
     Guidelines,
     ProjectPath,
     Where,
-    print_json,
+    print_page,
     progress_bar,
 )
 from steprail.domain.scope import Scope
 from steprail.project import Project
-from steprail.render.terminal import page_as_text
 
 
 def command(
@@ -31,7 +30,4 @@ def command(
 
     with Project(path) as project, progress_bar("Reading") as on_progress:
         page = agreement.page(project.narrowed(Scope.of(batch, where, guidelines)), by, on_progress)
-    if as_json:
-        print_json(page.data)
-    else:
-        print(page_as_text(page))
+    print_page(as_json, page)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar
+from steprail.cli.common import AsJson, ProjectPath, print_result, progress_bar
 from steprail.project import Project
 
 
@@ -21,7 +21,4 @@ def command(
         if rules:
             adopt_rules(project, rules)
         report = check_project(project, on_progress)
-    if as_json:
-        print_json(report.as_json())
-    else:
-        print(report.summary)
+    print_result(as_json, report.as_json(), report.summary)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from steprail.cli.escaping import escape_output, escaped, unescaped_stderr
+from steprail.domain.figures import Page
 from steprail.domain.words import first_few
 from steprail.project.project import OnProgress, quiet
 
@@ -40,6 +41,19 @@ WithGold = Annotated[bool, typer.Option("--with-gold", help="Add the gold traces
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
+
+
+def print_result(as_json: bool, data: Any, words: str) -> None:
+    if as_json:
+        print_json(data)
+    else:
+        print(words)
+
+
+def print_page(as_json: bool, page: Page) -> None:
+    from steprail.render.terminal import page_as_text
+
+    print_result(as_json, page.data, page_as_text(page))
 
 
 def warn(messages: Iterable[str], label: str = "warning") -> None:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from steprail.cli.common import AsJson, print_json, progress_bar
+from steprail.cli.common import AsJson, print_result, progress_bar
 from steprail.domain.errors import SteprailError
 
 
@@ -25,10 +25,11 @@ def command(
     with progress_bar("Checking") as on_progress:
         findings = doctor.examine(path, model, on_progress)
     broken = [it.topic for it in findings if it.state == "broken"]
-    if as_json:
-        print_json({"ok": not broken, "checks": [it._asdict() for it in findings]})
-    else:
-        print(doctor.as_text(findings))
+    print_result(
+        as_json,
+        {"ok": not broken, "checks": [it._asdict() for it in findings]},
+        doctor.as_text(findings),
+    )
     if log:
         doctor.write_report(log, findings)
     if broken:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar
+from steprail.cli.common import AsJson, ProjectPath, print_page, progress_bar
 from steprail.project import Project
 
 
@@ -15,12 +15,8 @@ def command(
 ) -> None:
     """Score each judge against people's labels, with 95% intervals."""
     from steprail.project import agreement, scorecard
-    from steprail.render.terminal import page_as_text
 
     with Project(path) as project, progress_bar("Scoring") as on_progress:
         agreement.check_field(project, by)
         page = scorecard.page(project, by, on_progress)
-    if as_json:
-        print_json(page.data)
-    else:
-        print(page_as_text(page))
+    print_page(as_json, page)

@@ -100,7 +100,9 @@ def _run_command(arguments: list[str]) -> None:
     )
     app.callback()(lambda: None)  # Even one command is then named on the command line.
     for name in arguments[:1] if arguments[0] in _COMMANDS else _COMMANDS:
-        module = import_module(f"steprail.cli.{name}{'_' * iskeyword(name)}")
+        module = import_module(
+            f"steprail.cli.{name}_" if iskeyword(name) else f"steprail.cli.{name}"
+        )
         if isinstance(module.command, typer.Typer):
             app.add_typer(module.command, name=name)
         else:

@@ -4,9 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar, warn
+from steprail.cli.common import AsJson, ProjectPath, print_page, progress_bar, warn
 from steprail.project import Project
-from steprail.render.terminal import page_as_text
 
 
 def command(
@@ -34,4 +33,4 @@ def command(
             report = merging.merge(project, files or [], dry_run, on_progress)
         warn(report.notices, "note")
         page = report.page(list_conflicts)
-    print_json(page.data) if as_json else print(page_as_text(page))
+    print_page(as_json, page)

@@ -15,7 +15,9 @@ def list_models() -> None:
     """Show the models that Steprail can download, and those on this machine."""
     rows = [("Name", "Model", "Size", "Licence", "")]
     for it in models.CATALOGUE:
-        note = it.purpose + " (too large for this machine)" * bool(models.memory_warning(it.size))
+        note = it.purpose
+        if models.memory_warning(it.size):
+            note += " (too large for this machine)"
         rows.append((it.name, it.title, size_in_words(it.size), it.licence, note))
     for name, title, size, licence, note in rows:
         print(f"{name:15}{title:22}{size:>8}  {licence:12}{note}".rstrip())

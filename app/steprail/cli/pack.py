@@ -10,6 +10,7 @@ from steprail.cli.common import (
     ProjectPath,
     Where,
     print_json,
+    print_result,
     progress_bar,
     warn,
 )
@@ -69,7 +70,7 @@ def command(
             raise SteprailError("--hand-in goes without --annotators, --out and --dry-run.")
         with Project(path) as project, progress_bar("Handing in") as on_progress:
             file = packing.hand_in(project, hand_in, on_progress)
-        print_json({"file": str(file)}) if as_json else print(f"Wrote and checked {file}.")
+        print_result(as_json, {"file": str(file)}, f"Wrote and checked {file}.")
         return
     if not annotators or not (out or dry_run):
         raise SteprailError("Give --annotators A,B and --out FOLDER, or --hand-in FOLDER.")

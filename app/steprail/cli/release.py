@@ -2,11 +2,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from steprail.cli.common import AsJson, Batches, ProjectPath, Where, print_json
+from steprail.cli.common import AsJson, Batches, ProjectPath, Where, print_page, print_result
 from steprail.domain.errors import SteprailError
 from steprail.domain.scope import Scope
 from steprail.project import Project, held_back
-from steprail.render.terminal import page_as_text
 
 
 def command(
@@ -28,10 +27,10 @@ def command(
         project = whole.narrowed(Scope.of(batch, where))
         if not releasing:
             page = held_back.page(project)
-            print_json(page.data) if as_json else print(page_as_text(page))
+            print_page(as_json, page)
             return
         numbers = (
             held_back.named(project, ids) if ids else [it.number for it in held_back.find(project)]
         )
         released = held_back.release(project, numbers, deal_again)
-    print_json(released._asdict()) if as_json else print(released.summary)
+    print_result(as_json, released._asdict(), released.summary)

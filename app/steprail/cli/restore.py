@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar
+from steprail.cli.common import AsJson, ProjectPath, print_result, progress_bar
 from steprail.domain.errors import SteprailError
 from steprail.domain.words import counted
 
@@ -44,4 +44,4 @@ def command(
                 else recovery.restore(path, snapshot, out, on_progress)
             )
         words, data = "\n".join([report.summary, *report.notices]), report.as_json()
-    print_json(data) if as_json else print(words)
+    print_result(as_json, data, words)

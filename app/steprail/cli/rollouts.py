@@ -8,7 +8,7 @@ from typer import Option
 
 from steprail.assist.judge import DEFAULT_CONTEXT
 from steprail.assist.rollouts import MOST_SAMPLES, Sampling
-from steprail.cli.common import AsJson, ProjectPath, print_json, progress_bar, warn
+from steprail.cli.common import AsJson, ProjectPath, print_json, print_page, progress_bar, warn
 from steprail.cli.model_options import EndpointUrl, named_model
 from steprail.domain.errors import InputError, SteprailError
 from steprail.project import Project, models
@@ -70,7 +70,6 @@ def command(
     """
     from steprail.project import agreement, curves, importance, judged_importance, rollout_files
     from steprail.project.rollouts import Roller, open_policy
-    from steprail.render.terminal import page_as_text
 
     def say(report: _Report) -> None:
         warn(report.warnings)
@@ -114,9 +113,6 @@ def command(
         with progress_bar("Analysing") as tell:
             bad = curves.analyse_project(project, tell).bad
             page = importance.page(project, by, tell)
-    if as_json:
-        print_json(page.data)
-    else:
-        print(page_as_text(page))
+    print_page(as_json, page)
     if bad:
         raise InputError(path, None, f"in {bad[0]} Traces with such counts were left out.")

@@ -14,8 +14,13 @@ MOST_SAMPLES = 1_000_000
 PATTERNS = ("high throughout", "low throughout", "rises", "falls", "mixed")
 TARGETS = {"own": "the trace's own answer", "reference": "the reference answer"}
 _STEP_FINDINGS = (
-    *("value", "value_source", "smoothed_value"),
-    *("advantage", "advantage_steps", "p_consequential", "consequential"),
+    "value",
+    "value_source",
+    "smoothed_value",
+    "advantage",
+    "advantage_steps",
+    "p_consequential",
+    "consequential",
 )
 
 

@@ -75,8 +75,9 @@ def parse(text: str) -> Rules:
         root = yaml.compose(text.replace("\xa0", " "), yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        hint = " Put a pattern that starts with * in quotes." * ("alias" in str(error))
-        hint += " Indent with spaces, not tabs." * ("'\\t'" in str(error.problem))
+        hint = " Put a pattern that starts with * in quotes." if "alias" in str(error) else ""
+        if "'\\t'" in str(error.problem):
+            hint += " Indent with spaces, not tabs."
         raise RuleError(line, f"this is not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, RecursionError):
         raise RuleError(None, "this is not valid YAML.") from None
@@ -129,13 +130,13 @@ class _Reader:
             if "same" in given:
                 _refuse(given["same"], "`same` has no meaning with `ask_first`.")
         return Rule(
-            *(
-                self.text(given["name"]),
-                self.matchers(given["call"]),
-                self.texts(given.get("same")),
-            ),
-            *(self.matchers(given.get("never_after")), self.matchers(given.get("only_after"))),
-            *(at_most, ask_first),
+            name=self.text(given["name"]),
+            call=self.matchers(given["call"]),
+            same=self.texts(given.get("same")),
+            never_after=self.matchers(given.get("never_after")),
+            only_after=self.matchers(given.get("only_after")),
+            at_most=at_most,
+            ask_first=ask_first,
         )
 
     def matchers(self, node: Node | None) -> tuple[Matcher, ...]:

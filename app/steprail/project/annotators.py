@@ -168,8 +168,8 @@ def _conduct(person: Figures) -> list[str]:
 def _of(share: Figures, with_interval: bool = False) -> str:
     if not share["of"]:
         return _NONE
-    form = "{count:,} of {of:,}: {value:.0%}" + " ({low:.0%} to {high:.0%})" * with_interval
-    return form.format(**share)
+    interval = " ({low:.0%} to {high:.0%})" if with_interval else ""
+    return ("{count:,} of {of:,}: {value:.0%}" + interval).format(**share)
 
 
 def _kappa(with_rest: Figures) -> str:

@@ -118,7 +118,7 @@ class Learner:
             Reward.INCORRECT if flagged else Reward.CORRECT,
             confidence=round(p_incorrect if flagged else 1 - p_incorrect, 6),
             p_incorrect=round(p_incorrect, 6),
-            reasoning=why + " The checker found a false claim." * (step.checked < 0),
+            reasoning=f"{why} The checker found a false claim." if step.checked < 0 else why,
             model=step.quick.model,
             model_hash=step.quick.model_hash,
             prompt_version=self.version,

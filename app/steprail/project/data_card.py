@@ -130,7 +130,8 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> str:
 def _literal(text: str) -> str:
     """Someone's own words as a code span, in which nothing is markup, a link or an image."""
     line = " ".join(text.split())
-    ticks, pad = _ticks(line, 1), " " * ("`" in line)
+    ticks = _ticks(line, 1)
+    pad = " " if "`" in line else ""
     return f"{ticks}{pad}{line}{pad}{ticks}" if line else ""
 
 

@@ -275,16 +275,19 @@ class _Round:
             # Gold is imported apart from the rest, so import order would show it.
             plan.hands[name] = shuffled(cards, "order", name) if has_gold else cards
             new = [card for card in cards if card.number not in self._had[name]]
-            counts = (
-                *(len(new), sum(card.steps for card in new)),
-                sum(holders[card.number] > 1 and not card.gold for card in new),
-                sum(card.gold for card in new),
-                len(set(self._sent_back_to(name))),
-                len(self._had[name] - self._holds[name]),
-                len(cards),
-            )
             top_up = f"-top-up-{plan.round}" if self._options.top_up and name in self._known else ""
-            plan.loads.append(Load(name, f"{name}{top_up}{SUFFIX}", *counts))
+            load = Load(
+                annotator=name,
+                file=f"{name}{top_up}{SUFFIX}",
+                traces=len(new),
+                steps=sum(card.steps for card in new),
+                shared=sum(holders[card.number] > 1 and not card.gold for card in new),
+                gold=sum(card.gold for card in new),
+                sent_back=len(set(self._sent_back_to(name))),
+                reassigned=len(self._had[name] - self._holds[name]),
+                held=len(cards),
+            )
+            plan.loads.append(load)
         if empty := [
             name for name in self._names if not plan.hands[name] and name not in self._known
         ]:

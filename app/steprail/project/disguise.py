@@ -62,9 +62,8 @@ class Disguise:
         parts -= {("reasons", *part[1:]) for part in parts if part[0] == "suggestions"}
         notices = []
         if parts:
-            cure = " Pre-label all traces alike to keep them." * any(
-                part[0] in ("suggestions", "reasons") for part in parts
-            )
+            by_judges = any(part[0] in ("suggestions", "reasons") for part in parts)
+            cure = " Pre-label all traces alike to keep them." if by_judges else ""
             names = ", ".join(sorted({_words(part) for part in parts}))
             notices.append(f"Left out, since they would tell gold traces apart: {names}.{cure}")
         if _ID in self._telling:
@@ -106,7 +105,9 @@ class Disguise:
 
     def _allowed(self, trace: Trace) -> Trace:
         steps = {
-            span: _picked(it, _FOUND_ON_STEP + _FROM_ROLLOUTS * ("rollouts" in it))
+            span: _picked(
+                it, _FOUND_ON_STEP + _FROM_ROLLOUTS if "rollouts" in it else _FOUND_ON_STEP
+            )
             for span, it in sorted(trace.step_extras.items())
         }
         meta, extras = _picked(trace.meta, self._meta_keys), _picked(trace.extras, _FOUND_ON_TRACE)

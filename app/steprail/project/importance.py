@@ -246,9 +246,9 @@ def _patterns(name: str, groups: Sequence[Mapping[str, Any]]) -> Table:
 
 def _example(trace: Trace, curve: Curve) -> Iterator[Block]:
     steps = [index + 1 for index in curve.consequential]
-    listed = ", ".join(map(str, steps[:12])) + " and more" * bool(steps[12:])
+    listed = ", ".join(map(str, steps[:12])) + (" and more" if len(steps) > 12 else "")
     yield Text("The largest move" if steps else "An example", "heading")
-    which = f"step{'s' * bool(steps[1:])} {listed}" if steps else "no step"
+    which = f"step{'s' if len(steps) > 1 else ''} {listed}" if steps else "no step"
     yield Text(f"Trace {trace.id[:80]}: {curve.pattern}. Consequential: {which}.")
     raw = [(at, count.value) for at, count in enumerate(curve.counts) if count]
     smoothed = [(at, point.smoothed) for at, point in enumerate(curve.points) if point]

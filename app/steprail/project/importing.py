@@ -185,7 +185,7 @@ def _expand(paths: Iterable[Path], notices: list[str]) -> list[Path]:
         if not taken:
             raise InputError(path, None, "the folder holds no file of traces.")
         if left:
-            names = ", ".join(file.name for file in left[:10]) + ", …" * (len(left) > 10)
+            names = ", ".join(file.name for file in left[:10]) + (", …" if len(left) > 10 else "")
             notices.append(f"{path}: these are not files of traces and were left out: {names}")
         files += taken
     if not files:

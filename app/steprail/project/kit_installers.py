@@ -21,6 +21,7 @@ SUFFIXES = (".deb", ".tar.xz", ".tar.gz", ".exe", ".dmg")
 _OWN = ("Licences", "_internal", "steprail")
 """A Linux bundle's own files, without what a vendor or a user has put among them."""
 _MOST_BYTES = 20 << 20
+_UNPACKING_ERRORS = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError)
 _IN_LICENCES = re.compile(rf"(?:\./opt/)?(?:steprail/)?{LICENCES}/(.+)")
 _PLAIN_PATH = re.compile(r"(\w[\w .+-]*/)*\w[\w .+-]*")
 
@@ -67,10 +68,7 @@ def notices(installer: Path) -> Notices:
     except OSError as error:
         cause = f"it cannot be read: {error.strerror or error}."
         raise InputError(installer, None, cause) from error
-    except (
-        *(tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError),
-        *(KeyError, TypeError, ValueError),
-    ) as error:
+    except (*_UNPACKING_ERRORS, KeyError, TypeError, ValueError) as error:
         raise InputError(installer, None, "this is not a whole Steprail installer.") from error
 
 

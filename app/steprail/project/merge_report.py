@@ -111,7 +111,9 @@ class MergeReport:
         return Table(("Annotator", "New labels", "Changed", "Cleared", "Traces finished"), rows)
 
     def page(self, every_conflict: bool = False) -> Page:
-        blocks: list[Block] = [Text(self.summary), *[self.table()] * bool(self.people)]
+        blocks: list[Block] = [Text(self.summary)]
+        if self.people:
+            blocks.append(self.table())
         if self.held_back:
             blocks.append(Text("Held back from delivery until they are released", "heading"))
             blocks.append(held_back.table(self.held_back[:_MOST_SHOWN]))

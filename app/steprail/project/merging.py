@@ -191,7 +191,7 @@ def _named(sources: Sequence[Returned]) -> str:
 
 def _other_names(source: Returned, arrived: Counter[str], known: People) -> Iterator[str]:
     if source.owner and (others := sorted(set(arrived) - {known.name_of(source.owner)})):
-        rulings = " These include rulings." * any(map(holds_rulings, others))
+        rulings = " These include rulings." if any(map(holds_rulings, others)) else ""
         yield (
             f"{source.path.name} is {source.owner}'s pack, and also brings work under the name "
             f"of {', '.join(others[:10])}.{rulings}"

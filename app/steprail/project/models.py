@@ -9,13 +9,7 @@ from steprail.assist import address, profiles
 from steprail.assist.address import Remote as Remote
 from steprail.assist.judge import DEFAULT_CONTEXT, BaseJudge, Judge, check_gguf
 from steprail.assist.models import BETTER_MODELS as BETTER_MODELS
-from steprail.assist.models import (
-    STARTER_FILE,
-    find,
-    found,
-    memory_warning,
-    size_of,
-)
+from steprail.assist.models import STARTER_FILE, find, found, memory_warning, size_of
 from steprail.assist.models import STARTER_WARNING as STARTER_WARNING
 from steprail.assist.models import get_starter as get_starter
 from steprail.domain.errors import SteprailError
@@ -86,7 +80,9 @@ def warnings(model: Model) -> list[str]:
     """What someone should know before the model is used."""
     if isinstance(model, Remote):
         host = address.parse(model.url).host
-        return [f"Problems, steps and guidelines are sent to {host}."] * is_elsewhere(model)
+        return (
+            [f"Problems, steps and guidelines are sent to {host}."] if is_elsewhere(model) else []
+        )
     if is_starter(model.name):
         return [f"{STARTER_WARNING} {BETTER_MODELS}"]
     return list(filter(None, [memory_warning(size_of(model))]))

@@ -43,12 +43,15 @@ class PrelabelReport:
 
     @property
     def warnings(self) -> list[str]:
-        too_long = f"Too long for the model's context: {counted(self.too_long, 'step')}."
-        failed = (
-            f"No verdict could be read for {counted(self.failed, 'step')}; another run tries "
-            f"again. {self.last_failure}"
-        )
-        return [too_long] * bool(self.too_long) + [failed] * bool(self.failed)
+        found = []
+        if self.too_long:
+            found.append(f"Too long for the model's context: {counted(self.too_long, 'step')}.")
+        if self.failed:
+            found.append(
+                f"No verdict could be read for {counted(self.failed, 'step')}; another run tries "
+                f"again. {self.last_failure}"
+            )
+        return found
 
 
 class Request(NamedTuple):

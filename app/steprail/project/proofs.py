@@ -65,10 +65,9 @@ class CheckReport:
             lines.append(
                 f"Traces that break a rule: {self.traces_with_breach:,} of {self.traces:,}."
             )
-            lines += (
-                f"{count:>6,}  {name}{' (it applies to no call here)' * (name in self.idle_rules)}"
-                for name, count in self.breaches.items()
-            )
+            for name, count in self.breaches.items():
+                idle = " (it applies to no call here)" if name in self.idle_rules else ""
+                lines.append(f"{count:>6,}  {name}{idle}")
         return "\n".join(lines)
 
 

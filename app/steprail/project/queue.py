@@ -12,15 +12,7 @@ from steprail.domain.scope import OLD, Scope
 from steprail.project import packs
 from steprail.project.labelling import Labeller
 from steprail.project.project import Project
-from steprail.store import (
-    meta_fields,
-    queue,
-    scopes,
-    search,
-    shortlists,
-    suggestions,
-    traces,
-)
+from steprail.store import meta_fields, queue, scopes, search, shortlists, suggestions, traces
 from steprail.store.queue import Entry as Entry
 
 _TERM = re.compile(r'(?:([^\s="]+)=|"([^"]+)"=)?(?:"([^"]*)"?|(\S+))')

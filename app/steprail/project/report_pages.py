@@ -100,7 +100,7 @@ def _excerpt(project: Project, audience: Audience, number: int, span: Span) -> E
     # Someone at work in the window may have just merged the step away.
     steps = ((at, it) for cut in cuts for at, it in enumerate(cut, 1) if it.span == span)
     place, step = next(steps, (0, trace.steps[0]))
-    title = _clipped(trace.id) + f", step {place}" * bool(place)
+    title = f"{_clipped(trace.id)}, step {place}" if place else _clipped(trace.id)
     text = _clipped(trace.text_of(span), _STEP_CHARS)
     return Excerpt(title, _clipped(trace.problem), text, sorted(remarks), step.kind)
 

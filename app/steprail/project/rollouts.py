@@ -74,7 +74,9 @@ class Plan:
         ]
         meaning = f"Values will tell what matters to {self.model}, not to the writer."
         if others := [name for name, _ in self.writers.most_common() if name]:
-            names = ", ".join(name[:60] for name in others[:3]) + " and others" * bool(others[3:])
+            names = ", ".join(name[:60] for name in others[:3])
+            if len(others) > 3:
+                names += " and others"
             count = sum(self.writers[name] for name in others)
             found.append(f"Another model wrote {counted(count, 'trace')}: {names}. {meaning}")
         if unknown := self.writers[""]:
@@ -312,8 +314,8 @@ def grade(
     answers: Counter[str] = Counter()
     for answer, count in stated.items():
         same = same_answer(answer, target)
-        tally["hits"] += count * (same is True)
-        tally["unsure"] += count * (same is None)
+        tally["hits"] += count if same is True else 0
+        tally["unsure"] += count if same is None else 0
         answers[(target if same else answer)[:_LONGEST_ANSWER]] += count
     return tally, answers
 

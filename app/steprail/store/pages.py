@@ -69,7 +69,7 @@ class Pages:
         return free
 
     def _cell(self, page: bytes, at: int) -> Record:
-        length, at = _varint(page, at + 4 * (page[0] == _INDEX_BRANCH))
+        length, at = _varint(page, at + 4 if page[0] == _INDEX_BRANCH else at)
         rowid, most = None, (self._size - 12) * 64 // 255 - 23
         if page[0] == _TABLE_LEAF:
             (rowid, at), most = _varint(page, at), self._size - 35

@@ -5,12 +5,7 @@ from dataclasses import dataclass
 
 from steprail.assist.arithmetic.chains import Chain
 from steprail.assist.arithmetic.sides import EUROPEAN, Side, value_of
-from steprail.assist.arithmetic.values import (
-    PLAIN,
-    Reading,
-    Value,
-    in_words,
-)
+from steprail.assist.arithmetic.values import PLAIN, Reading, Value, in_words
 from steprail.assist.arithmetic.wording import Wording
 from steprail.domain.proofs import Check
 
