@@ -85,7 +85,8 @@ class RemoteJudge(BaseJudge):
     def _question(self, problem: str, history: History, omitted: bool) -> Message:
         wording = self._wording
         parts = [wording["instruction"].format(rule=self._rule), problem, wording["solution"]]
-        parts.append(wording["omitted"] * omitted)
+        if omitted:
+            parts.append(wording["omitted"])
         for text, kind in history:
             parts += wording["step"] if kind in GRADED_KINDS else wording["context"][kind], text
         return turn("user", "".join(parts) + wording["question"])

@@ -1,10 +1,7 @@
-from typing import Annotated
-
-from typer import Option
-
 from steprail.cli.common import (
     AsJson,
     Batches,
+    By,
     Guidelines,
     ProjectPath,
     Where,
@@ -17,9 +14,7 @@ from steprail.project import Project
 
 def command(
     path: ProjectPath,
-    by: Annotated[
-        str | None, Option(metavar="FIELD", help="Break it down by this field of meta.")
-    ] = None,
+    by: By = None,
     batch: Batches = None,
     where: Where = None,
     guidelines: Guidelines = None,

@@ -33,6 +33,9 @@ Guidelines = Annotated[
         "--guidelines", metavar="VERSION", help="Only traces labelled under it; or 'old'."
     ),
 ]
+By = Annotated[
+    str | None, typer.Option(metavar="FIELD", help="Break it down by this field of meta.")
+]
 Internal = Annotated[
     bool, typer.Option("--internal", help="Real names, pace and gold scores: not for the client.")
 ]

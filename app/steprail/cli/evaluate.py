@@ -1,18 +1,8 @@
-from typing import Annotated
-
-from typer import Option
-
-from steprail.cli.common import AsJson, ProjectPath, print_page, progress_bar
+from steprail.cli.common import AsJson, By, ProjectPath, print_page, progress_bar
 from steprail.project import Project
 
 
-def command(
-    path: ProjectPath,
-    as_json: AsJson = False,
-    by: Annotated[
-        str | None, Option(metavar="FIELD", help="Break it down by this field of meta.")
-    ] = None,
-) -> None:
+def command(path: ProjectPath, as_json: AsJson = False, by: By = None) -> None:
     """Score each judge against people's labels, with 95% intervals."""
     from steprail.project import agreement, scorecard
 

@@ -7,6 +7,7 @@ from typer import Option
 from steprail.cli.common import (
     AsJson,
     Batches,
+    By,
     Guidelines,
     Internal,
     ProjectPath,
@@ -24,9 +25,7 @@ def command(
     out: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write one self-contained page.")
     ] = None,
-    by: Annotated[
-        str | None, Option(metavar="FIELD", help="Break it down by this field of meta.")
-    ] = None,
+    by: By = None,
     internal: Internal = False,
     batch: Batches = None,
     where: Where = None,

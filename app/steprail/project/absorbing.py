@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from itertools import islice
 
 from steprail.domain.judges import RECOMPUTED
 from steprail.domain.people import People
@@ -24,6 +23,7 @@ from steprail.store import (
     traces,
     union,
 )
+from steprail.store.bulk import in_pages
 from steprail.store.database import Connection
 
 _DEALT_SUGGESTIONS = "dealt suggestions"
@@ -125,8 +125,7 @@ class Absorber:
         numbers: dict[int, int] = {}
         other_cuts: dict[int, Cut] = {}
         compared = slice(None if top_up or not source.stamp else 1)  # A return changes no field.
-        waiting = iter(sorted(keys))
-        while page := list(islice(waiting, _PAGE)):
+        for page in in_pages(sorted(keys), _PAGE):
             known = {n: self._keys[keys[n]] for n in page if keys[n] in self._keys}
             numbers |= known
             here = union.stored_forms(self._ours, known.values())

@@ -10,6 +10,7 @@ from steprail.domain.words import counted
 from steprail.domain.work import Dossier, Event, Topic
 from steprail.project.project import Project
 from steprail.store import history, outlines
+from steprail.store.bulk import in_pages
 
 RULE = (
     "The same person changed these in two files. The change that came after more actions in its "
@@ -84,9 +85,9 @@ def _strays(project: Project, since: int | None) -> Iterator[Conflict]:
 def _recut(project: Project) -> Iterator[tuple[int, Dossier]]:
     with project.db.read() as connection:
         numbers = history.recut_traces(connection)
-    for at in range(0, len(numbers), _PAGE):
+    for some in in_pages(numbers, _PAGE):
         with project.db.read() as connection:
-            page = outlines.load(connection, numbers[at : at + _PAGE])
+            page = outlines.load(connection, some)
         yield from page.items()
 
 

@@ -18,13 +18,14 @@ from steprail.domain.trace import Span
 from steprail.domain.words import counted
 from steprail.domain.work import Dossier
 from steprail.project import criticism
-from steprail.project.history import History, pages
+from steprail.project.history import History
 from steprail.project.models import chosen_model
 from steprail.project.prelabel import Prelabeller, PrelabelReport, Request
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.quality.trial import Features, Lessons, Trial, hold_trial, too_few
 from steprail.quality.truth import Place, Truth, cuts_of, places_of, truth_of
 from steprail.store import dossiers, states
+from steprail.store.bulk import in_pages
 
 MOST_TRACES, MOST_STEPS = 1000, 4000
 """Of each kind of label, the latest that the critic learns from: a refit must take seconds."""
@@ -67,7 +68,7 @@ class Learner:
         numbers = self.history.update().judged(MOST_TRACES)
         return [
             Labelled(number, it, truth_of(it, self._project.settings, self.history.advised))
-            for page in pages(numbers, 2)
+            for page in in_pages(numbers, 2)
             for number, it in self._load(page).items()
         ]
 
@@ -233,7 +234,7 @@ def prelabel_critic(
     if not trial.critic:
         report.withdrawn_traces = sum(map(len, criticism.withdraw(project)))
         return report
-    for page in pages(numbers, 100):
+    for page in in_pages(numbers, 100):
         on_progress(page[0] / total, f"suggesting for trace {page[0]:,} of {total:,}")
         found = learner.suggest(page)
         criticism.save(project, found)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from steprail.domain.labels import Suggestion
 from steprail.domain.trace import Span, digest
 from steprail.project import packs
-from steprail.project.history import pages
 from steprail.project.project import Project
 from steprail.store import states
+from steprail.store.bulk import in_pages
 
 Criticism = Mapping[int, Sequence[tuple[Span, Suggestion]]]
 """By trace number."""
@@ -29,7 +29,7 @@ def withdraw(project: Project) -> Iterator[Sequence[int]]:
     """Gives the traces that it has cleared, a few at a time."""
     version = own_version(project)
     numbers = list(project.paged(lambda c, *ends: states.criticised(c, version, *ends)))
-    for page in pages(numbers, 100):
+    for page in in_pages(numbers, 100):
         with project.db.write() as connection:
             states.withdraw_criticism(connection, version, page)
         yield page

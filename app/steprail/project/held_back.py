@@ -8,8 +8,9 @@ from steprail.domain.figures import Page, Table, Text
 from steprail.domain.words import counted
 from steprail.domain.work import SENT_BACK, Dossier, Hold
 from steprail.project import packs
-from steprail.project.project import Project, in_pages
+from steprail.project.project import Project
 from steprail.store import deals, decisions, holds, traces
+from steprail.store.bulk import in_pages
 from steprail.store.deals import Deal, State
 
 GIVEN_UP = "The lead has dealt it to someone else."

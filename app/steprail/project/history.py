@@ -5,8 +5,9 @@ from itertools import chain, islice
 
 from steprail.domain.judges import PROVERS
 from steprail.domain.labels import How
-from steprail.project.project import Project, in_pages
+from steprail.project.project import Project
 from steprail.store import states
+from steprail.store.bulk import in_pages
 
 _EVENTS_A_PAGE, _TRACES_A_PAGE = 400, 100
 """Each read holds up the expert's commits, so it must take about a millisecond."""
@@ -53,13 +54,13 @@ class History:
 
     def unread(self, source: str) -> Iterator[int]:
         """The labelled traces of which the model has kept no state."""
-        for page in pages(self.labelled(), _TRACES_A_PAGE):
+        for page in in_pages(self.labelled(), _TRACES_A_PAGE):
             with self._project.db.read() as connection:
                 read = states.read_among(connection, source, page)
             yield from (number for number in page if number not in read)
 
     def _judged(self, numbers: Sequence[int]) -> Iterator[int]:
-        for page in pages(numbers, _TRACES_A_PAGE):
+        for page in in_pages(numbers, _TRACES_A_PAGE):
             with self._project.db.read() as connection:
                 judged = states.suggested_among(connection, page, PROVERS)
             yield from (number for number in page if number in judged)

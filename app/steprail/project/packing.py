@@ -33,6 +33,7 @@ from steprail.store import (
     traces,
     union,
 )
+from steprail.store.bulk import in_pages
 from steprail.store.decisions import Decision
 from steprail.system.atomic import WriteError
 
@@ -110,8 +111,7 @@ def _taken(path: Path) -> bool:
 
 def _pages(project: Project, cards: Sequence[Card]) -> Iterator[dict[int, Dossier]]:
     """In the order of the cards, and with nobody's work."""
-    for at in range(0, len(cards), _PAGE):
-        numbers = [card.number for card in cards[at : at + _PAGE]]
+    for numbers in in_pages((card.number for card in cards), _PAGE):
         with project.db.read() as connection:
             found = dossiers.load(connection, numbers, "")
         yield {number: found[number] for number in numbers}

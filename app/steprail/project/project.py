@@ -25,6 +25,7 @@ from steprail.store import (
     traces,
 )
 from steprail.store.batches import Batch
+from steprail.store.bulk import in_pages
 from steprail.store.database import Connection, Database
 from steprail.store.tables import ERASED
 from steprail.system.preferences import Preferences
@@ -40,10 +41,6 @@ _PAGE, _SHORT_PAGE = 50, 500
 
 def quiet(fraction: float, words: str) -> None:
     """An OnProgress that shows nothing."""
-
-
-def in_pages(numbers: Sequence[int], size: int) -> Iterator[Sequence[int]]:
-    return (numbers[start : start + size] for start in range(0, len(numbers), size))
 
 
 class Project:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from steprail.domain.labels import Reward, Suggestion, plain
 from steprail.domain.trace import Span
 from steprail.domain.work import Event
-from steprail.store.bulk import AMONG, fetch, insert_rows
+from steprail.store.bulk import AMONG, column, fetch, insert_rows
 from steprail.store.codec import dumps, event_columns, load_event
 from steprail.store.tables import ERASED, WITHDRAWN
 
@@ -51,18 +51,18 @@ def every(connection: Connection) -> list[Batch]:
 
 def numbers_in(connection: Connection, names: Collection[str]) -> set[int]:
     query = f"SELECT number FROM traces WHERE batch {AMONG}"
-    return {number for (number,) in fetch(connection, query, names)}
+    return set(column(connection, query, names))
 
 
 def added_to(connection: Connection, names: Collection[str]) -> set[int]:
     query = f"SELECT trace FROM additions WHERE batch {AMONG} AND NOT taken_back"
-    return {number for (number,) in fetch(connection, query, names)}
+    return set(column(connection, query, names))
 
 
 def marked_as_gold(connection: Connection) -> Counter[int]:
     """For each trace that was not gold when it came, how many standing imports say that it is."""
     query = "SELECT trace FROM additions WHERE NOT taken_back AND json_extract(detail, '$.gold')"
-    return Counter(number for (number,) in fetch(connection, query))
+    return Counter(column(connection, query))
 
 
 def note(connection: Connection, new: Iterable[tuple[int, str, Addition]]) -> None:

@@ -3,14 +3,21 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, TypeVar
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Takes a list, set or range of any length."""
+T = TypeVar("T")
 _CACHE_KIB = 160_000
 _A_STATEMENT = 50
+
+
+def in_pages(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    waiting = iter(items)
+    while page := list(islice(waiting, size)):
+        yield page
 
 
 def fetch(connection: Connection, query: str, *values: Any) -> list[Any]:
@@ -35,8 +42,7 @@ def insert_rows(
     """Rows are in the table's column order. Many share a statement, as triggers make each dear."""
     whole = len(rows) - len(rows) % _A_STATEMENT
     if whole:
-        together = (rows[at : at + _A_STATEMENT] for at in range(0, whole, _A_STATEMENT))
-        flat: Iterable[Sequence[Any]] = (tuple(chain.from_iterable(it)) for it in together)
+        flat = (tuple(chain.from_iterable(it)) for it in in_pages(rows[:whole], _A_STATEMENT))
         connection.executemany(_insert(table, len(rows[0]), _A_STATEMENT, on_conflict), flat)
     if rest := rows[whole:]:
         connection.executemany(_insert(table, len(rows[0]), 1, on_conflict), rest)

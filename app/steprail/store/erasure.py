@@ -12,7 +12,7 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from steprail.store import decisions, properties, search, traces
-from steprail.store.bulk import AMONG, fetch
+from steprail.store.bulk import AMONG, column, in_pages
 from steprail.store.database import Database
 from steprail.store.decisions import Decision
 from steprail.store.drafts import drafting
@@ -41,11 +41,11 @@ def apply(connection: Connection) -> int:
     keys = json.dumps(list(decisions.erased_keys(connection)))
     connection.execute(f"UPDATE deals SET comment = '' WHERE key {AMONG}", (keys,))
     query = f"SELECT number FROM traces WHERE key {AMONG} AND removed IS NOT {ERASED}"
-    numbers = [number for (number,) in fetch(connection, query, keys)]
+    numbers = column(connection, query, keys)
     if not numbers:
         return 0
-    for at in range(0, len(numbers), _PAGE):
-        for number, trace in traces.load(connection, numbers[at : at + _PAGE]).items():
+    for page in in_pages(numbers, _PAGE):
+        for number, trace in traces.load(connection, page).items():
             search.forget(connection, number, trace)
     search.purge(connection)
     for statement in _STATEMENTS:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from steprail.domain.trace import Cut
 from steprail.domain.work import WHOLE, Event, Topic
-from steprail.store.bulk import fetch, insert_rows
+from steprail.store.bulk import column, fetch, insert_rows
 from steprail.store.codec import dumps, load_event
 
 _UID_BYTES = 16
@@ -85,12 +85,12 @@ def restate(connection: Connection, cleared: Iterable[tuple[CutEvent, Cut]]) -> 
 def workers_on_steps(connection: Connection, trace: int) -> set[str]:
     """Those who ever labelled a step of the trace, or made a note on one."""
     query = "SELECT DISTINCT annotator FROM latest WHERE trace = ? AND topic IN ('label', 'note')"
-    return {name for (name,) in fetch(connection, query, trace)}
+    return set(column(connection, query, trace))
 
 
 def recut_traces(connection: Connection) -> list[int]:
     query = "SELECT DISTINCT trace FROM latest WHERE topic = 'cut' ORDER BY trace"
-    return [number for (number,) in fetch(connection, query)]
+    return column(connection, query)
 
 
 def last_arrival(connection: Connection, trace: int, annotator: str) -> int:

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from steprail.domain.people import People
 from steprail.store import deals, decisions, properties
-from steprail.store.bulk import AMONG, fetch, insert_rows
+from steprail.store.bulk import AMONG, column, fetch, insert_rows
 
 FILED_UNDER = "coalesce((SELECT name FROM aliases WHERE spelling = annotator), annotator)"
 """For a row of `events`: the name that it has in `latest`."""
@@ -48,7 +48,7 @@ def settle(connection: Connection, people: People) -> set[int]:
     if all(name == old.get(spelling, spelling) for spelling, name in changed):
         return set()
     new = {spelling: name for spelling, name in every.items() if spelling != name}
-    held = [name for (name,) in fetch(connection, "SELECT DISTINCT annotator FROM latest")]
+    held = column(connection, "SELECT DISTINCT annotator FROM latest")
     stale: set[int] = set()
     for name in {new[spelling] for spelling in held if spelling in new}:
         stale |= _refile(connection, name, [it for it in new if new[it] == name])
@@ -68,7 +68,7 @@ def _refile(connection: Connection, name: str, others: list[str]) -> set[int]:
         connection.execute(f"DELETE FROM {table} WHERE annotator {AMONG}", (spellings,))
     connection.execute(_REPLAY, (name, spellings))
     query = "SELECT DISTINCT trace FROM latest WHERE annotator = ?"
-    return {number for (number,) in fetch(connection, query, name)}
+    return set(column(connection, query, name))
 
 
 def _aliases(connection: Connection) -> dict[str, str]:
@@ -76,4 +76,4 @@ def _aliases(connection: Connection) -> dict[str, str]:
 
 
 def _names_in(connection: Connection, table: str) -> list[str]:
-    return [name for (name,) in fetch(connection, _NAMES_IN.format(table=table))]
+    return column(connection, _NAMES_IN.format(table=table))

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from itertools import islice
 from sqlite3 import Connection
 
 from steprail.domain.settings import Settings
 from steprail.domain.work import Dossier
 from steprail.store import deals, outlines, people, properties, queue
+from steprail.store.bulk import in_pages
 
 REASSIGNED = "reassigned"
 """The flag, in a pack, of a trace that was dealt to someone else."""
@@ -31,8 +31,7 @@ def refresh(
     settings: Settings,
     tick: Callable[[int], None] = lambda _: None,
 ) -> None:
-    waiting = iter(numbers)
-    while page := list(islice(waiting, _PAGE)):
+    for page in in_pages(numbers, _PAGE):
         # An outline has no text to tell a hidden trace by, so it comes without its suggestions.
         found = outlines.load(connection, page, settings)
         update(connection, found, replace(settings, hide_suggestions=0))

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import islice
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from steprail.domain.errors import InputError
 from steprail.store import connecting, decisions, search, traces
-from steprail.store.bulk import fetch, insert_rows, value
+from steprail.store.bulk import fetch, in_pages, insert_rows, value
 from steprail.store.copies import OnStep
 from steprail.store.database import Database
 from steprail.store.logbook import Keyed
@@ -132,8 +131,7 @@ class Heap:
         numbers = {number: new for new, (number,) in enumerate(old, 1)}
         counts = {}
         for done, name in enumerate(_TABLES):
-            rows = self._renumbered(name, numbers)
-            while batch := list(islice(rows, _BATCH)):
+            for batch in in_pages(self._renumbered(name, numbers), _BATCH):
                 on_step(done / len(_TABLES))
                 insert_rows(connection, name, batch, "ON CONFLICT DO NOTHING")
                 if name == "traces":
