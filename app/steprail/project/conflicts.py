@@ -101,7 +101,7 @@ def _words(event: Event, settings: Settings) -> str:
             for name, it in plain(value).items()
         ]
         words = " ".join("; ".join(said).split())
-        return words[:_LONGEST] + "…" * (len(words) > _LONGEST)
+        return words[:_LONGEST] + ("…" if len(words) > _LONGEST else "")
     if value:
         return counted(len(value), "step")
     return "the project's steps" if event.topic is Topic.CUT else "cleared"
