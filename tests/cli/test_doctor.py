@@ -36,7 +36,10 @@ def test_what_is_broken_is_named_and_the_report_quotes_none_of_it(tmp_path, step
     (steprail_home / "steprail-policy.toml").write_text("endpoints = 'no'")
     report = tmp_path / "report.txt"
     done = steprail("doctor", path, "--model", folder / "model.gguf", "--log", report, ok=False)
-    assert "broken: Policy, Model, Project." in done.stderr and "row 1 of traces" in done.stdout
+    assert (
+        "broken: Policy, Model, Project." in done.stderr
+        and "its trace 1 has changed" in done.stdout
+    )
     text = report.read_text()
     assert "Damaged" in text and SECRET not in text.lower() and str(steprail_home) not in text
 

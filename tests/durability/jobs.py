@@ -16,7 +16,16 @@ from pathlib import Path
 from steprail.domain import rules
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
-from steprail.project import Project, dealing, merging, packing, recovery, snapshots, syncing
+from steprail.project import (
+    Project,
+    dealing,
+    merging,
+    packing,
+    putting_back,
+    recovery,
+    snapshots,
+    syncing,
+)
 from steprail.project.importing import import_files
 from steprail.project.labelling import Action, Labeller
 from steprail.project.saver import Saver
@@ -280,7 +289,7 @@ class Labelling(Job):
         assert content()["events"] >= self.rows["events"]
         assert self.labels(WORK) in self.states[acknowledged:]
         with Project(WORK, write=True) as project:
-            recovery.take_up_unsaved(project)
+            putting_back.put_back(project, putting_back.waiting_here(project))
         assert self.labels(WORK) in self.states[acknowledged:]
         return {0: "undone", len(self.KEYS): "done"}.get(acknowledged, "partly")
 

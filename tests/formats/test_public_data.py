@@ -13,6 +13,7 @@ from steprail.project.importing import import_files
 
 PROCESSBENCH = {"gsm8k": 76, "math": 66, "olympiadbench": 61, "omnimath": 45}
 NO_TRACES = ("SOURCES.md", "r1-rollout-values.jsonl", "gsm8k-model-solutions.jsonl")
+NO_LAYOUT = ("mr-ben.json",)
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def squeezed(*parts):
 
 
 def test_every_file_goes_into_one_project_and_a_second_import_adds_nothing(data, tmp_path):
-    files = [path for path in sorted(data.iterdir()) if path.name not in NO_TRACES]
+    files = [path for path in sorted(data.iterdir()) if path.name not in NO_TRACES + NO_LAYOUT]
     with Project(tmp_path / "p.steprail", create=True) as project:
         first = import_files(project, files)
         assert gist(list(project.dossiers())) == gist([it for path in files for it in read(path)])

@@ -12,7 +12,7 @@ from making import TRACES, make_project, steprail, stored_labels, write_lines
 from steprail.domain import rules
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.domain.labels import Reward
-from steprail.project import Project, recovery, snapshots
+from steprail.project import Project, putting_back, recovery, snapshots
 from steprail.project.importing import import_files
 from steprail.project.labelling import Action, Labeller
 from steprail.project.saver import Saver
@@ -271,7 +271,7 @@ def test_damage_is_refused_untouched_and_salvage_counts_what_it_lost(large, seed
 def test_one_changed_letter_is_found(large):
     data = large.read_bytes()
     large.write_bytes(data.replace(b"Problem 57", b"Problem 75"))
-    with pytest.raises(SteprailError, match="row 58 of traces is malformed"):
+    with pytest.raises(SteprailError, match="its trace 58 has changed"):
         Project(large, write=True)
     assert recovery.salvage(large).traces_lost == 1
 
@@ -309,7 +309,7 @@ def test_a_file_that_comes_back_gets_what_waited(tmp_path):
         path.unlink()
         assert not session.press(1, 1, -1) and "is gone" in session.saver.error
         away.rename(path)
-        assert session.saver.flush() and not snapshots.has_unsaved(session.project)
+        assert session.saver.flush() and not putting_back.may_lack_labels(session.project)
     assert stored_labels(path, 1) == [GOOD, BAD, None]
 
 
@@ -342,7 +342,10 @@ def test_the_next_window_saves_what_earlier_ones_could_not_in_their_order(tmp_pa
     with pytest.raises(SteprailError, match="never saved"):
         snapshots.forget(path)
     with Project(path, write=True) as project:
-        assert (recovery.take_up_unsaved(project), recovery.take_up_unsaved(project)) == (3, 0)
+        assert (
+            putting_back.on_opening(project).actions,
+            putting_back.on_opening(project).actions,
+        ) == (3, 0)
     assert stored_labels(path, 1) == [GOOD, BAD, None]
 
 
@@ -351,5 +354,5 @@ def test_a_label_that_waited_does_not_override_a_newer_one(tmp_path):
     refusing(path, [(1, 0, 1), (1, 1, 1)])
     with working(path) as session:
         session.press(1, 1, -1)
-        recovery.take_up_unsaved(session.project)
+        putting_back.on_opening(session.project)
     assert stored_labels(path, 1) == [GOOD, BAD, None]

@@ -143,8 +143,8 @@ def test_a_top_up_that_is_opened_by_itself_offers_to_join_the_pack_in_use(sit, t
     pack = deal(path, ["ann"], limit=1)[1]["ann"]
     expert = sit(pack, None)
     expert.press("3")
-    with qtbot.waitSignal(expert.work.tasks._finished, check_params_cb=noted, timeout=60_000):
-        expert.work.start_services()
+    expert.work.start_services()
+    qtbot.waitUntil(lambda: expert.work.background.idle)
     expert.window.close()
     expert = sit(deal(path, ["ann"], top_up=True)[1]["ann"], None)
     qtbot.waitUntil(lambda: bool(button(expert.work, "Add this file to that pack")))
@@ -154,10 +154,6 @@ def test_a_top_up_that_is_opened_by_itself_offers_to_join_the_pack_in_use(sit, t
     qtbot.waitUntil(lambda: len(expert.window.desk.queue) == 2)
     assert expert.window.desk.project.path == pack
     assert rewards(pack, "ann") == {"t0": [-1, None]}
-
-
-def noted(name, *_):
-    return name == "pack in use"
 
 
 def test_moving_on_passes_over_reassigned_traces(sit, tmp_path, qtbot):

@@ -1,26 +1,20 @@
-from typing import Annotated
-
-from typer import Option
-
 from steprail.cli.common import (
     AsJson,
     Batches,
+    By,
     Guidelines,
     ProjectPath,
     Where,
-    print_json,
+    print_page,
     progress_bar,
 )
 from steprail.domain.scope import Scope
 from steprail.project import Project
-from steprail.render.terminal import page_as_text
 
 
 def command(
     path: ProjectPath,
-    by: Annotated[
-        str | None, Option(metavar="FIELD", help="Break it down by this field of meta.")
-    ] = None,
+    by: By = None,
     batch: Batches = None,
     where: Where = None,
     guidelines: Guidelines = None,
@@ -31,7 +25,4 @@ def command(
 
     with Project(path) as project, progress_bar("Reading") as on_progress:
         page = agreement.page(project.narrowed(Scope.of(batch, where, guidelines)), by, on_progress)
-    if as_json:
-        print_json(page.data)
-    else:
-        print(page_as_text(page))
+    print_page(as_json, page)

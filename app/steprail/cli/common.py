@@ -9,7 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
+from steprail.cli.escaping import escape_output, escaped, unescaped_stderr
 from steprail.domain.errors import SteprailError
+from steprail.domain.figures import Page
 from steprail.domain.words import counted, first_few
 from steprail.project import Project, putting_back
 from steprail.project.project import OnProgress, quiet
@@ -70,6 +72,9 @@ Guidelines = Annotated[
         "--guidelines", metavar="VERSION", help="Only traces labelled under it; or 'old'."
     ),
 ]
+By = Annotated[
+    str | None, typer.Option(metavar="FIELD", help="Break it down by this field of meta.")
+]
 Internal = Annotated[
     bool, typer.Option("--internal", help="Real names, pace and gold scores: not for the client.")
 ]
@@ -78,6 +83,19 @@ WithGold = Annotated[bool, typer.Option("--with-gold", help="Add the gold traces
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
+
+
+def print_result(as_json: bool, data: Any, words: str) -> None:
+    if as_json:
+        print_json(data)
+    else:
+        print(words)
+
+
+def print_page(as_json: bool, page: Page) -> None:
+    from steprail.render.terminal import page_as_text
+
+    print_result(as_json, page.data, page_as_text(page))
 
 
 def warn(messages: Iterable[str], label: str = "warning") -> None:
@@ -110,6 +128,9 @@ def progress_bar(title: str) -> Iterator[OnProgress]:
         TimeRemainingColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    with Progress(*columns, console=Console(file=unescaped_stderr()), transient=True) as bar:
+        escape_output()  # Rich has put streams of its own in place, and takes them away after.
         task = bar.add_task("", total=1)
-        yield lambda fraction, words: bar.update(task, completed=fraction, description=words)
+        yield lambda fraction, words: bar.update(
+            task, completed=fraction, description=escaped(words)
+        )

@@ -1,13 +1,12 @@
 """Taking one file's traces, events, suggestions and deals into a project."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from itertools import islice
 
+from steprail.domain.judges import RECOMPUTED
 from steprail.domain.people import People
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Trace
-from steprail.formats.records import leaves
 from steprail.project import erasing, packs
 from steprail.project.base_cuts import BaseCuts
 from steprail.project.project import Project
@@ -24,12 +23,10 @@ from steprail.store import (
     traces,
     union,
 )
+from steprail.store.bulk import in_pages
 from steprail.store.database import Connection
 
-_RECOMPUTED = ("checker", "rule", "critic")
-"""Judges whose suggestions the lead's project makes for itself, and may have taken back."""
 _DEALT_SUGGESTIONS = "dealt suggestions"
-_MOST_META_KEYS = 500
 _PAGE = 200
 
 
@@ -65,7 +62,7 @@ class Absorber:
                 for rows in union.pages(source.db, "events", source.last.events):
                     union.add_events(ours, rows, numbers)
                     self._tick(len(rows))
-            left = _RECOMPUTED if source.stamp and not own else ()
+            left = RECOMPUTED if source.stamp and not own else ()
             known = 0 if own else self._dealt_suggestions(source)
             for rows in union.suggestions_but(source.db, left, known, source.last.suggestions):
                 union.add_suggestions(ours, rows, numbers)
@@ -128,8 +125,7 @@ class Absorber:
         numbers: dict[int, int] = {}
         other_cuts: dict[int, Cut] = {}
         compared = slice(None if top_up or not source.stamp else 1)  # A return changes no field.
-        waiting = iter(sorted(keys))
-        while page := list(islice(waiting, _PAGE)):
+        for page in in_pages(sorted(keys), _PAGE):
             known = {n: self._keys[keys[n]] for n in page if keys[n] in self._keys}
             numbers |= known
             here = union.stored_forms(self._ours, known.values())
@@ -152,7 +148,6 @@ class Absorber:
         numbers = {there: here for here, there in enumerate(new, traces.count(self._ours) + 1)}
         added = {numbers[n]: replace(it, gold=it.gold and not from_pack) for n, it in new.items()}
         traces.add(self._ours, added)
-        note_meta_keys(self._ours, added.values())
         self._keys |= {trace.key: number for number, trace in added.items()}
         return numbers
 
@@ -165,7 +160,6 @@ class Absorber:
             new = replace(theirs, gold=ours.gold, steps=ours.steps if worked_on else theirs.steps)
         if new != ours:
             union.revise(self._ours, number, ours, new)
-            note_meta_keys(self._ours, [new])
         return theirs.steps != new.steps
 
 
@@ -187,15 +181,8 @@ def _filled(ours: Trace, theirs: Trace) -> Trace:
 
 def note_dealt_suggestions(connection: Connection) -> None:
     """In a new pack. Up to one that is never deleted, so that no later one takes such a number."""
-    last = union.last_suggestion_but(connection, _RECOMPUTED)
+    last = union.last_suggestion_but(connection, RECOMPUTED)
     properties.put(connection, _DEALT_SUGGESTIONS, last)
-
-
-def note_meta_keys(connection: Connection, added: Iterable[Trace]) -> None:
-    known = properties.get(connection, "meta_keys", [])
-    keys = dict.fromkeys([*known, *(name for it in added for name, _ in leaves(it.meta))])
-    if len(known) < min(len(keys), _MOST_META_KEYS):
-        properties.put(connection, "meta_keys", list(keys)[:_MOST_META_KEYS])
 
 
 def refresh_progress(

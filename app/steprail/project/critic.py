@@ -12,18 +12,20 @@ from steprail.assist.critic import unpack_states
 from steprail.assist.judge import DEFAULT_CONTEXT, Judge
 from steprail.assist.prover import checks_by_step
 from steprail.domain.errors import SteprailError
+from steprail.domain.judges import CRITIC, QUICK
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.words import counted
 from steprail.domain.work import Dossier
 from steprail.project import criticism
-from steprail.project.history import History, pages
+from steprail.project.history import History
 from steprail.project.models import chosen_model
-from steprail.project.prelabel import Prelabeller
+from steprail.project.prelabel import Prelabeller, PrelabelReport, Request
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.quality.trial import Features, Lessons, Trial, hold_trial, too_few
 from steprail.quality.truth import Place, Truth, cuts_of, places_of, truth_of
 from steprail.store import dossiers, states
+from steprail.store.bulk import in_pages
 
 MOST_TRACES, MOST_STEPS = 1000, 4000
 """Of each kind of label, the latest that the critic learns from: a refit must take seconds."""
@@ -66,7 +68,7 @@ class Learner:
         numbers = self.history.update().judged(MOST_TRACES)
         return [
             Labelled(number, it, truth_of(it, self._project.settings, self.history.advised))
-            for page in pages(numbers, 2)
+            for page in in_pages(numbers, 2)
             for number, it in self._load(page).items()
         ]
 
@@ -113,11 +115,11 @@ class Learner:
         flagged = p_incorrect > cut
         why = f"Learned from this project's labels; it flags a risk of error above {cut:.0%}."
         return Suggestion(
-            states.CRITIC,
+            CRITIC,
             Reward.INCORRECT if flagged else Reward.CORRECT,
             confidence=round(p_incorrect if flagged else 1 - p_incorrect, 6),
             p_incorrect=round(p_incorrect, 6),
-            reasoning=why + " The checker found a false claim." * (step.checked < 0),
+            reasoning=f"{why} The checker found a false claim." if step.checked < 0 else why,
             model=step.quick.model,
             model_hash=step.quick.model_hash,
             prompt_version=self.version,
@@ -134,7 +136,7 @@ class Learner:
     ) -> Iterator[_Read]:
         with self._project.db.read() as connection:
             kept = states.load(connection, self.source, [number])[number]
-        trace, quick = dossier.trace, ("quick", *self.source.split(" "))
+        trace, quick = dossier.trace, (QUICK, *self.source.split(" "))
         wanted = kept.keys() if spans is None else kept.keys() & spans
         if not wanted:
             return
@@ -232,9 +234,17 @@ def prelabel_critic(
     if not trial.critic:
         report.withdrawn_traces = sum(map(len, criticism.withdraw(project)))
         return report
-    for page in pages(numbers, 100):
+    for page in in_pages(numbers, 100):
         on_progress(page[0] / total, f"suggesting for trace {page[0]:,} of {total:,}")
         found = learner.suggest(page)
         criticism.save(project, found)
         report.suggestions += sum(map(len, found.values()))
     return report
+
+
+def run(project: Project, request: Request) -> tuple[PrelabelReport, str]:
+    assert isinstance(request.model, Path)
+    learnt = prelabel_critic(
+        project, request.model, request.limit, request.context, request.on_progress
+    )
+    return PrelabelReport(too_long=learnt.too_long), learnt.summary

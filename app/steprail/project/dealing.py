@@ -8,7 +8,7 @@ from steprail.domain.dealing import Card, Table, check_names, shuffled
 from steprail.domain.errors import SteprailError
 from steprail.domain.scope import OLD
 from steprail.domain.words import counted
-from steprail.project import held_back, packs, queue
+from steprail.project import held_back, packs
 from steprail.project.deal_plan import DealOptions as DealOptions
 from steprail.project.deal_plan import Load
 from steprail.project.deal_plan import Plan as Plan
@@ -275,23 +275,25 @@ class _Round:
             # Gold is imported apart from the rest, so import order would show it.
             plan.hands[name] = shuffled(cards, "order", name) if has_gold else cards
             new = [card for card in cards if card.number not in self._had[name]]
-            counts = (
-                *(len(new), sum(card.steps for card in new)),
-                sum(holders[card.number] > 1 and not card.gold for card in new),
-                sum(card.gold for card in new),
-                len(set(self._sent_back_to(name))),
-                len(self._had[name] - self._holds[name]),
-                len(cards),
-            )
             top_up = f"-top-up-{plan.round}" if self._options.top_up and name in self._known else ""
-            plan.loads.append(Load(name, f"{name}{top_up}{SUFFIX}", *counts))
+            load = Load(
+                annotator=name,
+                file=f"{name}{top_up}{SUFFIX}",
+                traces=len(new),
+                steps=sum(card.steps for card in new),
+                shared=sum(holders[card.number] > 1 and not card.gold for card in new),
+                gold=sum(card.gold for card in new),
+                sent_back=len(set(self._sent_back_to(name))),
+                reassigned=len(self._had[name] - self._holds[name]),
+                held=len(cards),
+            )
+            plan.loads.append(load)
         if empty := [
             name for name in self._names if not plan.hands[name] and name not in self._known
         ]:
             plan.notices.append(f"No trace is left for {', '.join(empty)}: the pack is empty.")
-        known = queue.meta_keys(self._project)
         for key in plan.meta_keys:
-            if not any(it == key or it.startswith(f"{key}.") for it in known):
+            if not scopes.has_field(self._project.db, key, or_object=True):
                 plan.notices.append(f"No trace has the field '{key}'.")
 
     def _sent_back_to(self, name: str) -> Iterator[str]:

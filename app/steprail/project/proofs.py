@@ -8,7 +8,8 @@ from typing import Any
 
 from steprail.domain import sequence_rules
 from steprail.domain.errors import InputError
-from steprail.domain.proofs import CHECKER_VERSION, PROVERS, Proofs
+from steprail.domain.judges import PROVERS
+from steprail.domain.proofs import CHECKER_VERSION, Proofs
 from steprail.domain.trace import Cut, Trace, digest
 from steprail.domain.words import counted
 from steprail.domain.work import Dossier
@@ -64,10 +65,9 @@ class CheckReport:
             lines.append(
                 f"Traces that break a rule: {self.traces_with_breach:,} of {self.traces:,}."
             )
-            lines += (
-                f"{count:>6,}  {name}{' (it applies to no call here)' * (name in self.idle_rules)}"
-                for name, count in self.breaches.items()
-            )
+            for name, count in self.breaches.items():
+                idle = " (it applies to no call here)" if name in self.idle_rules else ""
+                lines.append(f"{count:>6,}  {name}{idle}")
         return "\n".join(lines)
 
 

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from steprail.domain.judges import CRITIC, PROVERS
 from steprail.domain.labels import Suggestion
 from steprail.project import criticism
 from steprail.project.criticism import Criticism
 from steprail.project.history import pages
 from steprail.project.project import Project
-from steprail.quality.standing import FEWEST_TRACES, PROVERS, UNPROVEN, JudgeId, Standing
+from steprail.quality.standing import FEWEST_TRACES, UNPROVEN, JudgeId, Standing
 from steprail.store import events, states
 from steprail.system.jobs import Job, Runner
 from steprail.system.worker import Worker
@@ -31,7 +32,7 @@ class Review(NamedTuple):
     def caveat(self, suggestion: Suggestion) -> str:
         if suggestion.judge in PROVERS:
             return ""
-        own = (suggestion.judge, suggestion.prompt_version) == (states.CRITIC, self.version)
+        own = (suggestion.judge, suggestion.prompt_version) == (CRITIC, self.version)
         if own and self.took_over:
             return ""
         return (UNPROVEN if own else self.standings.get(JudgeId.of(suggestion), UNPROVEN)).words

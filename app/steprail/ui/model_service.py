@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QObject, Signal
 
+from steprail.domain.judges import DELIBERATE
 from steprail.domain.trace import Span
 from steprail.project import models
 from steprail.project.ahead import Focus, ModelState, RunAhead
@@ -78,7 +79,7 @@ class ModelService(QObject):
         """What the deliberate judge says of the step in focus, where the badge is another's."""
         desk = self._desk
         span, shown = desk.sheet.steps[desk.index].span, desk.suggestion(desk.index)
-        found = [it for it in desk.sheet.suggestions.get(span, ()) if it.judge == "deliberate"]
+        found = [it for it in desk.sheet.suggestions.get(span, ()) if it.judge == DELIBERATE]
         if words := self._asked.get((desk.number, span)):
             yield _TITLE, words
         elif shown and found and found[-1] != shown:

@@ -5,15 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from steprail.domain.judges import PROVERS
 from steprail.domain.order import row_after
-from steprail.domain.proofs import (
-    CHECKED_KINDS,
-    PROVERS,
-    Breach,
-    Proofs,
-    breaches_by_step,
-    checks_of,
-)
+from steprail.domain.proofs import CHECKED_KINDS, Breach, Proofs, breaches_by_step, checks_of
 from steprail.domain.trace import Cut
 from steprail.domain.words import counted, first_few
 from steprail.project.proving import Place, Proving

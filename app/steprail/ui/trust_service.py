@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from steprail.domain.judges import CRITIC, QUICK
 from steprail.domain.order import row_after
 from steprail.project.criticism import Criticism
 from steprail.project.watch import Review, Watch
@@ -54,7 +55,7 @@ class TrustService(Service):
 
     def _section(self) -> Iterator[tuple[str, str]]:
         shown = self.desk.suggestion(self.desk.index)
-        if self.review.words and shown and shown.judge in ("quick", "critic"):
+        if self.review.words and shown and shown.judge in (QUICK, CRITIC):
             yield "The critic", self.review.words
 
     def _reviewed(self, review: Review) -> None:
@@ -81,6 +82,6 @@ class TrustService(Service):
             desk.take_suggestions(number, list(found))
 
     def _withdrawn(self, numbers: Sequence[int]) -> None:
-        own = "critic", self.review.version
+        own = CRITIC, self.review.version
         for number in numbers:
             self.desk.take_suggestions(number, [], lambda it: (it.judge, it.prompt_version) == own)
