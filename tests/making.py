@@ -3,11 +3,15 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 from random import Random
 
+from steprail.domain import rules
 from steprail.domain.labels import Reward, Suggestion
-from steprail.project import Project
+from steprail.project import Project, snapshots
 from steprail.project.importing import import_files
+from steprail.project.labelling import Action, Labeller
+from steprail.project.saver import Saver
 from steprail.store import suggestions
 
 PROGRAM = [sys.executable, "-m", "steprail"]
@@ -77,3 +81,30 @@ def sums(how="typed"):
             steps.append({"text": f"{a} + {b} = {a + b + 3 * (reward < 0)}", "labels": labels})
         records.append({"problem": f"Sums {number}", "meta": {"rewards": rewards}, "steps": steps})
     return records
+
+
+class Session:
+    """What a window does, without one."""
+
+    def __init__(self, project, name):
+        self.project, self.saver = project, Saver(project, lambda: None)
+        self.labeller = Labeller(project, name, self.saver)
+
+    def press(self, number, index, reward):
+        sheet = self.labeller.sheet(number)
+        events = rules.mark(sheet, index, Reward(reward), self.project.settings)
+        self.labeller.do(Action("label", number, index, events))
+        return self.saver.flush()
+
+    def snapshot(self, on_step=lambda _: None):
+        snapshots.take_routine_snapshot(self.project, on_step)
+
+
+@contextmanager
+def working(path, name="ann"):
+    with Project(path, write=True) as project:
+        session = Session(project, name)
+        try:
+            yield session
+        finally:
+            session.saver.stop()

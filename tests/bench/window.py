@@ -8,11 +8,13 @@ import json
 import os
 import random
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from files import DATA, write_traces
@@ -81,7 +83,7 @@ class Bench:
         self.window.show()
         tune_interpreter()
         self.work, self.desk = self.window.work, self.window.desk
-        self.paints = 0
+        self.paints, self.sound_disk = 0, True
         self.work.steps.painted.connect(self.count_paint)
 
     def count_paint(self):
@@ -95,12 +97,16 @@ class Bench:
         loop.exec()
 
     def timed(self, act):
-        """Milliseconds until the steps are painted and nothing is left to commit."""
+        """Milliseconds until the steps are painted and, on a sound disk, committed."""
         from PySide6.QtCore import QEventLoop
 
         before, start = self.paints, time.perf_counter()
         act()
-        while self.paints == before or self.desk.saver.pending:
+        while (
+            self.paints == before
+            or self.desk.reading.waiting
+            or (self.sound_disk and self.desk.saver.pending)
+        ):
             self.app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         return (time.perf_counter() - start) * 1000
 
@@ -138,6 +144,25 @@ class Bench:
         QTest.keyClick(box, Qt.Key.Key_Return)
         self.work.queue.repaint()
         return (time.perf_counter() - start) * 1000
+
+    def troubled(self, trouble):
+        """Five labels and then the next trace, with a key every 0.15 s."""
+        self.sound_disk = False
+        self.wait(6)
+        with closing(sqlite3.connect(self.desk.project.path, isolation_level=None)) as reader:
+            if trouble == "held":
+                reader.execute("BEGIN")
+                reader.execute("SELECT * FROM traces LIMIT 1").fetchall()
+            keys, turns = [], []
+            for _ in range(LONG - 1):
+                for key in "11231]":
+                    self.wait(0.15)
+                    (turns if key == "]" else keys).append(self.key(key))
+        words = "the file held by a reader" if trouble == "held" else "each fsync 150 ms slow"
+        report(f"Key to painted with {words}, p95", p95(keys), 16)
+        report(f"Next 200-step trace with {words}, p95", p95(turns), 50)
+        self.work.sync.folder = ""
+        assert self.desk.saver.flush() and self.window.close()
 
     def measure(self):
         self.wait(6)
@@ -196,7 +221,16 @@ def run(folder):
         start = time.perf_counter()
         subprocess.run([sys.executable, "-c", LAUNCH, path, "--annotator", "bench"], check=True)
         launches.append((time.perf_counter() - start) * 1000)
-    report("Launch to first step, median of 7", statistics.median(launches), 1000)
+    report("Launch to first step, median of 7", statistics.median(launches), 600)
+    shim, source = folder / "slow_disk.so", Path(__file__).with_name("slow_disk.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", shim, source], check=True)
+    for trouble, preload in (("slow", {"LD_PRELOAD": str(shim)}), ("held", {})):
+        command = [sys.executable, __file__, "--troubled", trouble, path]
+        if subprocess.run(command, env=os.environ | preload).returncode:
+            missed.append(trouble)
+        shutil.rmtree(folder / "home" / "snapshots", ignore_errors=True)
+        shutil.copy(folder / "clean.steprail", path)
+    os.sync()
     Bench(path).measure()
 
 
@@ -205,6 +239,8 @@ def main(arguments):
         print("window: skipped, since there is no shared data beside the checkout.")
     elif arguments[:1] == ["--build"]:
         build(Path(arguments[1]))
+    elif arguments[:1] == ["--troubled"]:
+        Bench(Path(arguments[2])).troubled(arguments[1])
     elif arguments[:1] != ["--inside"]:
         screen = ["xvfb-run", "-a", "-s", "-screen 0 1366x768x24", "env", "QT_QPA_PLATFORM=xcb"]
         return subprocess.run(

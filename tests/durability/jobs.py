@@ -256,7 +256,7 @@ class Labelling(Job):
                 self.states.append(self.states[-1] | {key[:2]: key[2]})
             else:
                 self.states.append(history.pop() if history else self.states[-1])
-        self.rows = content()
+        self.rows, self.prepared = content(), WORK.read_bytes()
 
     def run(self, acknowledge, mend):
         with Project(WORK, write=True) as project:
@@ -300,6 +300,31 @@ class Labelling(Job):
             restored = recovery.restore(WORK, out=Path("restored", WORK)).path
             assert self.labels(restored) in self.states[acknowledged:]
             shutil.rmtree(restored.parent)
+        self.replace(acknowledged)
+
+    def replace(self, acknowledged):
+        """A copy from before the first key takes the file's place, in each of three ways."""
+        self.inspect(acknowledged)
+        other = Path("other.steprail")
+        for way in ("swap", "overwrite", "rename"):
+            with Project(WORK, write=True) as project:
+                putting_back.on_opening(project)
+                (WORK if way == "overwrite" else other).write_bytes(self.prepared)
+                if way == "swap":
+                    other.replace(WORK)
+                with suppress(SteprailError), project.db.write():  # It must do no harm.
+                    pass
+            if way == "rename":
+                WORK.unlink()
+                with Project(other, write=True) as project:
+                    assert not any(putting_back.on_opening(project))
+                    if waiting := putting_back.waiting_elsewhere(project):
+                        putting_back.put_back(project, waiting)
+                other.rename(WORK)
+            else:
+                with Project(WORK, write=True) as project:
+                    putting_back.on_opening(project)
+            assert content() and self.labels(WORK) in self.states[acknowledged:], way
 
     @property
     def annotator(self):

@@ -2,52 +2,21 @@ import json
 import random
 import shutil
 import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from making import TRACES, make_project, steprail, stored_labels, write_lines
-from steprail.domain import rules
+from making import TRACES, make_project, steprail, stored_labels, working, write_lines
 from steprail.domain.errors import Cancelled, SteprailError
-from steprail.domain.labels import Reward
 from steprail.project import Project, putting_back, recovery, snapshots
 from steprail.project.importing import import_files
-from steprail.project.labelling import Action, Labeller
-from steprail.project.saver import Saver
 from steprail.store import database
 from steprail.store import snapshots as shelf
 
 PAGE = 4096
 GOOD, BAD = (1, "typed"), (-1, "typed")
-
-
-class Session:
-    """What a window does, without one."""
-
-    def __init__(self, project):
-        self.project, self.saver = project, Saver(project, lambda: None)
-        self.labeller = Labeller(project, "ann", self.saver)
-
-    def press(self, number, index, reward):
-        sheet = self.labeller.sheet(number)
-        events = rules.mark(sheet, index, Reward(reward), self.project.settings)
-        self.labeller.do(Action("label", number, index, events))
-        return self.saver.flush()
-
-    def snapshot(self, on_step=lambda _: None):
-        snapshots.take_routine_snapshot(self.project, on_step)
-
-
-@contextmanager
-def working(path):
-    with Project(path, write=True) as project:
-        session = Session(project)
-        try:
-            yield session
-        finally:
-            session.saver.stop()
 
 
 def everything(path):

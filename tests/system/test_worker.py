@@ -30,3 +30,9 @@ def test_a_death_is_reported_with_the_last_message(worker):
     worker.call("write", 2, b"first\nout of luck\n")
     with pytest.raises(WorkerDied, match=r"helper stopped: exit status 3\..*: out of luck$"):
         worker.call("_exit", 3)
+
+
+def test_a_helper_leaves_descriptor_0_unread():
+    """On Windows, NumPy would wait for that read to end before it loaded."""
+    with closing(Worker("reader", "io:FileIO", 0, "r", False)) as worker:
+        assert worker.call("read") == b""

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMessageBox
 
 from formats.writers.workbench import build, dossier_of, pseudonym, trace_of
 from making import make_project, steprail, stored_labels
@@ -185,8 +185,11 @@ def test_a_sync_that_never_answers_stops_neither_labelling_nor_closing(syncing, 
     expert, folder = syncing
     sync = expert.work.sync
     monkeypatch.setattr(sync_service, "_CLOSING_SECONDS", 0.2)
-    os.kill(sync._worker.pid, signal.SIGSTOP)
+    os.kill(sync.tool.pid, signal.SIGSTOP)
     expert.press("1")
     assert expert.labels(1) == [(1, "typed"), None, None]
+    told = []
+    done = expert.in_dialog((QMessageBox, lambda box: told.append(box.text()) or box.accept()))
     assert expert.window.close()
-    assert sync.error == f"{folder} does not answer."
+    done()
+    assert f"the sync folder is behind. {folder} does not answer." in told[0]

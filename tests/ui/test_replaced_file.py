@@ -1,0 +1,171 @@
+"""Another copy takes the place of the project, and another program holds it."""
+
+import shutil
+import sqlite3
+import threading
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+from PySide6.QtWidgets import QPushButton
+
+from making import make_project, stored_labels, stored_sheet, working
+from steprail.store import turns
+from steprail.ui.panes.offer import Offer
+
+GOOD, BAD = (1, "typed"), (-1, "typed")
+WAYS = pytest.mark.parametrize("put", [shutil.copyfile, Path.replace])
+
+
+def answer(expert, words):
+    def found():
+        return [it for it in expert.work.findChildren(QPushButton) if it.text() == words]
+
+    expert.qtbot.waitUntil(lambda: bool(found()))
+    found()[0].click()
+
+
+@pytest.fixture
+def older(tmp_path):
+    path = make_project(tmp_path)
+    return path, shutil.copy(path, tmp_path / "older.steprail")
+
+
+def test_opening_an_older_copy_puts_labels_back_says_so_and_can_be_undone(sit, older):
+    path, copy = older
+    with working(path) as session:
+        session.press(1, 0, 1)
+        session.press(1, 1, -1)
+    shutil.copy(copy, path)
+    expert = sit(path)
+    assert "lacked 2 changes" in expert.work.findChild(Offer).accessibleName()
+    assert expert.work.status.progress.text() == "2 of 3 verified"
+    answer(expert, "Undo")
+    assert expert.labels(1) == [None] * 3
+    assert expert.work.status.progress.text() == "0 of 3 verified"
+
+
+@WAYS
+def test_an_older_copy_over_the_open_file_costs_no_label_and_no_key(sit, older, put):
+    path, copy = older
+    expert = sit(path)
+    expert.press("1 3")
+    expert.saved()
+    put(copy, path)
+    expert.press("1")
+    assert expert.labels(1) == [GOOD, BAD, GOOD]
+    assert not expert.work.alarm.text()
+
+
+@WAYS
+def test_a_newer_copy_is_on_screen_before_a_key_acts_on_it(sit, older, put):
+    path, copy = older
+    with working(copy) as session:
+        session.press(1, 1, -1)
+    expert = sit(path)
+    put(copy, path)
+    expert.press("1")
+    assert expert.work.status.progress.text() == "2 of 3 verified"
+    assert expert.labels(1) == [GOOD, BAD, None]
+
+
+def test_a_newer_copy_comes_on_screen_with_no_key(sit, older, qtbot):
+    path, copy = older
+    with working(copy) as session:
+        session.press(1, 1, -1)
+    expert = sit(path)
+    copy.replace(path)
+    qtbot.waitUntil(lambda: expert.work.status.progress.text() == "1 of 3 verified")
+
+
+def test_after_a_rename_what_waits_is_offered(sit, tmp_path, qtbot):
+    path = make_project(tmp_path)
+    with working(path) as session:
+        session.snapshot()
+        moved = path.rename(tmp_path / "moved.steprail")
+        assert not session.press(1, 0, -1)
+    expert = sit(moved)
+    qtbot.waitUntil(lambda: bool(expert.work.findChild(Offer)))
+    assert expert.labels(1)[0] is None
+    answer(expert, "Add them here")
+    assert expert.labels(1)[0] == BAD
+
+
+def test_a_comment_is_saved_while_the_typing_goes_on(sit, tmp_path, qtbot):
+    path = make_project(tmp_path)
+    expert = sit(path)
+    expert.press("C")
+    for _ in range(300):
+        expert.type("a")
+        qtbot.wait(50)
+        if stored_sheet(path, 1).note(0).comment:
+            return
+    pytest.fail("It is saved only in a pause.")
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """Each time that the window's thread was ready to wait for the file."""
+    found, take = [], turns.Turns.take
+
+    def spy(self):
+        if threading.current_thread() is threading.main_thread() and not self.hurried:
+            found.append(self)
+        return take(self)
+
+    monkeypatch.setattr(turns.Turns, "take", spy)
+    return found
+
+
+def test_keys_go_on_while_a_reader_holds_the_file_and_the_late_save_says_so(
+    sit, tmp_path, qtbot, waits, steprail_home
+):
+    path = make_project(tmp_path)
+    expert = sit(path)
+    with closing(sqlite3.connect(path, isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM traces").fetchall()
+        waits.clear()
+        expert.press("1 ] ] 3 Ctrl+Z 3 [ 1 1")
+        qtbot.waitUntil(lambda: "another program" in expert.work.alarm.text())
+        assert not waits and expert.place == (3, 1)
+        assert list(steprail_home.rglob("unsaved-*.json"))
+    assert [expert.labels(n)[0] for n in (1, 2, 3)] == [GOOD, GOOD, BAD]
+    qtbot.waitUntil(lambda: not list(steprail_home.rglob("unsaved-*.json")))
+
+
+@contextmanager
+def stuck_in_a_commit(db):
+    began, may_end = threading.Event(), threading.Event()
+
+    def commit():
+        with db.write():
+            began.set()
+            may_end.wait()
+
+    thread = threading.Thread(target=commit)
+    thread.start()
+    began.wait()
+    try:
+        yield
+    finally:
+        may_end.set()
+        thread.join()
+
+
+def test_keys_that_follow_a_move_that_waits_act_where_it_leads(sit, tmp_path, qtbot, monkeypatch):
+    path = make_project(tmp_path)
+    expert = sit(path)
+    desk, arrived = expert.window.desk, expert.arrived
+    monkeypatch.setattr(expert, "arrived", lambda: None)
+    with stuck_in_a_commit(desk.project.db):
+        desk.labeller._sheets.pop(2, None)
+        expert.press("1 ] C")
+        expert.type("13")
+        expert.press("Enter 3")
+        assert expert.place == (1, 1)
+        qtbot.waitUntil(lambda: "keeps your labels" in expert.work.status.message.text())
+        assert expert.work.status.saved.text() == "Save is late" and desk.saver.kept_aside
+    arrived()
+    assert expert.sheet(2).note(0).comment == "13"
+    assert (stored_labels(path, 1), stored_labels(path, 2)) == ([GOOD, None, None], [BAD, None])
