@@ -1,0 +1,241 @@
+"""What a person's keys must leave in the file, in plain Python that shares no code with the app.
+
+It knows one person in one mode. It is told where the focus is and what is suggested there.
+"""
+
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+CORRECT, NEUTRAL, INCORRECT = 1, 0, -1
+CONTEXT = {"system", "user", "observation"}
+OUTCOMES = {CORRECT: "right", NEUTRAL: "unsure", INCORRECT: "wrong"}
+
+
+class Step(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+    @property
+    def span(self):
+        return self.start, self.end
+
+    @property
+    def graded(self):
+        return self.kind not in CONTEXT
+
+
+class Label(NamedTuple):
+    reward: int
+    how: str
+    shown: object = None
+
+
+@dataclass
+class Page:
+    """A person's work on one trace. Notes and the review hold only the fields that are set."""
+
+    steps: list
+    labels: dict = field(default_factory=dict)
+    notes: dict = field(default_factory=dict)
+    review: dict = field(default_factory=dict)
+
+
+def only_set(fields):
+    return {name: value for name, value in fields.items() if value}
+
+
+class Model:
+    def __init__(self, records, mode):
+        self.first_error = mode == "first_error"
+        self.pages, self._texts, self._comparisons = {}, {}, {}
+        for number, record in enumerate(records, 1):
+            steps, start = [], 0
+            for step in record["steps"]:
+                steps.append(Step(start, start + len(step["text"]), step["kind"]))
+                start = steps[-1].end + 2
+            self.pages[number] = Page(steps)
+            self._texts[number] = "\n\n".join(step["text"] for step in record["steps"])
+            if reference := record.get("reference_answer"):
+                same = reference == record["final_answer"]
+                self._comparisons[number] = "right" if same else "wrong"
+        self.place = 1, 0
+        self._done, self._undone = [], []
+
+    @property
+    def page(self):
+        return self.pages[self.place[0]]
+
+    @property
+    def step(self):
+        return self.page.steps[self.place[1]]
+
+    @property
+    def text(self):
+        return self._texts[self.place[0]][self.step.start : self.step.end]
+
+    @property
+    def note(self):
+        return self.page.notes.get(self.step.span, {})
+
+    # History
+
+    @contextmanager
+    def _undoable(self, even_if_same=False):
+        before = deepcopy(self.page)
+        yield
+        if even_if_same or self.page != before:
+            self._done.append((self.place, before))
+            self._undone.clear()
+
+    def undo(self):
+        """Returns where the focus must go."""
+        return self._retrace(self._done, self._undone)
+
+    def redo(self):
+        return self._retrace(self._undone, self._done)
+
+    def _retrace(self, source, target):
+        if source:
+            self.place, page = source.pop()
+            target.append((self.place, self.page))
+            self.pages[self.place[0]] = page
+        return self.place
+
+    def reopen(self):
+        self._done, self._undone = [], []
+
+    # Labels
+
+    def label(self, reward, seen):
+        if self.step.graded and not (self.first_error and reward == CORRECT):
+            self._give(reward, seen)
+
+    def confirm(self, seen):
+        if not seen:
+            return
+        own, mark = self.page.labels.get(self.step.span), self._mark()
+        if own and (own.reward != seen.reward or own.how not in ("accepted_all", "implied")):
+            return
+        if not (mark and mark < self.step.span and seen.reward == INCORRECT):
+            self._give(seen.reward, seen)
+
+    def clear(self):
+        span, mark = self.step.span, self._mark()
+        with self._undoable():
+            if mark and mark != span and self.step.graded:
+                self.page.labels[span] = _implied(span, mark)
+            else:
+                self._remove(span)
+
+    def accept_all(self, shown):
+        """`shown` has each step's suggestion, or None."""
+        suggested = {step.span: it for step, it in zip(self.page.steps, shown, strict=True) if it}
+        with self._undoable():
+            for span in filter(suggested.get, self._waiting()):
+                label = Label(suggested[span].reward, "accepted_all", suggested[span])
+                if self.first_error and label.reward == INCORRECT:
+                    if not self._mark():
+                        self.page.labels[span] = label
+                        self._imply()
+                    break
+                self.page.labels[span] = label
+
+    def no_error(self):
+        with self._undoable():
+            self.page.labels |= dict.fromkeys(self._waiting(), Label(CORRECT, "implied"))
+
+    def _give(self, reward, seen):
+        how = "typed" if not seen else "confirmed" if seen.reward == reward else "overridden"
+        marking = self.first_error and reward == INCORRECT
+        with self._undoable(even_if_same=True):  # The label records how long it took.
+            if marking:
+                self._remove(self._mark())
+                self._drop_implied()
+            self._remove(self.step.span)
+            self.page.labels[self.step.span] = Label(reward, how, seen)
+            if marking:
+                self._imply()
+
+    def _mark(self):
+        """The span of the first-error mark, if there is one."""
+        for span, label in self.page.labels.items():
+            if self.first_error and label.reward == INCORRECT and label.how != "implied":
+                return span
+        return None
+
+    def _unlabelled(self):
+        return [it.span for it in self.page.steps if it.graded and it.span not in self.page.labels]
+
+    def _waiting(self):
+        mark = self._mark()
+        return [span for span in self._unlabelled() if not mark or span < mark]
+
+    def _imply(self):
+        self.page.labels |= {span: _implied(span, self._mark()) for span in self._unlabelled()}
+
+    def _drop_implied(self):
+        self.page.labels = {s: it for s, it in self.page.labels.items() if it.how != "implied"}
+
+    def _remove(self, span):
+        if span and span == self._mark():
+            self._drop_implied()
+        self.page.labels.pop(span, None)
+
+    # Steps
+
+    def split(self, offset):
+        step, left, right = self.step, self.text[:offset].rstrip(), self.text[offset:].lstrip()
+        if left and right:
+            first = step._replace(end=step.start + len(left))
+            self._replace([step], [first, step._replace(start=step.end - len(right))])
+
+    def merge(self):
+        pair = self.page.steps[self.place[1] :][:2]
+        if len(pair) == 2 and (pair[0].kind == pair[1].kind or all(it.graded for it in pair)):
+            self._replace(pair, [pair[0]._replace(end=pair[1].end)])
+
+    def _replace(self, old, new):
+        """The old steps lose their labels. Their notes stay on the old text."""
+        with self._undoable():
+            for step in old:
+                self._remove(step.span)
+            self.page.steps[self.place[1] : self.place[1] + len(old)] = new
+
+    # Notes and the review
+
+    def set_note(self, **fields):
+        with self._undoable():
+            note = only_set(self.note | fields)
+            self.page.notes = only_set(self.page.notes | {self.step.span: note})
+
+    def toggle_tag(self, tag):
+        tags = self.note.get("tags", ())
+        self.set_note(tags=tuple(it for it in tags if it != tag) if tag in tags else (*tags, tag))
+
+    def toggle_severity(self, name):
+        self.set_note(severity="" if self.note.get("severity") == name else name)
+
+    def toggle_important(self):
+        if self.step.graded:
+            self.set_note(important=not self.note.get("important"))
+
+    def set_review(self, **fields):
+        with self._undoable():
+            self.page.review = only_set(self.page.review | fields)
+
+    def grade(self, reward):
+        self._grade(OUTCOMES[reward])
+
+    def confirm_grade(self):
+        if word := self.page.review.get("outcome") or self._comparisons.get(self.place[0]):
+            self._grade(word)
+
+    def _grade(self, word):
+        self.set_review(outcome=word, outcome_shown=self._comparisons.get(self.place[0]))
+
+
+def _implied(span, mark):
+    return Label(CORRECT if span < mark else INCORRECT, "implied")
