@@ -131,7 +131,7 @@ class Model:
                 self._remove(span)
 
     def accept_all(self, shown):
-        """`shown` has each step's suggestion, or None."""
+        """`shown` has each step's suggestion, or None if none has been seen."""
         suggested = {step.span: it for step, it in zip(self.page.steps, shown, strict=True) if it}
         with self._undoable():
             for span in filter(suggested.get, self._waiting()):

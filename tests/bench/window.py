@@ -75,10 +75,10 @@ class Bench:
         from PySide6.QtWidgets import QApplication
 
         from steprail.ui.app import tune_interpreter
-        from steprail.ui.window import Window
+        from steprail.ui.main_window import MainWindow
 
         self.app = QApplication([])
-        self.window = Window("bench")
+        self.window = MainWindow("bench")
         self.window.open(path)
         self.window.show()
         tune_interpreter()

@@ -11,7 +11,7 @@ from leading import labels
 from making import stored_labels
 from steprail.domain.errors import SteprailError
 from steprail.project import Project, conflicts, merging, packs, recovery, snapshots
-from steprail.store import schema, tables, upgrade
+from steprail.store import schema, tables
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 EACH = pytest.mark.parametrize("name", sorted(it.stem for it in FIXTURES.glob("*.steprail")))
@@ -34,7 +34,7 @@ def rows(path):
 
 def test_each_format_has_a_fixture_and_its_fingerprint():
     formats = [f"{number:04}" for number in range(2, int(tables.REVISION) + 1)]
-    assert {it: schema.fingerprint(upgrade.objects_at(it)) for it in formats} == schema.FINGERPRINTS
+    assert {it: schema.fingerprint(schema.objects_at(it)) for it in formats} == schema.FINGERPRINTS
     assert all((FIXTURES / f"format-{it}.steprail").exists() for it in formats)
 
 

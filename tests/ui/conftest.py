@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from making import stored_labels, stored_sheet
-from steprail.ui.window import Window
+from steprail.ui.main_window import MainWindow
 
 
 class Expert:
@@ -15,7 +15,7 @@ class Expert:
 
     def __init__(self, qtbot, path, annotator):
         self.qtbot, self.path, self.annotator = qtbot, path, annotator
-        self.window = Window(annotator)
+        self.window = MainWindow(annotator)
         self.window.resize(1366, 768)
         self.window.open(path) if path else self.window.show_start()
         self.window.show()

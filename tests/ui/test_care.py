@@ -159,6 +159,7 @@ def test_an_unexpected_error_shows_one_dialog_and_loses_nothing(sit, path, qtbot
     expert = sit(path)
     Mishaps(expert.window).install()
     expert.press("1")
+    expert.work._read_ahead.pause(True)  # It would meet the same error in another place.
     with monkeypatch.context() as patch:
         patch.setattr(Sheet, "progress", lambda *_: {}["5 + 4 = 10."])
         for _ in range(2):  # From the event loop, as a real key comes.

@@ -102,15 +102,15 @@ def test_real_rollouts_are_estimated_and_then_run_behind_the_labelling(
     expert.command("Run rollouts for this trace")
     done()
     service = expert.work.importance
-    assert service.job
+    assert service.run
     expert.window.activateWindow()
     expert.press("1")
-    qtbot.waitUntil(lambda: not service.job)
+    qtbot.waitUntil(lambda: not service.run)
     assert [count.samples for count in service.pane.curve.counts] == [2, 2, 2]
     assert expert.labels(1) == [(1, "typed"), None]
 
     expert.command("Judge importance in this trace")
     expert.command("Stop rollouts")
-    assert not service.job and not service.status.isVisible()
+    assert not service.run and not service.status.isVisible()
     expert.command("Judge importance in this trace")
     qtbot.waitUntil(lambda: "The judge gives it" in details(expert))

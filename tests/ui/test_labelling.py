@@ -183,7 +183,7 @@ def test_a_failed_write_says_so_and_is_saved_later(sit, path, qtbot):
     )
     expert.press("1 3")
     qtbot.waitUntil(lambda: expert.work.status.saved.text() == "NOT SAVED")
-    assert expert.work.alarm.isVisible() and "no room" in expert.work.alarm.text()
+    assert expert.work.alarm.isVisible() and "Your labels are kept" in expert.work.alarm.text()
     outside.execute("DROP TRIGGER x")
     outside.close()
     assert expert.labels(1) == [(1, "confirmed"), (-1, "overridden"), None]

@@ -259,7 +259,7 @@ class Walk:
             case "label.confirm":
                 model.confirm(seen)
             case "label.accept_all":
-                model.accept_all(shown)
+                model.accept_all([*shown[: model.index], seen, *shown[model.index + 1 :]])
             case "label.no_error":
                 model.no_error()
             case "label.clear":

@@ -17,10 +17,10 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from steprail.ui.window import Window
+from steprail.ui.main_window import MainWindow
 
 app = QApplication([])
-window = Window("ann")
+window = MainWindow("ann")
 window.open(Path(sys.argv[1]))
 window.show()
 pressed = 0

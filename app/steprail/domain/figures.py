@@ -155,3 +155,7 @@ def tile(name: str, statistic: Mapping[str, Any], form: str = ".3f") -> Tile:
     if value is None:
         return Tile(name, "Undefined", statistic["reason"])
     return Tile(name, f"{value:{form}}", "" if low is None else f"{low:{form}} to {high:{form}}")
+
+
+OWN_RECORD = "What is recorded about me"
+"""The title of the one page that is a person's own."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from steprail.domain.figures import Block, Page, Table, Text, interval
+from steprail.domain.figures import OWN_RECORD, Block, Page, Table, Text, interval
 from steprail.domain.labels import How
 from steprail.domain.words import counted
 from steprail.project.agreement import read_panel
@@ -70,7 +70,7 @@ def own_page(project: Project, name: str) -> Page:
         project.db, quiet, timed=True, annotator=name, left_out=project.left_out()
     )
     own = annotators.conduct_of(labels, labels.by(name), project.settings.first_error).get(0, {})
-    return Page("What is recorded about me", list(_own_blocks(name, own)), own)
+    return Page(OWN_RECORD, list(_own_blocks(name, own)), own)
 
 
 def _blocks(people: Sequence[Figures]) -> Iterator[Block]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -21,6 +22,7 @@ from steprail.store import (
     properties,
     queue,
     scopes,
+    snapshots,
     suggestions,
     traces,
 )
@@ -50,7 +52,9 @@ class Project:
         self.path = Path(path)
         self.scope = Scope()
         self._in_scope: set[int] | None = None
-        self.db = Database(self.path, write=write or create, create=create)
+        # The snapshot's check of its copy is one of the file.
+        snapshot = partial(snapshots.take_before, reason="upgrade")
+        self.db = Database(self.path, write=write or create, create=create, before_upgrade=snapshot)
         try:
             self.reload()
         except BaseException:

@@ -41,7 +41,13 @@ class Database:
     """
 
     def __init__(
-        self, path: Path, *, write: bool, create: bool = False, untouched: bool = False
+        self,
+        path: Path,
+        *,
+        write: bool,
+        create: bool = False,
+        untouched: bool = False,
+        before_upgrade: Callable[["Database"], object] = lambda _: None,
     ) -> None:
         self.path = path
         self.created = self.private = False
@@ -60,7 +66,10 @@ class Database:
         opening.refuse_unfit(path, write, create)
         try:
             with explained(path):
-                self._open_to_write(create) if write else self._open_to_read(untouched)
+                if write:
+                    self._open_to_write(create, before_upgrade)
+                else:
+                    self._open_to_read(untouched)
         except BaseException:
             self.close()
             raise
@@ -277,7 +286,7 @@ class Database:
 
     # Opening
 
-    def _open_to_write(self, create: bool) -> None:
+    def _open_to_write(self, create: bool, before_upgrade: Callable[["Database"], object]) -> None:
         if create:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         self._lock = WriterLock(self.path)
@@ -291,10 +300,8 @@ class Database:
         if not os.access(self._real, os.W_OK):
             raise NotWritable(self.path, "the file is readonly")
         if found != REVISION:
-            from steprail.store import snapshots
-
             integrity.check_properties(self._raw, self.path)
-            snapshots.take_before(self, "upgrade")  # Its check of the copy is one of the file.
+            before_upgrade(self)
             self._upgrade()
         self._accept()
         if self._identity.st_size <= _CHECKED_ON_OPENING:

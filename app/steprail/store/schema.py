@@ -3,10 +3,11 @@
 import hashlib
 import re
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from steprail.domain.errors import InputError
-from steprail.store.connecting import APPLICATION_ID, Damaged, NotAProject
+from steprail.store.connecting import APPLICATION_ID, Damaged, NotAProject, connect
 from steprail.store.tables import REVISION
 
 FINGERPRINTS = {
@@ -37,10 +38,16 @@ def revision(raw: sqlite3.Connection, path: Path) -> str:
             f"{REVISION}). Install the newer version. The file was not changed.",
         )
     if fingerprint(found) != FINGERPRINTS.get(stated):
-        from steprail.store.upgrade import objects_at
-
         _compare(found, objects_at(stated), path)
     return stated
+
+
+def objects_at(format_: str) -> Objects:
+    from steprail.store.upgrade import upgrade
+
+    with closing(connect(None)) as connection:
+        upgrade(connection, format_)
+        return objects(connection)
 
 
 def objects(raw: sqlite3.Connection) -> Objects:

@@ -1,7 +1,7 @@
 """Building the schema with Alembic, which is slow to import and so kept apart."""
 
 import uuid
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -12,8 +12,8 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import StaticPool
 
 from steprail.domain.errors import SteprailError
-from steprail.store import progress, properties, schema, traces
-from steprail.store.connecting import APPLICATION_ID, connect
+from steprail.store import progress, properties, traces
+from steprail.store.connecting import APPLICATION_ID
 from steprail.store.drafts import drafting
 from steprail.system.paths import bundled
 
@@ -50,12 +50,6 @@ def upgrade_project(connection: Connection) -> None:
         hidden_count = settings.hide_suggestions and not settings.require_verification
         stale = range(1, traces.count(connection) + 1) if hidden_count else ()
         progress.refile(connection, stale)
-
-
-def objects_at(revision: str) -> schema.Objects:
-    with closing(connect(None)) as connection:
-        upgrade(connection, revision)
-        return schema.objects(connection)
 
 
 def initialise(connection: Connection) -> None:

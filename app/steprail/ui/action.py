@@ -1,13 +1,8 @@
 """What an action declares."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from typing import Any, NamedTuple
 
 
 class Needs(Enum):
@@ -21,7 +16,8 @@ class Needs(Enum):
 class Action(NamedTuple):
     id: str
     title: str
-    run: Callable[[Window], object]
+    run: Callable[[Any], object]
+    """It is given the window."""
     keys: tuple[str, ...] = ()
     needs: Needs = Needs.STEPS
     repeats: bool = False

@@ -1,9 +1,6 @@
 """Every action, declared once for the menus, the palette, the key sheet and rebinding."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from steprail.domain.labels import Reward
 from steprail.project.queue import Show
@@ -22,9 +19,7 @@ from steprail.ui.commands import (
     trust,
 )
 from steprail.ui.look import THEMES
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 
 def _mark(reward: Reward, window: Window) -> None:

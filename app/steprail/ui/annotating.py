@@ -74,7 +74,7 @@ def flag(work: Workspace) -> None:
             _SET * (review.flag == "flagged"),
         ),
         Choice(
-            "Skip: hold it back and move on", partial(set_flag, "skipped"), _SET * review.skipped
+            "Skip: hold it back, unfinished", partial(set_flag, "skipped"), _SET * review.skipped
         ),
     ]
     if review.flag:

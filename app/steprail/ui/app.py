@@ -19,8 +19,8 @@ except ImportError as error:
     ) from error
 
 from steprail.ui.finder import Finder, open_soon
+from steprail.ui.main_window import MainWindow
 from steprail.ui.mishaps import Mishaps
-from steprail.ui.window import Window
 
 
 def _application() -> QApplication:
@@ -37,7 +37,7 @@ def launch(path: Path | None, annotator: str | None) -> None:
             "There is no display for the window. See `steprail --help` for commands."
         )
     app = _application()
-    window = Window(annotator)
+    window = MainWindow(annotator)
     Mishaps(window).install()
     if path and annotator:  # As a script starts it: errors go to standard error.
         window.open(path, name=annotator)
@@ -77,7 +77,7 @@ def screenshot(path: Path, annotator: str, picture: Path) -> None:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     QLoggingCategory.setFilterRules("default.warning=false")  # It lists all that it cannot do.
     app = _application()
-    window = Window(annotator)
+    window = MainWindow(annotator)
     window.unattended = True
     window.open(path, with_model=False)
     try:

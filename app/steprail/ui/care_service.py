@@ -1,26 +1,21 @@
 """Snapshots while the expert works, and putting back the labels that the file lacks."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.words import counted
 from steprail.project import putting_back
 from steprail.project.putting_back import PutBack, Waiting
 from steprail.project.upkeep import Upkeep
+from steprail.ui.screen import Screen
 from steprail.ui.service import Service
-
-if TYPE_CHECKING:
-    from steprail.ui.workspace import Workspace
 
 _STILL_WAITING = "Labels that this file lacks still wait on this computer."
 
 
 class CareService(Service):
-    def __init__(self, work: Workspace) -> None:
+    def __init__(self, work: Screen) -> None:
         super().__init__(work)
         self._upkeep: Upkeep | None = None
         self._offered: set[str] = set()

@@ -236,6 +236,8 @@ class Desk(QObject):
 
     def accept_all(self) -> None:
         shown = {i: s for i in self.sheet.graded() if (s := self.suggestion(i))}
+        if not self._seen():
+            shown.pop(self.index, None)
         self._do("accept all", rules.accept_all(self.sheet, shown, self.settings))
 
     def no_error(self) -> None:

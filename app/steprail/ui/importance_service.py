@@ -14,18 +14,18 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.rollouts import BadCounts, Curve
 from steprail.domain.trace import Trace
 from steprail.ui.panes.value_curve import ValueCurve
+from steprail.ui.screen import Screen
 from steprail.ui.service import Service
 from steprail.ui.text import label
 
 if TYPE_CHECKING:
     from steprail.project.importance_run import ImportanceJob, Run
-    from steprail.ui.workspace import Workspace
 
 _HIDDEN, _SHOWN = "importance_hidden", "importance_shown"
 
 
 class ImportanceService(Service):
-    def __init__(self, work: Workspace) -> None:
+    def __init__(self, work: Screen) -> None:
         super().__init__(work)
         local, nothing = self.desk.project.local, list[int]()
         self.hidden: bool = local.get(_HIDDEN, False)

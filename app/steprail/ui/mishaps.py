@@ -1,22 +1,17 @@
 """What the window does with an error that nothing expected."""
 
-from __future__ import annotations
-
 import os
 import sys
 import threading
 import traceback
 from types import TracebackType
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox
 
 from steprail.domain.errors import SteprailError
 from steprail.system import support_log
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 _WORDS = (
     "Steprail met an error that it did not expect. Your labels are not affected, and you can go "

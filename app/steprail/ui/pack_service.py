@@ -1,12 +1,9 @@
 """What a pack tells its annotator, such as work that was sent back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 
@@ -15,10 +12,8 @@ from steprail.domain.rules import Refused
 from steprail.domain.words import counted
 from steprail.project import packs
 from steprail.project.packs import Deal, State
+from steprail.ui.screen import Screen
 from steprail.ui.service import Service
-
-if TYPE_CHECKING:
-    from steprail.ui.workspace import Workspace
 
 _LONGEST_IN_BANNER = 300
 _WITHDRAWN = "This trace is withdrawn. Team > Withdraw, erase or put back returns it to the job."
@@ -28,7 +23,7 @@ class PackService(Service):
     joining = Signal(Path)
     """The person wants this file merged into that pack of theirs, and to go on there."""
 
-    def __init__(self, work: Workspace) -> None:
+    def __init__(self, work: Screen) -> None:
         super().__init__(work)
         self.owner = packs.owner(self.desk.project)
         self._remarks: dict[int, Deal] = {}

@@ -1,9 +1,6 @@
 """Checking arithmetic and sequence rules while the expert works."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from steprail.domain.judges import PROVERS
 from steprail.domain.order import row_after
@@ -11,16 +8,14 @@ from steprail.domain.proofs import CHECKED_KINDS, Breach, Proofs, breaches_by_st
 from steprail.domain.trace import Cut
 from steprail.domain.words import counted, first_few
 from steprail.project.proving import Place, Proving
+from steprail.ui.screen import Screen
 from steprail.ui.service import Service
-
-if TYPE_CHECKING:
-    from steprail.ui.workspace import Workspace
 
 _COMING, _MOST_DETAILS = 5, 5
 
 
 class ProofService(Service):
-    def __init__(self, work: Workspace) -> None:
+    def __init__(self, work: Screen) -> None:
         super().__init__(work)
         self._proving: Proving | None = None
         self._checked: tuple[int, Sequence[Cut]] = 0, ()

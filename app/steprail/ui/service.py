@@ -1,20 +1,16 @@
 """Background work that belongs to an open project."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-if TYPE_CHECKING:
-    from steprail.ui.workspace import Workspace
+from steprail.ui.screen import Screen
 
 
 class Service(QObject):
     """Built with the workspace, before the first step is on screen: keep that instant."""
 
-    def __init__(self, work: Workspace) -> None:
+    def __init__(self, work: Screen) -> None:
         super().__init__(work)
         self.work, self.desk, self.runner = work, work.desk, work.background.runner
 

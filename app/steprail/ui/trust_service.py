@@ -1,24 +1,19 @@
 """Refitting the critic, and saying how far each judge is proven here."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from steprail.domain.judges import CRITIC, QUICK
 from steprail.domain.order import row_after
 from steprail.project.criticism import Criticism
 from steprail.project.watch import Review, Watch
+from steprail.ui.screen import Screen
 from steprail.ui.service import Service
-
-if TYPE_CHECKING:
-    from steprail.ui.workspace import Workspace
 
 _NEAR = 20
 
 
 class TrustService(Service):
-    def __init__(self, work: Workspace) -> None:
+    def __init__(self, work: Screen) -> None:
         super().__init__(work)
         self.review = Review()
         self._watch: Watch | None = None

@@ -2,22 +2,20 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QMainWindow
+from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent
+from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit, QMainWindow
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.rules import Refused
 from steprail.project import Project
 from steprail.project.packs import owner
+from steprail.system.preferences import Preferences
 from steprail.ui.action import Action, Needs
-from steprail.ui.actions import ACTIONS, MENUS
-from steprail.ui.commands import care, packs
-from steprail.ui.commands import project as commands
 from steprail.ui.desk import Desk
 from steprail.ui.keymap import Keymap
 from steprail.ui.look import Look
@@ -35,11 +33,15 @@ _LOOK_MS = 500
 
 
 class Window(QMainWindow):
-    def __init__(self, annotator: str | None = None) -> None:
+    """The features build on it, so it imports none of their actions: `MainWindow` adds them."""
+
+    def __init__(self, menus: Mapping[str, Sequence[Action]], annotator: str | None) -> None:
         super().__init__()
+        self.menus = menus
+        self.by_id = {action.id: action for actions in menus.values() for action in actions}
         self.annotator = annotator
         self.look: Look = Look(self)
-        self.keymap = Keymap({action.id: action.keys for action in ACTIONS.values()}, self)
+        self.keymap = Keymap({action.id: action.keys for action in self.by_id.values()}, self)
         self.workspace: Workspace | None = None
         self.unattended = False
         """The system is closing the window, and nobody is there to answer a question."""
@@ -48,14 +50,13 @@ class Window(QMainWindow):
         self._looking.timeout.connect(self._reopen_if_idle)
         self._looking.start()
         self._items: dict[str, QAction] = {}
-        for title, actions in MENUS.items():
+        for title, actions in menus.items():
             menu = self.menuBar().addMenu(title)
             menu.aboutToShow.connect(self._refresh_menus)
             for action in actions:
                 self._items[action.id] = item = menu.addAction(action.title)
                 item.triggered.connect(lambda _=False, name=action.id: self.run(name))
         self.setWindowIcon(app_icon())
-        self.setAcceptDrops(True)
         self.resize(self.screen().availableSize().boundedTo(QSize(1366, 860)))
 
     @property
@@ -66,6 +67,25 @@ class Window(QMainWindow):
     @property
     def desk(self) -> Desk:
         return self.work.desk
+
+    def explain(self, error: SteprailError) -> None:
+        raise NotImplementedError
+
+    def may_leave_unsaved(self) -> bool:
+        raise NotImplementedError
+
+    def join_pack(self, pack: Path) -> None:
+        raise NotImplementedError
+
+    def ask_annotator(self) -> str | None:
+        last = Preferences().get("annotator", "")
+        name, accepted = QInputDialog.getText(
+            self, "Who is labelling?", "The name on your labels:", text=last
+        )
+        if not accepted or not name.strip():
+            return None
+        Preferences().set(annotator=name.strip())
+        return name.strip()
 
     def show_start(self) -> None:
         start = StartScreen()
@@ -100,7 +120,7 @@ class Window(QMainWindow):
         work.desk.reading.done.connect(self._pass_held_keys)
         work.desk.reading.failed.connect(lambda: self._held_keys.clear())
         work.steps.requested.connect(self.run)
-        work.packs.joining.connect(partial(packs.join, self))
+        work.packs.joining.connect(self.join_pack)
         self.keymap.changed.connect(work.details.refresh_hints)
         self.setCentralWidget(work)
         self.setWindowTitle(f"{path.stem} · Steprail")
@@ -111,7 +131,7 @@ class Window(QMainWindow):
         return True
 
     def _who(self) -> str | None:
-        self.annotator = self.annotator or commands.ask_annotator(self)
+        self.annotator = self.annotator or self.ask_annotator()
         return self.annotator
 
     def close_project(self) -> bool:
@@ -129,7 +149,7 @@ class Window(QMainWindow):
         return bool(work.desk.number) and (action.needs is Needs.TRACE or work.steps_visible)
 
     def run(self, action_id: str) -> None:
-        action, before = ACTIONS[action_id], self.workspace and in_focus(self.desk)
+        action, before = self.by_id[action_id], self.workspace and in_focus(self.desk)
         if self._reopen_if_replaced() and before != (self.workspace and in_focus(self.desk)):
             if self.workspace:
                 self.desk.said.emit(
@@ -151,14 +171,14 @@ class Window(QMainWindow):
         except Refused as refusal:
             self.desk.said.emit(str(refusal))
         except SteprailError as error:
-            care.explain(self, error)
+            self.explain(error)
 
     def show_palette(self) -> None:
         choices = [
             Choice(
                 action.title, partial(self.run, action.id), self.keymap.shown(action.id, every=True)
             )
-            for action in ACTIONS.values()
+            for action in self.by_id.values()
             if self.allowed(action)
         ]
         self.work.prompt.choose("Find a command", choices, numbered=False)
@@ -179,7 +199,7 @@ class Window(QMainWindow):
             field.setFocus()  # A click took the keyboard away, but the key is still meant for it.
             QApplication.sendEvent(field, event)
             return
-        action = ACTIONS.get(self.keymap.action_for(event) or "")
+        action = self.by_id.get(self.keymap.action_for(event) or "")
         if not action or (event.isAutoRepeat() and not action.repeats):
             return
         if prompting or isinstance(self.focusWidget(), QLineEdit):
@@ -217,15 +237,6 @@ class Window(QMainWindow):
             self.desk.said.emit("Another copy of the file took its place, and is now on screen.")
         return True
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.acceptProposedAction()
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        # Later, so that the program that the file came from is not held up by our dialogs.
-        QTimer.singleShot(0, self, lambda: self.attempt(partial(commands.take_files, self, paths)))
-
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self._leave(hide=True))
 
@@ -237,7 +248,7 @@ class Window(QMainWindow):
         if self.unattended:
             work.desk.saver.put_aside()
             work.desk.saver.flush()
-        elif not work.flush() and not care.may_leave_unsaved(self):
+        elif not work.flush() and not self.may_leave_unsaved():
             return False
         if hide:
             self.hide()  # The last sync may take a while.
@@ -260,5 +271,5 @@ class Window(QMainWindow):
 
     def _refresh_menus(self) -> None:
         for name, item in self._items.items():
-            item.setText(f"{ACTIONS[name].title}\t{self.keymap.shown(name)}")
-            item.setEnabled(self.allowed(ACTIONS[name]))
+            item.setText(f"{self.by_id[name].title}\t{self.keymap.shown(name)}")
+            item.setEnabled(self.allowed(self.by_id[name]))

@@ -19,10 +19,10 @@ from steprail.system.lock import NotWritable
 from steprail.ui.action import Action, Needs
 from steprail.ui.dialogs.progress import with_progress
 from steprail.ui.text import tell
+from steprail.ui.window import Window
 
 if TYPE_CHECKING:
     from steprail.project.recovery import Recovery
-    from steprail.ui.window import Window
 
 _Button, _Role = QMessageBox.StandardButton, QMessageBox.ButtonRole
 

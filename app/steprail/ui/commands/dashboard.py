@@ -1,22 +1,11 @@
 """The dashboard and the report."""
 
-from __future__ import annotations
-
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QWidget
-
-from steprail.domain.scope import Scope
+from steprail.domain.figures import OWN_RECORD
 from steprail.ui.action import Action, Needs
-from steprail.ui.dialogs.progress import in_process
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
-
-
-OWN_RECORD = "What is recorded about me"
+from steprail.ui.saving_report import save_report
+from steprail.ui.window import Window
 
 
 def show(window: Window, tab_title: str = "Progress") -> None:
@@ -24,29 +13,6 @@ def show(window: Window, tab_title: str = "Progress") -> None:
 
     window.work.flush()
     Dashboard(window, tab_title).ask()
-
-
-def save_report(
-    window: Window,
-    parent: QWidget | None = None,
-    by: str | None = None,
-    scope: Scope | None = None,
-    internal: bool = False,
-) -> str:
-    """Returns what it did, in words."""
-    project, parent = window.desk.project, parent or window
-    kind = "internal-report" if internal else "report"
-    start = project.path.with_name(f"{project.path.stem}-{kind}.html")
-    title = "Save an internal report" if internal else "Save a report for the client"
-    name, _ = QFileDialog.getSaveFileName(parent, title, str(start), "HTML (*.html)")
-    if not name:
-        return ""
-    window.work.flush()
-    writer, job = (
-        "steprail.ui.report_writer:ReportWriter",
-        (project.path, Path(name), by, scope or Scope(), internal),
-    )
-    return in_process(parent, "Writing the report", writer, *job, name="report's writer") or ""
 
 
 ACTIONS: tuple[Action, ...] = (

@@ -1,19 +1,14 @@
 """Step importance: marking it, and measuring it by rollouts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from steprail.domain.rules import Refused
 from steprail.domain.words import counted
 from steprail.project import models
 from steprail.ui.action import Action, Needs
 from steprail.ui.text import tell
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 
 def toggle_important(window: Window) -> None:

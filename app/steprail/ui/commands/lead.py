@@ -1,18 +1,13 @@
 """The lead's decisions: releasing, withdrawing and erasing traces, and renaming people."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from steprail.domain.rules import Refused
 from steprail.project import packs
 from steprail.ui.action import Action, Needs
 from steprail.ui.dialogs.progress import with_progress
 from steprail.ui.text import tell
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 
 def review_held_back(window: Window) -> None:

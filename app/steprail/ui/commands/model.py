@@ -1,10 +1,7 @@
 """Choosing and running the judge."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog
 
@@ -13,9 +10,7 @@ from steprail.domain.rules import Refused
 from steprail.project import models
 from steprail.ui.action import Action, Needs
 from steprail.ui.commands.trust import offer_hiding
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 
 def show_models(window: Window) -> None:

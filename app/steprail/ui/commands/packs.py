@@ -1,11 +1,8 @@
 """Dealing work out, handing it in and merging it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog
@@ -18,9 +15,7 @@ from steprail.project.project import SUFFIX, OnProgress
 from steprail.ui.action import Action, Needs
 from steprail.ui.dialogs.progress import with_progress
 from steprail.ui.text import tell
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 _FOLDER = "folder for packs"
 

@@ -1,43 +1,26 @@
 """Opening, filling, setting up and exporting a project."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QInputDialog
+from PySide6.QtWidgets import QFileDialog
 
 from steprail.domain.settings import Settings
 from steprail.project import models
 from steprail.project.packs import merges_into
 from steprail.project.project import SUFFIX
-from steprail.system.preferences import Preferences
 from steprail.ui.commands.model import prelabel, use_model
 from steprail.ui.commands.packs import merge_files
 from steprail.ui.dialogs.progress import with_progress
 from steprail.ui.text import tell
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 _PROJECTS = f"Steprail projects (*{SUFFIX})"
 
 
-def ask_annotator(window: Window) -> str | None:
-    last = Preferences().get("annotator", "")
-    name, accepted = QInputDialog.getText(
-        window, "Who is labelling?", "The name on your labels:", text=last
-    )
-    if not accepted or not name.strip():
-        return None
-    Preferences().set(annotator=name.strip())
-    return name.strip()
-
-
 def change_annotator(window: Window) -> None:
     path = window.desk.project.path
-    if (name := ask_annotator(window)) and window.close_project():
+    if (name := window.ask_annotator()) and window.close_project():
         window.annotator = name
         window.open(path, name=name)
 
@@ -180,10 +163,10 @@ def settings(window: Window) -> None:
 
 
 def show_keys(window: Window) -> None:
-    from steprail.ui.actions import MENUS
     from steprail.ui.dialogs.keys import KeysDialog
 
     groups = {
-        menu.replace("&", ""): {a.id: a.title for a in actions} for menu, actions in MENUS.items()
+        menu.replace("&", ""): {a.id: a.title for a in actions}
+        for menu, actions in window.menus.items()
     }
     KeysDialog(window, groups, window.keymap).ask()

@@ -1,9 +1,6 @@
 """The checker and sequence rules."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog
 
@@ -12,9 +9,7 @@ from steprail.domain.words import counted
 from steprail.project.proofs import read_rules
 from steprail.system.paths import bundled
 from steprail.ui.action import Action, Needs
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 
 def load_rules(window: Window) -> None:

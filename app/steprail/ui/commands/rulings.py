@@ -1,17 +1,12 @@
 """Settling disagreements."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from steprail.domain.trace import Span
 from steprail.ui.action import Action, Needs
 from steprail.ui.dialogs.progress import with_progress
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 
 def adjudicate(

@@ -1,16 +1,11 @@
 """How far to trust the judges."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from steprail.ui.action import Action, Needs
 from steprail.ui.panes.offer import Offer
 from steprail.ui.panes.prompt import Choice
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 _OFFER = (
     "People tend to accept what they are shown. Hide suggestions on one trace in five? Your "

@@ -1,11 +1,8 @@
 """A keyboard queue of disputed steps, with everyone's labels side by side."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
@@ -17,13 +14,10 @@ from steprail.domain.trace import Kind, Span, overlap
 from steprail.domain.words import counted
 from steprail.project.adjudication import Adjudicator, Case, Opinion, Place
 from steprail.render.html import Rendered, join, render_markdown, render_step
-from steprail.ui.actions import ACTIONS
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.rich_view import RichView
 from steprail.ui.text import as_html, label
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 _SIGNS = {Reward.CORRECT: "✓", Reward.NEUTRAL: "–", Reward.INCORRECT: "✗"}
 _EARLIER_STEPS = 12
@@ -37,7 +31,7 @@ class AdjudicationDialog(Dialog):
     def __init__(self, window: Window, places: Sequence[Place], title: str) -> None:
         super().__init__(QApplication.activeModalWidget() or window, title)
         desk, self._look, self._keymap = window.desk, window.look, window.keymap
-        self._desk, self._title = desk, title
+        self._desk, self._title, self._actions = desk, title, window.by_id
         self._judge = Adjudicator(desk.project, desk.labeller.annotator, places, desk.saver)
         self.at, self._arrived, self._reach = 0, 0.0, _EARLIER_STEPS
         view = partial(RichView, look=self._look, formulas=window.work.formulas)
@@ -115,7 +109,7 @@ class AdjudicationDialog(Dialog):
         elif event.key() == Qt.Key.Key_Escape:
             self.reject()
         elif (action := self._keymap.action_for(event) or "") in self._keys and (
-            ACTIONS[action].repeats or not event.isAutoRepeat()
+            self._actions[action].repeats or not event.isAutoRepeat()
         ):
             self._run(action)
 

@@ -1,11 +1,9 @@
 """The dashboard, and what an expert may see of their own record."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -19,23 +17,20 @@ from PySide6.QtWidgets import (
 )
 
 from steprail.domain.errors import SteprailError
-from steprail.domain.figures import Link, Page, Text
+from steprail.domain.figures import OWN_RECORD, Link, Page, Text
 from steprail.domain.trace import Span
 from steprail.domain.words import counted
 from steprail.project import packs, queue
 from steprail.system.jobs import Job, Runner
 from steprail.system.worker import Worker
 from steprail.ui.background import Background
-from steprail.ui.commands import dashboard as commands
 from steprail.ui.commands import rulings
-from steprail.ui.commands.dashboard import OWN_RECORD
 from steprail.ui.dialogs.base import Dialog
 from steprail.ui.dialogs.scope import ScopeFields
 from steprail.ui.panes.page_view import PageView
+from steprail.ui.saving_report import save_report
 from steprail.ui.text import label, tell
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 TABS = ("Progress", "Agreement", "Annotators", "Judges", "Outcome", "Importance")
 _IN_A_PACK = ("Progress", "Judges", OWN_RECORD)
@@ -244,7 +239,7 @@ class Dashboard(Dialog):
             self._reload()
 
     def _save(self) -> None:
-        if done := commands.save_report(self._window, self, self.by.currentData(), self.part.scope):
+        if done := save_report(self._window, self, self.by.currentData(), self.part.scope):
             self.status.setText(done)
 
 

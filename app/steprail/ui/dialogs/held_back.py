@@ -1,10 +1,7 @@
 """The lead's keyboard queue of held-back traces, each with its reasons and its text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
@@ -23,9 +20,7 @@ from steprail.ui.dialogs.withdrawing import may_erase
 from steprail.ui.keymap import Keymap
 from steprail.ui.rich_view import RichView
 from steprail.ui.text import as_html, label
-
-if TYPE_CHECKING:
-    from steprail.ui.window import Window
+from steprail.ui.window import Window
 
 _MOST_STEPS = 200
 _KEYS = {

@@ -1,0 +1,37 @@
+"""The window with every feature's actions, and with files dropped on it."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+
+from steprail.domain.errors import SteprailError
+from steprail.ui.actions import MENUS
+from steprail.ui.commands import care, packs
+from steprail.ui.commands.project import take_files
+from steprail.ui.window import Window
+
+
+class MainWindow(Window):
+    def __init__(self, annotator: str | None = None) -> None:
+        super().__init__(MENUS, annotator)
+        self.setAcceptDrops(True)
+
+    def explain(self, error: SteprailError) -> None:
+        care.explain(self, error)
+
+    def may_leave_unsaved(self) -> bool:
+        return care.may_leave_unsaved(self)
+
+    def join_pack(self, pack: Path) -> None:
+        packs.join(self, pack)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        # Later, so that the program that the file came from is not held up by our dialogs.
+        QTimer.singleShot(0, self, lambda: self.attempt(partial(take_files, self, paths)))
