@@ -133,21 +133,26 @@ def _place(name: str, candidates: list[Standing]) -> None:
 def _decide_all(steps: Iterable[Standing], key_holder: str | None) -> None:
     after_error = False
     for standing in steps:
-        counted = _counted(standing, key_holder, after_error)
-        rewards = [it.label.reward for it in counted.values()]
-        reward = rewards[0] if len(rewards) == 1 else _most_chosen(rewards)
-        final = key_holder in counted or any(map(_is_ruling, counted.values()))
-        if standing.doubters and not final:
-            # It is settled only if it would come out the same were every doubter's error here.
-            judged = [it.label.reward for it in counted.values() if it.basis is Basis.JUDGED]
-            at_worst = _most_chosen(judged + [Reward.INCORRECT] * len(standing.doubters))
-            if not judged or at_worst is not reward:
-                reward = None
-        winners = [name for name, it in counted.items() if it.label.reward is reward]
-        standing.author = min(winners, key=lambda it: _rank(counted[it]), default=None)
+        counted = _counted(standing, key_holder, after_error) if standing.votes else {}
+        if len(counted) > 1 or standing.doubters:
+            standing.author = _author(counted, len(standing.doubters), key_holder)
+        else:
+            standing.author = next(iter(counted), None)
         wanted = bool(counted or standing.doubters or standing.partial)
-        standing.unsettled = wanted and reward is None
-        after_error = after_error or reward is Reward.INCORRECT
+        standing.unsettled = wanted and standing.author is None
+        after_error = after_error or standing.reward is Reward.INCORRECT
+
+
+def _author(counted: Mapping[str, Given], doubters: int, key_holder: str | None) -> str | None:
+    reward = _most_chosen(it.label.reward for it in counted.values())
+    final = key_holder in counted or any(map(_is_ruling, counted.values()))
+    if doubters and not final:
+        # It is settled only if it would come out the same were every doubter's error here.
+        judged = [it.label.reward for it in counted.values() if it.basis is Basis.JUDGED]
+        if not judged or _most_chosen(judged + [Reward.INCORRECT] * doubters) is not reward:
+            return None
+    winners = [name for name, it in counted.items() if it.label.reward is reward]
+    return min(winners, key=lambda it: _rank(counted[it]), default=None)
 
 
 def _counted(standing: Standing, key_holder: str | None, after_error: bool) -> dict[str, Given]:

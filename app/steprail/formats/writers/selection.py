@@ -103,10 +103,13 @@ class Selection:
     def _resolved_view(self, dossier: Dossier, sheets: Mapping[str, Sheet]) -> View:
         steps, lost_errors = self.resolve(dossier)
         work, marks = Work(), {}
+        has_notes = any(sheet.work.notes for sheet in sheets.values())
         for span, standing in steps.items():
             if standing.author is not None and (vote := standing.winner):
                 work.labels[span] = vote.label
                 marks[span] = Mark.of(self.name_of(standing.author), vote.label, vote.basis)
+                if not has_notes:
+                    continue
                 agreeing = (
                     n for n, it in standing.votes.items() if it.label.reward is vote.label.reward
                 )
