@@ -1,6 +1,7 @@
 """A whole project's current labels as arrays, for statistics over millions of them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -57,7 +58,7 @@ class Columns:
     key: Mask
     """The label is one of the answers to a gold trace."""
     cut: Integers
-    """0 for the trace's own steps. People who made the same cut have the same number."""
+    """0 for the trace's own steps. People who cut a trace alike have the same number."""
     place: Integers
     """How many graded steps come before this one in the cut; -1 if it is not one of them."""
     cut_size: Integers
@@ -107,6 +108,31 @@ class Columns:
     def _in_sheet_with(self, chosen: Mask) -> Mask:
         sheets = self.sheets()
         return (np.bincount(sheets[chosen], minlength=sheets.max(initial=0) + 1) > 0)[sheets]
+
+
+def joined(parts: Iterable[Columns]) -> Columns:
+    """Of parts that are in the order of their traces."""
+    parts = [part for part in parts if len(part)]
+    names = sorted({name for part in parts for name in part.names})
+    rank = {name: index for index, name in enumerate(names)}
+    tags: list[Tagging] = []
+    pieces: dict[str, list[Any]] = {
+        it.name: [] for it in fields(Columns) if it.name not in ("names", "tags")
+    }
+    rows = steps = 0
+    for part in parts:
+        ranks = np.array([rank[name] for name in part.names], np.int32)
+        renumbered = {"person": ranks[part.person], "step": part.step + steps}
+        for name, found in pieces.items():
+            found.append(renumbered.get(name, getattr(part, name)))
+        tags += [Tagging(rows + row, tag) for row, tag in part.tags]
+        rows += len(part)
+        steps += int(part.step.max()) + 1
+    arrays: dict[str, Any] = {}
+    for name, found in pieces.items():
+        empty = np.zeros(0, bool if name in ("gold", "in_force", "per_step", "key") else np.int32)
+        arrays[name] = np.concatenate(found or [empty])
+    return Columns(names, tags, **arrays)
 
 
 def runs(*columns: Integers) -> Integers:

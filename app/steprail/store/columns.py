@@ -8,12 +8,11 @@ import json
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from steprail.domain.columns import HOWS, UNSEEN, Columns, Integers, Tagging, key_start
+from steprail.domain.columns import HOWS, UNSEEN, Columns, Integers, Tagging, joined, key_start
 from steprail.domain.errors import InputError
 from steprail.domain.trace import GRADED_KINDS, Kind
 from steprail.store import answer_keys, holds, traces
@@ -25,9 +24,10 @@ _PAGE_ROWS, _PAGE_ROWS_BESIDE_A_WRITER = 8_000, 300
 """A page holds up the commits of a window that has the project open."""
 _OFFSET_BITS = 27
 _OFFSET_MASK = (1 << _OFFSET_BITS) - 1
-_ARRAYS = [field.name for field in fields(Columns) if field.name not in ("names", "tags")]
 
-_PAGE_END = "SELECT trace FROM latest WHERE trace > ? ORDER BY trace LIMIT 1 OFFSET ?"
+_PAGE_END = (
+    "SELECT trace FROM latest WHERE trace > ? AND trace <= ? ORDER BY trace LIMIT 1 OFFSET ?"
+)
 _IN_PAGE = """FROM latest l CROSS JOIN events e ON e.number = l.event
     WHERE l.trace BETWEEN :first AND :last AND (:name IS NULL OR l.annotator = :name)
     AND l.trace NOT IN (SELECT value FROM json_each(:left_out))"""
@@ -78,17 +78,19 @@ def read(
     timed: bool = False,
     annotator: str | None = None,
     left_out: Collection[int] = (),
+    among: range | None = None,
 ) -> Columns:
-    """With `annotator`, nobody else's work is read. `left_out` are numbers of traces."""
+    """With `annotator`, nobody else's work is read. `left_out` and `among` are of traces."""
     unwanted = sorted(left_out)
     with db.read() as connection:
-        total = traces.count(connection)
+        among = among or range(1, traces.count(connection) + 1)
+    total = among.stop - 1
     query = _SHEETS.format(_SECONDS if timed else "NULL")
 
     def page_after(before: int) -> _Page:
         rows = _PAGE_ROWS_BESIDE_A_WRITER if db.has_writer else _PAGE_ROWS
         with db.read() as connection:
-            last = value(connection, _PAGE_END, before, rows) or total
+            last = value(connection, _PAGE_END, before, total, rows) or total
             passed = unwanted[bisect(unwanted, before) : bisect(unwanted, last)]
             bounds = {"first": before + 1, "last": last, "name": annotator}
             bounds["left_out"] = json.dumps(passed)
@@ -102,22 +104,22 @@ def read(
         people = json.loads(names)
         return _Page(last, sheets, people, packed, seconds, others, described, keys, released)
 
-    builder = _Builder()
+    parts = []
     with ThreadPoolExecutor(1, "columns") as reader:
-        coming = reader.submit(page_after, 0) if total else None
+        coming = reader.submit(page_after, among.start - 1) if among else None
         while coming:
             page = coming.result()
             coming = reader.submit(page_after, page.last) if page.last < total else None
             if page.names:
                 try:
-                    builder.add(page)
+                    parts.append(_columns_of(page))
                 except MALFORMED as error:
                     cause = (
                         "a label or a step cannot be understood. `steprail doctor` looks it over."
                     )
                     raise InputError(db.path, f"up to trace {page.last:,}", cause) from error
             on_progress(min(1, page.last / total), f"trace {page.last:,} of {total:,}")
-    return builder.columns()
+    return joined(parts)
 
 
 def metas(db: Database, numbers: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -128,85 +130,62 @@ def metas(db: Database, numbers: Sequence[int]) -> Iterator[tuple[int, dict[str,
         yield from found
 
 
-class _Builder:
-    def __init__(self) -> None:
-        self._pages: dict[str, list[Any]] = {name: [] for name in _ARRAYS}
-        self._people: dict[str, int] = {}
-        self._tags: list[Tagging] = []
-        self._rows = self._steps = 0
+def _columns_of(page: _Page) -> Columns:
+    (numbers, sizes), names = page.sheets.T, page.names
+    trace_numbers, keys, gold, cuts = map(list, zip(*page.traces, strict=True))
+    trace = np.searchsorted(trace_numbers, numbers)
+    sheet_of = {it: index for index, it in enumerate(zip(numbers.tolist(), names, strict=True))}
+    cut, skipped = trace.copy(), np.zeros(len(names), bool)
+    own_cuts: dict[tuple[int, str], int] = {}
+    notes = []
+    for number, name, topic, span, said in page.others:
+        index = sheet_of.get((number, name))
+        if index is None or not said:
+            continue
+        if topic == "note":
+            notes.append((index, span, json.loads(said)))
+        elif topic == "review":
+            skipped[index] = said == "skipped" and (number, name) not in page.released
+        elif said != cuts[trace[index]]:
+            cut[index] = own_cuts.setdefault((number, said), len(cuts) + len(own_cuts))
 
-    def add(self, page: _Page) -> None:
-        (numbers, sizes), names = page.sheets.T, page.names
-        trace_numbers, keys, gold, cuts = map(list, zip(*page.traces, strict=True))
-        trace = np.searchsorted(trace_numbers, numbers)
-        sheet_of = {it: index for index, it in enumerate(zip(numbers.tolist(), names, strict=True))}
-        cut, skipped = trace.copy(), np.zeros(len(names), bool)
-        own_cuts: dict[str, int] = {}
-        notes = []
-        for number, name, topic, span, said in page.others:
-            index = sheet_of.get((number, name))
-            if index is None or not said:
-                continue
-            if topic == "note":
-                notes.append((index, span, json.loads(said)))
-            elif topic == "review":
-                skipped[index] = said == "skipped" and (number, name) not in page.released
-            elif said != cuts[trace[index]]:
-                cut[index] = own_cuts.setdefault(said, len(cuts) + len(own_cuts))
+    sheet, codes = np.repeat(np.arange(len(names)), sizes), _parsed(page.packed)
+    steps = _Steps([*cuts, *(said for _, said in own_cuts)], codes >> 8)
+    position = steps.positions(cut[sheet])
+    order = np.argsort(sheet << 32 | position + 1, kind="stable")
+    codes, position, spans = codes[order], position[order], codes[order] >> 8
+    _, step = np.unique(trace[sheet] << 32 | steps.labelled[order], return_inverse=True)
+    times = _parsed(page.seconds, float)[order] if page.seconds else np.nan
+    people = sorted(set(names))
+    arrays: dict[str, Any] = {
+        "trace": np.array(numbers, np.int32)[sheet],
+        "trace_key": np.array([key_start(key) for key in keys])[trace][sheet],
+        "gold": np.array(gold, bool)[trace][sheet],
+        "person": np.array([people.index(name) for name in names], np.int32)[sheet],
+        "step": step.astype(np.int32),
+        "start": (spans >> _OFFSET_BITS).astype(np.int32),
+        "end": (spans & _OFFSET_MASK).astype(np.int32),
+        "reward": ((codes & 3) - 1).astype(np.int8),
+        "how": (codes >> 4 & 7).astype(np.int8),
+        "shown": ((codes >> 2 & 3) - 1).astype(np.int8),
+        "seconds": np.full(len(sheet), times, np.float32),
+        "per_step": (codes >> 7 & 1).astype(bool),
+        "key": np.array([page.key_holders.get(n) == name for n, name in sheet_of], bool)[sheet],
+        "cut": np.where(cut == trace, 0, cut).astype(np.int32)[sheet],
+        "place": np.where(position < 0, -1, steps.place[position]).astype(np.int32),
+        "cut_size": steps.graded_sizes[cut].astype(np.int32)[sheet],
+        "in_force": (position >= 0) & ~skipped[sheet],
+    }
+    return Columns(people, list(_tags(notes, np.append(0, sizes.cumsum()), spans)), **arrays)
 
-        sheet, codes = np.repeat(np.arange(len(names)), sizes), _parsed(page.packed)
-        steps = _Steps([*cuts, *own_cuts], codes >> 8)
-        position = steps.positions(cut[sheet])
-        order = np.argsort(sheet << 32 | position + 1, kind="stable")
-        codes, position, spans = codes[order], position[order], codes[order] >> 8
-        distinct, step = np.unique(trace[sheet] << 32 | steps.labelled[order], return_inverse=True)
-        times = _parsed(page.seconds, float)[order] if page.seconds else np.nan
-        people = [self._people.setdefault(name, len(self._people)) for name in names]
-        arrays = {
-            "trace": np.array(numbers, np.int32)[sheet],
-            "trace_key": np.array([key_start(key) for key in keys])[trace][sheet],
-            "gold": np.array(gold, bool)[trace][sheet],
-            "person": np.array(people, np.int32)[sheet],
-            "step": (step + self._steps).astype(np.int32),
-            "start": (spans >> _OFFSET_BITS).astype(np.int32),
-            "end": (spans & _OFFSET_MASK).astype(np.int32),
-            "reward": ((codes & 3) - 1).astype(np.int8),
-            "how": (codes >> 4 & 7).astype(np.int8),
-            "shown": ((codes >> 2 & 3) - 1).astype(np.int8),
-            "seconds": np.full(len(sheet), times, np.float32),
-            "per_step": (codes >> 7 & 1).astype(bool),
-            "key": np.array([page.key_holders.get(n) == name for n, name in sheet_of], bool)[sheet],
-            "cut": np.where(cut == trace, 0, cut).astype(np.int32)[sheet],
-            "place": np.where(position < 0, -1, steps.place[position]).astype(np.int32),
-            "cut_size": steps.graded_sizes[cut].astype(np.int32)[sheet],
-            "in_force": (position >= 0) & ~skipped[sheet],
-        }
-        for name, values in arrays.items():
-            self._pages[name].append(values)
-        self._add_tags(notes, np.append(0, sizes.cumsum()), spans)
-        self._rows += len(sheet)
-        self._steps += len(distinct)
 
-    def _add_tags(
-        self, notes: Iterable[tuple[int, int, list[str]]], bounds: Integers, spans: Integers
-    ) -> None:
-        for sheet, span, tags in notes:
-            first, end = bounds[sheet : sheet + 2].tolist()
-            for row in np.flatnonzero(spans[first:end] == span).tolist():
-                self._tags += [Tagging(self._rows + first + row, tag) for tag in tags]
-
-    def columns(self) -> Columns:
-        arrays = {}
-        for name in _ARRAYS:
-            empty = np.zeros(
-                0, bool if name in ("gold", "in_force", "per_step", "key") else np.int32
-            )
-            arrays[name] = np.concatenate(self._pages.pop(name) or [empty])
-        names = sorted(self._people)
-        rank = {name: index for index, name in enumerate(names)}
-        ranks = np.array([rank[name] for name in self._people], np.int32)
-        arrays["person"] = ranks[arrays["person"]]
-        return Columns(names, self._tags, **arrays)
+def _tags(
+    notes: Iterable[tuple[int, int, list[str]]], bounds: Integers, spans: Integers
+) -> Iterator[Tagging]:
+    for sheet, span, tags in notes:
+        first, end = bounds[sheet : sheet + 2].tolist()
+        for row in np.flatnonzero(spans[first:end] == span).tolist():
+            yield from (Tagging(first + row, tag) for tag in tags)
 
 
 class _Steps:
