@@ -6,6 +6,7 @@ from steprail.domain.people import People
 from steprail.domain.work import Dossier
 from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Selection
+from steprail.formats.writers.tally import Tally
 from steprail.project import packs
 from steprail.project.project import Project
 
@@ -76,6 +77,13 @@ class Delivery:
             self.tally.count(row.marks)
             if self.format.for_trl:
                 self.tally.note(_LONG_ROWS, _tokens(row.record) > TRL_MAX_LENGTH)
+
+    def add(self, seen: list[int], numbers: list[int], rows: int, tally: Tally) -> None:
+        """Take in the counts of a delivery of later traces."""
+        self._seen.update(seen)
+        self.numbers += numbers
+        self.rows += rows
+        self.tally.add(tally)
 
     def finish(self, project: Project) -> None:
         """Counts the traces that were never read, so that each is delivered or has one reason."""

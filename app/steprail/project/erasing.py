@@ -1,5 +1,6 @@
 """Following an erasure to wherever else this computer keeps the text."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from steprail.domain.errors import InputError, SteprailError
@@ -42,6 +43,8 @@ def finish(project: Project) -> list[str]:
             missed.append(f"The snapshot {path} still holds the text. {error}")
     for folder in folders:
         sweep(folder)
+        with suppress(OSError):  # It has the tags of the erased labels.
+            (folder / snapshots.SYNC_CACHE).unlink()
         try:
             logbook.erase(folder, {it.subject for it in erasures})
         except (SteprailError, OSError) as error:

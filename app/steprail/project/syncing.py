@@ -3,26 +3,25 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Collection
 from contextlib import ExitStack, suppress
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from steprail import __version__
 from steprail.domain.errors import InputError
 from steprail.domain.scope import Scope
 from steprail.domain.trace import digest
-from steprail.formats.writers import potato, trl
-from steprail.formats.writers.selection import Selection
-from steprail.formats.writers.tally import Tally
-from steprail.project.delivery import Delivery, public_name
+from steprail.project.delivery import public_name
 from steprail.project.exporting import advice, refuse_projects
 from steprail.project.project import OnProgress, Project, quiet
+from steprail.project.splicing import NotAsWritten, Splicer
+from steprail.project.sync_cache import LABELS, TRAINING
 from steprail.system.atomic import replacing, sweep
 
-LABELS, TRAINING, MANIFEST = "prm_training_data.jsonl", "resolved_trl.jsonl", "manifest.json"
+if TYPE_CHECKING:
+    from steprail.project.sync_blocks import Blocks
+
+MANIFEST = "manifest.json"
 STATISTICS = ("agreement.json", "agreement.csv", "annotators.json", "annotators.csv")
 NAMES = (LABELS, TRAINING, *STATISTICS, MANIFEST)
 """In the order in which they are replaced."""
@@ -72,48 +71,27 @@ def sync(
 
     Without `create`, a folder that has gone is refused: it may be on a stick that was pulled.
     """
+    from steprail.project.sync_blocks import Blocks
+
     if not create:
         _refuse_missing(project, folder)
     refuse_projects(project, [folder / name for name in NAMES])
     _refuse_another_projects(project, folder)
     for name in NAMES:  # First, since what a kill left may be what fills the drive.
         sweep(folder, name)
-    project, people = project.narrowed(options.scope), project.people()
-    name_of = str if options.internal else cache(people.pseudonym)
-    shared = Selection(project.settings, name_of, with_gold=options.with_gold)
-    labels = Delivery(potato.FORMAT, shared)
-    resolved = replace(shared, neutral="correct", resolved=True, tally=Tally())
-    training = Delivery(trl.FORMAT, resolved)
-    with ExitStack() as replacements:
-        drafts = {
-            it: replacements.enter_context(replacing(folder / it, create)) for it in NAMES[::-1]
-        }
-        _write_rows(project, {drafts[LABELS]: labels, drafts[TRAINING]: training}, on_progress)
-        measured = None if options.internal else labels.numbers
-        statistics = _statistics(project, measured, name_of)
-        for name, content in zip(STATISTICS, statistics, strict=True):
-            drafts[name].write_bytes(content)
-        tally = labels.tally
-        manifest = {
-            "steprail": __version__,
-            "project": project.path.stem if options.internal else public_name(project, people),
-            "project_id": project.id if options.internal else _public_id(project),
-            "mode": project.settings.mode,
-            "traces": len(project.numbers()),
-            "labeled_traces": len(labels.numbers),
-            "records": labels.rows,
-            "labels": tally.labels.total(),
-            "labels_by_annotator": tally.by("author"),
-            "labels_by_how": tally.by("how"),
-            "notices": tally.notices,
-            "resolved": {"rows": training.rows, "notices": training.tally.notices},
-            "files": {name: _described(drafts[name]) for name in NAMES[:-1]},
-        }
-        drafts[MANIFEST].write_bytes(_json(manifest))
+    project = project.narrowed(options.scope)
+    blocks = Blocks(project, folder, options.with_gold, options.internal)
+    report = None
+    if blocks.unchanged_files:
+        report = _report(project, blocks, options.internal, blocks.unchanged_files)
+    if not (report and _holds(folder, report.manifest)):
+        try:
+            report = _write(project, blocks, folder, options.internal, create, on_progress)
+        except NotAsWritten:
+            blocks.ready.clear()
+            report = _write(project, blocks, folder, options.internal, create, on_progress)
     _remember_drive(project, folder)
-    ids = tally.behind
-    ids |= {f"{TRAINING}: {it}": of for it, of in training.tally.behind.items() if it not in ids}
-    return SyncReport(manifest, [*ids, *advice(training)], ids)
+    return report
 
 
 def sync_again(project: Project, folder: Path) -> SyncReport:
@@ -132,31 +110,73 @@ class Syncer:
             sync_again(project, Path(folder))
 
 
-def _write_rows(
-    project: Project, deliveries: dict[Path, Delivery], on_progress: OnProgress
-) -> None:
-    with ExitStack() as files:
-        writers = [
-            (files.enter_context(it.format.open(draft, draft)), it)
-            for draft, it in deliveries.items()
-        ]
-        for number, dossier in project.numbered(True, on_progress):
-            for write, delivery in writers:
-                for record in delivery.records(number, dossier):
-                    write(record)
-    for delivery in deliveries.values():
-        delivery.finish(project)
+def _write(
+    project: Project,
+    blocks: "Blocks",
+    folder: Path,
+    internal: bool,
+    create: bool,
+    on_progress: OnProgress,
+) -> SyncReport:
+    with ExitStack() as stack:
+        drafts = {it: stack.enter_context(replacing(folder / it, create)) for it in NAMES[::-1]}
+        with (
+            Splicer(drafts[LABELS], folder / LABELS) as labels,
+            Splicer(drafts[TRAINING], folder / TRAINING) as training,
+        ):
+            blocks.write({LABELS: labels, TRAINING: training}, on_progress)
+            statistics = _statistics(project, blocks, internal)
+            files = {LABELS: labels.result(), TRAINING: training.result()}
+        for name, content in zip(STATISTICS, statistics, strict=True):
+            drafts[name].write_bytes(content)
+            files[name] = _described(drafts[name])
+        report = _report(project, blocks, internal, files)
+        drafts[MANIFEST].write_bytes(_json(report.manifest))
+    blocks.remember(files)
+    return report
 
 
-def _statistics(
-    project: Project, delivered: Collection[int] | None, name_of: Callable[[str], str]
-) -> list[bytes]:
-    """The client's are of the `delivered` traces. Without those, the vendor's, of the whole job."""
+def _report(
+    project: Project, blocks: "Blocks", internal: bool, files: dict[str, Any]
+) -> SyncReport:
+    totals = blocks.totals()
+    labels, training = totals[LABELS], totals[TRAINING]
+    tally = labels.tally
+    manifest = {
+        "steprail": __version__,
+        "project": project.path.stem if internal else public_name(project, project.people()),
+        "project_id": project.id if internal else _public_id(project),
+        "mode": project.settings.mode,
+        "traces": len(project.numbers()),
+        "labeled_traces": len(labels.numbers),
+        "records": labels.rows,
+        "labels": tally.labels.total(),
+        "labels_by_annotator": tally.by("author"),
+        "labels_by_how": tally.by("how"),
+        "notices": tally.notices,
+        "resolved": {"rows": training.rows, "notices": training.tally.notices},
+        "files": files,
+    }
+    ids = tally.behind
+    ids |= {f"{TRAINING}: {it}": of for it, of in training.tally.behind.items() if it not in ids}
+    return SyncReport(manifest, [*ids, *advice(training)], ids)
+
+
+def _holds(folder: Path, manifest: dict[str, Any]) -> bool:
+    with suppress(OSError):
+        if (folder / MANIFEST).read_bytes() == _json(manifest):
+            return all(_described(folder / name) == it for name, it in manifest["files"].items())
+    return False
+
+
+def _statistics(project: Project, blocks: "Blocks", internal: bool) -> list[bytes]:
+    from steprail.domain.columns import joined
     from steprail.project import agreement, statistics_tables
     from steprail.quality import annotators
+    from steprail.quality.panel import Panel
 
-    internal = delivered is None
-    panel = agreement.read_panel(project, timed=internal, only=delivered).renamed(name_of)
+    labels = joined(block.labels for block in blocks.ready.values())
+    panel = Panel.of(labels, project.settings.excluded_annotators).renamed(blocks.name_of)
     report = agreement.measure_panel(project, panel)
     people = annotators.report(panel, project.settings.first_error)
     if not internal:

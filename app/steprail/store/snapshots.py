@@ -26,6 +26,7 @@ from steprail.system.paths import home
 
 ROUTINE = "routine"
 UNSAVED = "unsaved-*.json"
+SYNC_CACHE = "sync.cache"
 MOST = 12
 MOST_BYTES = 2 << 30
 KEPT_DAYS = 90
@@ -72,13 +73,18 @@ def folder_of(path: Path, project_id: str) -> Path:
 
 def find_folder(path: Path, project_id: str | None) -> Path | None:
     """For a file that may be gone, too damaged to give its id, or moved since it was last open."""
-    if project_id and (exact := folder_of(path, project_id)).is_dir():
+    if project_id and _keeps_work(exact := folder_of(path, project_id)):
         return exact
     pattern = f"*-{_hashed(path.resolve())}-*"
     if project_id:
         name = folder_of(path, project_id).name.partition("-")[0]
         pattern = f"{name}-*-{_hashed(project_id)}"
-    return max(root().glob(pattern), key=_last_used, default=None)
+    return max(filter(_keeps_work, root().glob(pattern)), key=_last_used, default=None)
+
+
+def _keeps_work(folder: Path) -> bool:
+    """One that only a sync has used must not hide the snapshots in another."""
+    return folder.is_dir() and [it.name for it in folder.glob("*")] != [SYNC_CACHE]
 
 
 def is_for(folder: Path, path: Path) -> bool:

@@ -95,6 +95,14 @@ class Tally:
         self._waiting.clear()
         self.why_no_row = ""
 
+    def add(self, later: "Tally") -> None:
+        self.labels.update(later.labels)
+        self.judges.update(later.judges)
+        self.unverified += later.unverified
+        self.changes.update(later.changes)
+        for words, ids in later.ids.items():
+            self.ids[words] += ids
+
     def by(self, name: str) -> dict[str, int]:
         """Labels by one of the fields of `Kind`."""
         sums: Counter[str] = Counter()

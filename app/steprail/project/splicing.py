@@ -1,0 +1,67 @@
+"""Writing a file out of new bytes and pieces of an older one, while the caller works on."""
+
+import hashlib
+import os
+import zlib
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Self
+
+_MOST_WAITING = 4
+
+
+class NotAsWritten(Exception):
+    """The older file does not hold the piece that was wanted from it."""
+
+
+class Splicer:
+    def __init__(self, draft: Path, older: Path) -> None:
+        self._file, self._older = draft.open("wb"), older
+        self._sha256 = hashlib.sha256()
+        self.size = 0
+        self._thread = ThreadPoolExecutor(1, "splicer")
+        self._jobs: list[Future[None]] = []
+        self._writes: list[Future[None]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._thread.shutdown(cancel_futures=True)
+        self._file.close()
+
+    def write(self, data: bytes) -> None:
+        self.size += len(data)
+        self._jobs.append(self._thread.submit(self._append, data))
+        self._writes.append(self._jobs[-1])
+        if len(self._writes) > _MOST_WAITING:  # Or a slow drive would fill the memory.
+            self._writes.pop(0).result()
+
+    def copy(self, start: int, size: int, crc: int) -> None:
+        self.size += size
+        self._jobs.append(self._thread.submit(self._copy, start, size, crc))
+
+    def flush(self) -> None:
+        self._jobs.append(self._thread.submit(self._file.flush))
+        self._jobs.append(self._thread.submit(os.fsync, self._file.fileno()))
+
+    def result(self) -> dict[str, Any]:
+        """Waits for all that was asked, and raises what went wrong with it."""
+        for job in self._jobs:
+            job.result()
+        return {"bytes": self.size, "sha256": self._sha256.hexdigest()}
+
+    def _copy(self, start: int, size: int, crc: int) -> None:
+        try:
+            with self._older.open("rb") as file:
+                file.seek(start)
+                data = file.read(size)
+        except OSError as error:
+            raise NotAsWritten from error
+        if zlib.crc32(data) != crc:
+            raise NotAsWritten
+        self._append(data)
+
+    def _append(self, data: bytes) -> None:
+        self._sha256.update(data)
+        self._file.write(data)
