@@ -1,4 +1,4 @@
-"""Alembic's entry point. `steprail.store.upgrade` runs it inside its own transaction."""
+"""Alembic's entry point. `steprail.store.schema.upgrade` runs it inside its own transaction."""
 
 from alembic import context
 

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from contents import SITE, hidden_modules
 from places import BUNDLE, SYSTEM
 from steprail.domain.errors import SteprailError
-from steprail.system import worker
+from steprail.system import helper_process
 
 
 def named_modules() -> Iterator[str]:
@@ -23,9 +23,9 @@ def named_modules() -> Iterator[str]:
 
 def main() -> None:
     inside = BUNDLE / "Contents" / "MacOS" if SYSTEM == "macos" else BUNDLE
-    worker.program = lambda: [str(inside / "steprail")]
+    helper_process.program = lambda: [str(inside / "steprail")]
     failures = []
-    with closing(worker.Worker("bundle", "importlib:import_module", "builtins")) as bundle:
+    with closing(helper_process.Worker("bundle", "importlib:import_module", "builtins")) as bundle:
         for name in sorted({*hidden_modules(), *named_modules()}):
             if find_spec(name.partition(".")[0]):  # Else it is for another system.
                 try:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from steprail.assist import models
+from steprail.assist.models import catalogue
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -20,7 +20,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 # Read before any test moves the home folder, so that the model is fetched once a machine.
-_MODEL_FOLDER = models.starter_path().parent
+_MODEL_FOLDER = catalogue.starter_path().parent
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -42,7 +42,7 @@ def steprail_home(
 @pytest.fixture(scope="session")
 def starter_model() -> Path:
     """The real GGUF. Tests fail without it, since a skip would hide a broken judge."""
-    return models.get_starter(_MODEL_FOLDER)
+    return catalogue.get_starter(_MODEL_FOLDER)
 
 
 @pytest.fixture(scope="session")

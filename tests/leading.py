@@ -4,9 +4,11 @@ from making import read_lines
 from steprail.domain.labels import Note, Review
 from steprail.domain.scope import Scope
 from steprail.domain.work import WHOLE, Event, Topic
-from steprail.project import Project, held_back, renaming, withdrawing
-from steprail.project.exporting import ExportOptions, export
-from steprail.project.labelling import Action, Labeller
+from steprail.project import Project
+from steprail.project.batches import withdrawing
+from steprail.project.exporting.files import ExportOptions, export
+from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.team import held_back, renaming
 
 
 def act(path, name, number, make):

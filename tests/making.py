@@ -6,13 +6,14 @@ import sys
 from contextlib import contextmanager
 from random import Random
 
-from steprail.domain import rules
+from steprail.domain import label_actions
 from steprail.domain.labels import Reward, Suggestion
-from steprail.project import Project, snapshots
-from steprail.project.importing import import_files
-from steprail.project.labelling import Action, Labeller
-from steprail.project.saver import Saver
-from steprail.store import suggestions
+from steprail.project import Project
+from steprail.project.importing.files import import_files
+from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.saver import Saver
+from steprail.project.recovery import snapshots
+from steprail.store.queries import suggestions
 
 PROGRAM = [sys.executable, "-m", "steprail"]
 TRACES = [
@@ -92,7 +93,7 @@ class Session:
 
     def press(self, number, index, reward):
         sheet = self.labeller.sheet(number)
-        events = rules.mark(sheet, index, Reward(reward), self.project.settings)
+        events = label_actions.mark(sheet, index, Reward(reward), self.project.settings)
         self.labeller.do(Action("label", number, index, events))
         return self.saver.flush()
 

@@ -5,11 +5,12 @@ import sqlite3
 from contextlib import closing
 
 from making import write_lines
-from steprail.domain import rules
+from steprail.domain import label_actions
 from steprail.domain.labels import Reward
-from steprail.project import Project, dealing, merging, packing
-from steprail.project.importing import ImportOptions, ReadOptions, import_files
-from steprail.project.labelling import Action, Labeller
+from steprail.project import Project
+from steprail.project.importing.files import ImportOptions, ReadOptions, import_files
+from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.team import dealing, merging, packing
 
 
 def records(count, steps=2, prefix="t", **fields):
@@ -54,7 +55,9 @@ def label(path, name, number, *rewards):
         for index, reward in enumerate(rewards):
             if reward is not None:
                 sheet = person.sheet(number)
-                events = rules.mark(sheet, index, Reward(reward), project.settings, None, 1.5)
+                events = label_actions.mark(
+                    sheet, index, Reward(reward), project.settings, None, 1.5
+                )
                 person.do(Action("label", number, index, events))
 
 

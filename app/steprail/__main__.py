@@ -3,14 +3,14 @@
 import os
 import sys
 
-from steprail.system import worker
+from steprail.system import helper_process
 
 
 def main() -> None:
     # Our matrices are small, and threads that spin while they wait slow a busy laptop down.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if sys.argv[1:] == [worker.FLAG]:
-        worker.serve()
+    if sys.argv[1:] == [helper_process.FLAG]:
+        helper_process.serve()
     else:
         from steprail.cli.main import run
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from steprail.assist.chat import frame
+from steprail.assist.llama.chat_template import frame
 
 QWEN3 = """
 {%- for m in messages %}

@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from serving import completion, scripted_server
-from steprail.assist import chat, profiles
-from steprail.assist.address import Remote
-from steprail.assist.deliberate import DeliberateJudge
-from steprail.assist.judge import Judge
-from steprail.assist.remote import RemoteJudge
-from steprail.assist.replies import Ask, Token, TooLong, Unreadable, turn
-from steprail.assist.verdicts import Words
+from steprail.assist.endpoint.url_and_key import Remote
+from steprail.assist.judges import profiles
+from steprail.assist.judges.deliberate import DeliberateJudge
+from steprail.assist.judges.parse_verdict import Words
+from steprail.assist.judges.quick_local import Judge
+from steprail.assist.judges.quick_remote import RemoteJudge
+from steprail.assist.judges.replies import Ask, Token, TooLong, Unreadable, turn
+from steprail.assist.llama import chat_template
 from steprail.domain.errors import Cancelled, InputError, SteprailError
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Kind, Step, Trace
@@ -179,7 +180,7 @@ def test_past_the_context_the_latest_steps_are_kept_whole():
 
 @pytest.mark.parametrize("where", ["local", "served"])
 def test_the_real_model_deliberates(where, request, monkeypatch):
-    monkeypatch.setattr("steprail.assist.deliberate.random", random.Random(0))
+    monkeypatch.setattr("steprail.assist.judges.deliberate.random", random.Random(0))
     model = request.getfixturevalue(where)
     judge = DeliberateJudge(model, replace(profiles.load("instruct"), max_tokens=128), Settings())
     trace = trace_of("2 + 3 = 5.", "5 + 4 = 9.")
@@ -222,7 +223,9 @@ def test_a_template_without_a_system_role_gets_it_in_the_first_turn():
         "<{{ m.role }}>{{ m.content }}{% endfor %}{% if add_generation_prompt %}<assistant>"
         "{{ '<think>' if enable_thinking }}{% endif %}"
     )
-    parts = chat.layout(template, "", "", [turn("system", "A"), turn("user", "B")], think=True)
+    parts = chat_template.layout(
+        template, "", "", [turn("system", "A"), turn("user", "B")], think=True
+    )
     assert parts == [("<user>", True), ("A\n\nB", False), ("<assistant><think>", True)]
 
 

@@ -7,10 +7,10 @@ from email.utils import formatdate
 import pytest
 
 from serving import completion, real_server, scripted_server
-from steprail.assist import address
-from steprail.assist.endpoint import Endpoint
-from steprail.assist.replies import TooLong
-from steprail.assist.transport import Patience, retry_after
+from steprail.assist.endpoint import url_and_key
+from steprail.assist.endpoint.client import Endpoint
+from steprail.assist.endpoint.transport import Patience, retry_after
+from steprail.assist.judges.replies import TooLong
 from steprail.domain.errors import Cancelled, SteprailError
 
 HASTY = Patience(first_wait=0.001)
@@ -187,7 +187,7 @@ def test_several_models_need_a_name():
 def test_a_key_is_meant_for_one_origin(url, meant_for, variable, monkeypatch):
     """Only parses; nothing is sent."""
     monkeypatch.setenv("STEPRAIL_API_URL", meant_for)
-    assert address.parse(url).key_variable == variable
+    assert url_and_key.parse(url).key_variable == variable
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_a_key_is_meant_for_one_origin(url, meant_for, variable, monkeypatch):
 )
 def test_a_bad_url_is_refused_without_being_repeated(url):
     with pytest.raises(SteprailError) as caught:
-        address.parse(url)
+        url_and_key.parse(url)
     assert KEY not in str(caught.value)
 
 

@@ -11,14 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steprail.assist import backends
-from steprail.assist.judge import Judge, cores, quick_prompt
-from steprail.assist.quick import window_starts
+from steprail.assist.judges.quick_local import Judge, cores, quick_prompt
+from steprail.assist.llama import cpu_backends
+from steprail.assist.llama.step_scorer import window_starts
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
 from steprail.domain.settings import Settings
 from steprail.domain.trace import GRADED_KINDS, Kind, Trace, join_steps
-from steprail.system.worker import WorkerDied
+from steprail.system.helper_process import WorkerDied
 
 PROMPT = tomllib.loads(quick_prompt())
 OPENING = (
@@ -81,7 +81,7 @@ def write_model(out):
 
 def afresh(model, frame=(OPENING, CLOSING)):
     """The probability of No after the given steps, sharing no code or cache with the judge."""
-    backends.start()
+    cpu_backends.start()
     llm = llama_cpp.Llama(
         str(model), n_ctx=512, n_threads=cores(), n_threads_batch=cores(), verbose=False
     )

@@ -6,21 +6,21 @@ import pytest
 
 from making import make_project, steprail
 from serving import scripted_server
-from steprail.assist import download, models
-from steprail.assist.judge import Judge
+from steprail.assist.judges.quick_local import Judge
+from steprail.assist.models import catalogue, download
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Step, Trace
 from steprail.project import Project
-from steprail.project import models as choice
+from steprail.project.prelabel import model_choice as choice
 from steprail.system import capacity, cpu
 
 DATA = b"GGUF" + random.Random(0).randbytes(600_000)
-SMALL = models.Listed(
+SMALL = catalogue.Listed(
     "small",
     "Small",
     "",
-    models.Download("a/b", "main", "small.gguf", len(DATA), hashlib.sha256(DATA).hexdigest()),
+    catalogue.Download("a/b", "main", "small.gguf", len(DATA), hashlib.sha256(DATA).hexdigest()),
 )
 
 
@@ -54,10 +54,10 @@ def test_a_stopped_download_goes_on_from_where_it_was(hub, tmp_path):
 
     with hub(whole) as starts:
         with pytest.raises(Cancelled):
-            models.get(SMALL, tmp_path, stop)
-        assert not models.found(tmp_path)
-        assert models.get(SMALL, tmp_path).read_bytes() == DATA
-        models.get(SMALL, tmp_path)
+            catalogue.get(SMALL, tmp_path, stop)
+        assert not catalogue.found(tmp_path)
+        assert catalogue.get(SMALL, tmp_path).read_bytes() == DATA
+        catalogue.get(SMALL, tmp_path)
     assert len(starts) == 2 and starts[1] > 0
     assert [it.name for it in tmp_path.iterdir()] == ["small.gguf"]
 
@@ -67,14 +67,14 @@ def test_a_line_that_keeps_dropping_still_gets_there(hub, tmp_path):
         return whole(start)[0], DATA[start : start + 100_000], {"Content-Length": len(DATA) - start}
 
     with hub(dropping) as starts:
-        assert models.get(SMALL, tmp_path).read_bytes() == DATA
+        assert catalogue.get(SMALL, tmp_path).read_bytes() == DATA
     assert starts == list(range(0, len(DATA), 100_000))
 
 
 def test_a_server_that_ignores_the_range_starts_it_again(hub, tmp_path):
     (tmp_path / "small.gguf.partial").write_bytes(DATA[:1000])
     with hub(lambda _: whole(0)):
-        assert models.get(SMALL, tmp_path).read_bytes() == DATA
+        assert catalogue.get(SMALL, tmp_path).read_bytes() == DATA
 
 
 @pytest.mark.parametrize(
@@ -91,33 +91,33 @@ def test_a_failed_download_says_why_and_is_no_model(hub, tmp_path, answer, words
     partial = tmp_path / "small.gguf.partial"
     partial.write_bytes(DATA[:1000])
     with hub(lambda _: answer), pytest.raises(SteprailError, match=words):
-        models.get(SMALL, tmp_path)
-    assert not models.found(tmp_path) and partial.exists() == kept
+        catalogue.get(SMALL, tmp_path)
+    assert not catalogue.found(tmp_path) and partial.exists() == kept
 
 
 def test_the_policy_stops_a_download_but_not_a_copy(hub, tmp_path, steprail_home):
     (steprail_home / "steprail-policy.toml").write_text("downloads = false")
     with hub(whole) as starts:
         with pytest.raises(SteprailError, match="turned off by the policy"):
-            models.get(SMALL, tmp_path)
-        models.own_folder().mkdir()
-        (models.own_folder() / SMALL.file).write_bytes(DATA)
-        assert models.get(SMALL, tmp_path).read_bytes() == DATA
+            catalogue.get(SMALL, tmp_path)
+        catalogue.own_folder().mkdir()
+        (catalogue.own_folder() / SMALL.file).write_bytes(DATA)
+        assert catalogue.get(SMALL, tmp_path).read_bytes() == DATA
     assert not starts
 
 
 def test_a_model_too_large_for_a_stick_goes_in_parts_that_judge_alike(
     starter_model, tmp_path, monkeypatch
 ):
-    models.own_folder().mkdir()
-    models.starter_path().symlink_to(starter_model)
+    catalogue.own_folder().mkdir()
+    catalogue.starter_path().symlink_to(starter_model)
     monkeypatch.setattr(capacity, "largest_file", lambda _: 70_000_000)
-    first = models.get_starter(tmp_path)
-    assert sorted(tmp_path.iterdir()) == models.parts_of(first) and models.found(tmp_path) == [
-        first
-    ]
+    first = catalogue.get_starter(tmp_path)
+    assert sorted(tmp_path.iterdir()) == catalogue.parts_of(first) and catalogue.found(
+        tmp_path
+    ) == [first]
     assert max(it.stat().st_size for it in tmp_path.iterdir()) < 70_000_000
-    assert models.get_starter(tmp_path) == first and models.starter_path().exists()
+    assert catalogue.get_starter(tmp_path) == first and catalogue.starter_path().exists()
     trace, risks = Trace("t", "Add 2 and 3.", "It is 6.", (Step(0, 8),)), set()
     for model in (starter_model, first):
         with closing(Judge(model, Settings(), background=False, context=512)) as judge:
@@ -142,7 +142,7 @@ def test_a_fat_drive_is_told_from_others(tmp_path):
 def test_each_laptop_is_warned_off_what_it_cannot_hold(gibibytes, largest, monkeypatch):
     assert capacity.memory() > 1e9
     monkeypatch.setattr(capacity, "memory", lambda: int(0.95 * (gibibytes << 30)))
-    fitting = [it.name for it in models.CATALOGUE if not models.memory_warning(it.size)]
+    fitting = [it.name for it in catalogue.CATALOGUE if not catalogue.memory_warning(it.size)]
     assert fitting[-1] == f"qwen3-{largest}"
 
 
@@ -151,7 +151,7 @@ def test_the_largest_model_beside_the_app_that_fits_is_used(tmp_path, monkeypatc
     beside.mkdir()
     for name, size in (("small", 10), ("fair", 2000), ("huge", 30_000), ("._fair", 3000)):
         (beside / f"{name}.gguf").write_bytes(b"GGUF".ljust(size))
-    monkeypatch.setattr(models, "beside_app", lambda: [beside])
+    monkeypatch.setattr(catalogue, "beside_app", lambda: [beside])
     monkeypatch.setattr(capacity, "memory", lambda: 2_500_010_000)
     with Project(make_project(tmp_path)) as project:
         assert choice.chosen(project) == beside / "fair.gguf"
@@ -167,7 +167,7 @@ def test_a_processor_that_lacks_an_instruction_starts_no_model(starter_model, mo
 
 def test_the_command_lists_and_finds_models(starter_model):
     listing = steprail("model", "list").stdout
-    assert all(it.name in listing for it in models.CATALOGUE) and "2.5 GB  Apache-2.0" in listing
+    assert all(it.name in listing for it in catalogue.CATALOGUE) and "2.5 GB  Apache-2.0" in listing
     got = steprail("model", "get", "starter", "--to", starter_model.parent)
     assert got.stdout.strip() == str(starter_model)
     assert "The names: starter, qwen3-4b" in steprail("model", "get", "best", ok=False).stderr

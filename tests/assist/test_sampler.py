@@ -1,8 +1,14 @@
 import numpy as np
 import pytest
 
-from steprail.assist.rollouts import Prefix, Sampling, obstacle, prefix_of, same_model
-from steprail.assist.sampler import Sampler, draw
+from steprail.assist.llama.sampler import Sampler, draw
+from steprail.assist.rollouts.local_rollouts import (
+    Prefix,
+    Sampling,
+    obstacle,
+    prefix_of,
+    same_model,
+)
 from steprail.domain.trace import Kind, Trace, join_steps
 
 COUNTING = Prefix("Count to twenty.", "1, 2, 3, 4,")
@@ -42,7 +48,7 @@ def test_a_prefix_is_read_once_for_all_completions_and_for_the_next_prefix(sampl
 
 
 def test_completions_that_do_not_fit_together_take_turns_and_lose_nothing(sampler, monkeypatch):
-    monkeypatch.setattr("steprail.assist.sampler._HEADROOM", 1)
+    monkeypatch.setattr("steprail.assist.llama.sampler._HEADROOM", 1)
     monkeypatch.setattr(sampler, "context_size", len(sampler.prompt(COUNTING)) + 16)
     assert sampler.sample(COUNTING, Sampling(4, 12, 0.05), 0) == [(" 5, 6, 7, 8,", True)] * 4
 

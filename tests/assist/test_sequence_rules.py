@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steprail.assist.sequence_rules import breaches
-from steprail.assist.tool_calls import matches
+from steprail.assist.checks.sequence_rules import breaches
+from steprail.assist.checks.tool_calls import matches
 from steprail.domain.sequence_rules import RuleError, parse
 from steprail.domain.trace import Kind, Trace, join_steps
 

@@ -16,7 +16,7 @@ from steprail.domain.labels import How, Label, Note, Reward, Suggestion
 from steprail.domain.trace import Kind, Trace, join_steps
 from steprail.domain.work import Dossier, Event, Work
 from steprail.project import Project
-from steprail.store import events, progress, properties, traces
+from steprail.store.queries import events, progress, properties, traces
 
 LABELS, PEOPLE, STEPS = 1_000_000, 20, 10
 TARGET_SECONDS, TARGET_MEGABYTES = 5, 500

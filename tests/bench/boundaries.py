@@ -10,10 +10,10 @@ from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
 
-from steprail.assist import models
+from steprail.assist.models import catalogue
 from steprail.domain.settings import Settings
 from steprail.project import Project
-from steprail.project.boundaries import BoundaryModel
+from steprail.project.importing.llm_boundaries import BoundaryModel
 from steprail.quality.ranking import roc_auc
 from steprail.segment import segment
 
@@ -54,7 +54,7 @@ def main(model: Path, chooser: BoundaryModel) -> bool:
 if __name__ == "__main__":
     if not FILE.exists():
         sys.exit(print(f"Skipped: there is no {FILE.name}."))
-    model = Path(sys.argv[1]) if sys.argv[1:] else models.get_starter()
+    model = Path(sys.argv[1]) if sys.argv[1:] else catalogue.get_starter()
     with (
         tempfile.TemporaryDirectory() as folder,
         Project(Path(folder, "empty.steprail"), create=True) as project,

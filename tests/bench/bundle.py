@@ -19,8 +19,9 @@ from pathlib import Path
 
 import numpy as np
 
-from steprail.project import Project, models
-from steprail.project.importing import import_files
+from steprail.project import Project
+from steprail.project.importing.files import import_files
+from steprail.project.prelabel import model_choice
 
 DIST = Path(__file__).resolve().parents[2] / "dist"
 BUNDLE, NATIVE = [DIST / "steprail" / "steprail"], [sys.executable, "-m", "steprail"]
@@ -117,7 +118,7 @@ def main():
         report(path.name, path.stat().st_size / 1e6, 100, "MB")
     files = filter(Path.is_file, (DIST / "steprail").rglob("*"))
     report("Installed", sum(path.stat().st_size for path in files) / 1e6, unit="MB")
-    model = models.get_starter()
+    model = model_choice.get_starter()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["STEPRAIL_HOME"] = f"{scratch}/home"
         clean = build(Path(scratch))

@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from steprail.assist.arithmetic import check
-from steprail.assist.prover import checks_by_step
+from steprail.assist.checks.checker import checks_by_step
 from steprail.domain.labels import Reward
 from steprail.domain.proofs import Check
 from steprail.domain.work import Dossier
 from steprail.project import Project
-from steprail.project.importing import import_files
+from steprail.project.importing.files import import_files
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 ARITHMETIC, PROCESSBENCH = "bbm-multistep_arithmetic.jsonl", "processbench-*.json"

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-from steprail.assist import models
+from steprail.assist.models import catalogue
 from steprail.project import Project
-from steprail.project.critic import Learner
+from steprail.project.critic.learner import Learner
 from steprail.quality.ranking import roc_auc
 
 FILE = Path(__file__).resolve().parents[3] / "shared" / "data" / "bbm-multistep_arithmetic.jsonl"
@@ -77,7 +77,7 @@ def main() -> int:
             source = path.with_name(f"{part}.jsonl")
             source.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
             steprail("import", path, source)
-        steprail("prelabel", path, "--judge", "critic", "--model", models.get_starter())
+        steprail("prelabel", path, "--judge", "critic", "--model", catalogue.get_starter())
         area, takeovers = on_the_rest(path, records[LABELLED:]), shuffled_takeovers(path)
     targets = {
         f"ROC-AUC on the rest is {area:.3f}; at least {LEAST_AUC}": area >= LEAST_AUC,

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import llama_cpp as llama
 
-from steprail.assist import models
-from steprail.assist.engine import BATCH, Engine
-from steprail.assist.judge import DEFAULT_CONTEXT, Judge, cores, quick_prompt
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, Judge, cores, quick_prompt
+from steprail.assist.llama.engine import BATCH, Engine
+from steprail.assist.models import catalogue
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Kind, Trace, join_steps
 from steprail.segment import segment
@@ -216,7 +216,7 @@ def main() -> int:
     if not DATA.is_dir():
         print("Skipped: there is no shared/data folder beside the checkout.")
         return 0
-    model = Path(sys.argv[1]) if sys.argv[1:] else models.get_starter()
+    model = Path(sys.argv[1]) if sys.argv[1:] else catalogue.get_starter()
     print(f"{model.name}, {cores()} threads, llama-cpp-python {llama.__version__}")
     judge = Judge(model, SETTINGS, background=False)
     try:

@@ -18,16 +18,16 @@ import numpy as np
 from probing import DATA, DEPTHS, POOLINGS, Record, read, records
 
 from steprail.assist.arithmetic import check_steps
-from steprail.assist.critic import DEPTH, pack_state, unpack_states
+from steprail.assist.judges.state_codec import DEPTH, pack_state, unpack_states
 from steprail.domain.figures import interval
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Kind, Trace, join_steps
 from steprail.domain.work import Dossier
 from steprail.project import Project
+from steprail.quality.judges.critic_fit import Critic, Features, Lessons, hold_trial
+from steprail.quality.judges.scoring import Sample, Verdict
+from steprail.quality.judges.truth import places_of
 from steprail.quality.ranking import roc_auc
-from steprail.quality.scoring import Sample, Verdict
-from steprail.quality.trial import Critic, Features, Lessons, hold_trial
-from steprail.quality.truth import places_of
 
 PART = "gsm8k"
 SHIPPED = [0, 1]

@@ -17,9 +17,11 @@ from files import run
 from steprail.domain.labels import How, Label, Reward, Suggestion
 from steprail.domain.trace import Kind, Trace, join_steps
 from steprail.domain.work import Event, Topic
-from steprail.project import Project, dealing, packing
-from steprail.store import bulk, suggestions, traces
-from steprail.store.codec import event_columns
+from steprail.project import Project
+from steprail.project.team import dealing, packing
+from steprail.store.queries import suggestions, traces
+from steprail.store.schema import bulk
+from steprail.store.schema.codec import event_columns
 
 PACKS, LABELS, STEPS = 20, 1_000_000, 10
 OVERLAP, COPIES = 0.2, 3

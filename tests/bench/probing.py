@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steprail.assist.judge import DEFAULT_CONTEXT, cores, quick_prompt
-from steprail.assist.quick import QuickJudge
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, cores, quick_prompt
+from steprail.assist.llama.step_scorer import QuickJudge
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Kind
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from steprail.assist import models
-from steprail.assist.judge import DEFAULT_CONTEXT, cores
-from steprail.assist.rollouts import Prefix, Sampling, prefix_of
-from steprail.assist.sampler import Sampler
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, cores
+from steprail.assist.llama.sampler import Sampler
+from steprail.assist.models import catalogue
+from steprail.assist.rollouts.local_rollouts import Prefix, Sampling, prefix_of
 from steprail.domain.rollouts import Count, Curve
 from steprail.domain.trace import Kind, Trace, join_steps
-from steprail.quality.importance import analyse
+from steprail.quality.importance.advantage import analyse
 
 LEAST_GAIN = 3
 MOST_FALSE, LEAST_PLACED = 0.02, 0.97
@@ -119,7 +119,7 @@ def statistics() -> bool:
 
 
 def main() -> int:
-    model = Path(sys.argv[1]) if sys.argv[1:] else models.get_starter()
+    model = Path(sys.argv[1]) if sys.argv[1:] else catalogue.get_starter()
     return 0 if all([sampling(model), statistics()]) else 1
 
 

@@ -50,7 +50,7 @@ def p95(values):
 def build(folder):
     """Traces 1-40 have 200 steps and 41-60 have 2,000, all real steps that hold math."""
     from steprail.project import Project
-    from steprail.project.importing import import_files
+    from steprail.project.importing.files import import_files
 
     files = sorted(DATA.glob("processbench-*.json"))
     records = [record for file in files for record in json.loads(file.read_bytes())]
@@ -204,9 +204,10 @@ class Bench:
 
 
 def run(folder):
-    from steprail.project import Project, models
+    from steprail.project import Project
+    from steprail.project.prelabel import model_choice
 
-    model = models.get_starter()
+    model = model_choice.get_starter()
     os.environ["STEPRAIL_HOME"] = str(folder / "home")
     shutil.rmtree(folder / "home", ignore_errors=True)
     if not (folder / "clean.steprail").exists():

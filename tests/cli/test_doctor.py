@@ -5,7 +5,8 @@ import pytest
 
 from making import make_project, steprail
 from steprail.cli import main
-from steprail.project import Project, doctor
+from steprail.project import Project
+from steprail.project.recovery import doctor
 from steprail.system import support_log
 
 SECRET = "the-unreleased-problem"

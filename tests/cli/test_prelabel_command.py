@@ -4,7 +4,8 @@ import shutil
 
 from making import TRACES, make_project, steprail, stored_sheet, suggest
 from serving import completion, scripted_server
-from steprail.project import Project, models
+from steprail.project import Project
+from steprail.project.prelabel import model_choice
 
 KEY = "sk-made-up-for-this-test"
 
@@ -33,7 +34,7 @@ def test_llama_server_prelabels_and_the_project_holds_no_key_or_url(tmp_path, ll
     assert KEY.encode() not in path.read_bytes() and b"127.0.0.1" not in path.read_bytes()
     assert "added 0 verdicts" in steprail("prelabel", path, "--endpoint", llama_server).stdout
     with Project(path) as project:
-        assert project.status()["labeled_steps"] == 0 and not models.chosen(project)
+        assert project.status()["labeled_steps"] == 0 and not model_choice.chosen(project)
 
 
 def test_a_cascade_deliberates_only_on_doubtful_steps(tmp_path):
@@ -88,7 +89,7 @@ def test_a_received_project_cannot_turn_an_endpoint_on(tmp_path):
     path, elsewhere = make_project(tmp_path, TRACES[:1]), tmp_path / "another home"
     with scripted_server(doubting_the_second_step) as server:
         with Project(path, write=True) as project:
-            models.choose_model(project, models.Remote(server.url))
+            model_choice.choose_model(project, model_choice.Remote(server.url))
         copy = shutil.copy(path, tmp_path / "received.steprail")
         for received, home in ((copy, os.environ["STEPRAIL_HOME"]), (path, elsewhere)):
             environment = {**os.environ, "STEPRAIL_HOME": str(home)}

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from steprail.domain import rules
+from steprail.domain import label_actions
 from steprail.domain.judgement import Basis
 from steprail.domain.labels import How, Label, Reward, Suggestion
 from steprail.domain.people import People, Rename, rulings_of
@@ -36,7 +36,9 @@ class Team:
     def type(self, name, signs):
         for index, sign in enumerate(signs):
             if sign != ".":
-                self.do(name, rules.mark, index, {it: key for key, it in SIGNS.items()}[sign])
+                self.do(
+                    name, label_actions.mark, index, {it: key for key, it in SIGNS.items()}[sign]
+                )
 
     def rule(self, index, reward):
         work = self.dossier.works.setdefault(rulings_of("lead"), Work())
@@ -65,7 +67,7 @@ class Team:
 def test_what_an_accepted_mark_implies_is_a_machines_and_outvotes_nobody():
     team = Team(settings=FIRST_ERROR)
     for name in ("bob", "cy"):
-        team.do(name, rules.accept_all, {3: CHECKER})
+        team.do(name, label_actions.accept_all, {3: CHECKER})
     assert team.bases("bob") == [Basis.ACCEPTED] * 5
     assert (team.resolved(), team.resolved(without_accepted=True)) == ("+++--", ".....")
     team.type("ann", ".-")
@@ -75,15 +77,15 @@ def test_what_an_accepted_mark_implies_is_a_machines_and_outvotes_nobody():
 
 def test_confirming_the_accepted_mark_makes_what_it_implies_the_persons():
     team = Team(3, FIRST_ERROR)
-    team.do("bob", rules.accept_all, {1: CHECKER})
-    team.do("bob", rules.confirm, 1, CHECKER)
+    team.do("bob", label_actions.accept_all, {1: CHECKER})
+    team.do("bob", label_actions.confirm, 1, CHECKER)
     assert team.bases("bob") == [Basis.JUDGED, Basis.JUDGED, Basis.AFTER_ERROR]
 
 
 def test_no_error_in_per_step_mode_is_the_persons_beside_an_accepted_error():
     team = Team(3)
-    team.do("bob", rules.accept_all, {1: CHECKER})
-    team.do("bob", rules.no_error)
+    team.do("bob", label_actions.accept_all, {1: CHECKER})
+    team.do("bob", label_actions.no_error)
     assert team.bases("bob") == [Basis.JUDGED, Basis.ACCEPTED, Basis.AFTER_ERROR]
 
 
@@ -92,7 +94,7 @@ def test_a_mark_leaves_errors_that_were_typed_step_by_step(key_on, after):
     team = Team()
     team.type("ann", ".-+-")
     team.settings = FIRST_ERROR
-    team.do("ann", rules.mark, key_on, WRONG)
+    team.do("ann", label_actions.mark, key_on, WRONG)
     assert team.own("ann") == after
 
 
@@ -100,8 +102,8 @@ def test_splitting_the_first_of_two_errors_and_merging_it_back_calls_nothing_cor
     team = Team()
     team.type("ann", "+-+-+")
     team.settings = FIRST_ERROR
-    team.do("ann", rules.split, 1, 3)
-    team.do("ann", rules.merge, 1)
+    team.do("ann", label_actions.split, 1, 3)
+    team.do("ann", label_actions.merge, 1)
     assert team.own("ann") == "+.+-+"
     team.type("ann", ".-")
     assert team.own("ann") == "+-+-+"
@@ -109,9 +111,9 @@ def test_splitting_the_first_of_two_errors_and_merging_it_back_calls_nothing_cor
 
 def test_clearing_a_mark_after_a_switch_to_per_step_takes_what_it_implied():
     team = Team(settings=FIRST_ERROR)
-    team.do("bob", rules.accept_all, {2: CHECKER})
+    team.do("bob", label_actions.accept_all, {2: CHECKER})
     team.settings = PER_STEP
-    team.do("bob", rules.clear, 2)
+    team.do("bob", label_actions.clear, 2)
     assert team.own("bob") == "....."
 
 
@@ -128,7 +130,7 @@ def test_what_an_overruled_mark_implied_is_not_delivered():
 )
 def test_a_split_step_is_as_good_as_its_worst_part(parts, resolved):
     team = Team(2)
-    team.do("ann", rules.split, 0, 3)
+    team.do("ann", label_actions.split, 0, 3)
     team.type("ann", parts)
     assert team.resolved() == resolved
 
@@ -141,7 +143,7 @@ def test_an_error_in_a_merged_step_awaits_a_ruling_unless_others_place_or_outvot
     others, resolved
 ):
     team = Team(3)
-    team.do("ann", rules.merge, 0)
+    team.do("ann", label_actions.merge, 0)
     team.type("ann", "-+")
     for number, signs in enumerate(others):
         team.type(f"other {number}", signs)
@@ -150,10 +152,10 @@ def test_an_error_in_a_merged_step_awaits_a_ruling_unless_others_place_or_outvot
 
 def test_accepted_labels_do_not_settle_an_error_in_a_merged_step_and_rulings_do():
     team = Team(2)
-    team.do("ann", rules.merge, 0)
+    team.do("ann", label_actions.merge, 0)
     team.type("ann", "-")
     for name in ("bob", "cy"):
-        team.do(name, rules.accept_all, dict.fromkeys((0, 1), Suggestion("quick", RIGHT)))
+        team.do(name, label_actions.accept_all, dict.fromkeys((0, 1), Suggestion("quick", RIGHT)))
     assert team.resolved() == "??"
     team.rule(1, WRONG)
     assert team.resolved() == "+-"
@@ -180,12 +182,17 @@ def test_a_trace_that_hides_suggestions_is_not_finished_by_them():
 
 INDEX, SAYS = st.integers(0, 5), st.sampled_from([Suggestion("quick", it) for it in Reward])
 KEY = st.one_of(
-    *[st.tuples(st.just(rules.mark), INDEX, st.sampled_from([RIGHT, RIGHT, NEUTRAL, WRONG]))] * 3,
-    st.tuples(st.just(rules.confirm), INDEX, SAYS),
-    st.tuples(st.sampled_from([rules.clear, rules.merge]), INDEX),
-    st.tuples(st.just(rules.split), INDEX, st.just(3)),
-    st.tuples(st.just(rules.accept_all), st.dictionaries(INDEX, SAYS)),
-    st.tuples(st.just(rules.no_error)),
+    *[
+        st.tuples(
+            st.just(label_actions.mark), INDEX, st.sampled_from([RIGHT, RIGHT, NEUTRAL, WRONG])
+        )
+    ]
+    * 3,
+    st.tuples(st.just(label_actions.confirm), INDEX, SAYS),
+    st.tuples(st.sampled_from([label_actions.clear, label_actions.merge]), INDEX),
+    st.tuples(st.just(label_actions.split), INDEX, st.just(3)),
+    st.tuples(st.just(label_actions.accept_all), st.dictionaries(INDEX, SAYS)),
+    st.tuples(st.just(label_actions.no_error)),
 )
 DAY = st.lists(
     st.tuples(
@@ -204,8 +211,8 @@ def play(team, day):
         touched = ()
         if args and isinstance(args[0], int):
             args[0] %= len(steps)
-            touched = steps[args[0] : args[0] + (2 if rule is rules.merge else 1)]
-        with suppress(rules.Refused):
+            touched = steps[args[0] : args[0] + (2 if rule is label_actions.merge else 1)]
+        with suppress(label_actions.Refused):
             team.do(name, rule, *args)
             yield name, {step.span for step in touched}, before
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from steprail.domain import rules
+from steprail.domain import label_actions
+from steprail.domain.label_actions import Refused
 from steprail.domain.labels import How, Reward, Suggestion
-from steprail.domain.rules import Refused
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Kind, Trace, join_steps
 from steprail.domain.work import Sheet, Work
@@ -31,10 +31,12 @@ class Desk:
         return [self.sheet.work.apply(event) for event in events][::-1]
 
     def mark(self, index, sign, **more):
-        return self.do(rules.mark, index, REWARDS[sign], **more)
+        return self.do(label_actions.mark, index, REWARDS[sign], **more)
 
     def accept(self, signs):
-        return self.do(rules.accept_all, {i: SAYS[s] for i, s in enumerate(signs) if s != "."})
+        return self.do(
+            label_actions.accept_all, {i: SAYS[s] for i, s in enumerate(signs) if s != "."}
+        )
 
     @property
     def labels(self):
@@ -69,13 +71,13 @@ def test_context_and_a_forbidden_neutral_are_refused():
 def test_confirming_never_changes_a_persons_decision():
     desk = Desk(PER_STEP)
     desk.mark(0, "-")
-    assert desk.do(rules.confirm, 0, SAYS["+"]) == []
+    assert desk.do(label_actions.confirm, 0, SAYS["+"]) == []
 
 
 def test_confirming_an_accepted_label_makes_it_evidence():
     desk = Desk(PER_STEP)
     desk.accept("+-")
-    desk.do(rules.confirm, 1, SAYS["-"])
+    desk.do(label_actions.confirm, 1, SAYS["-"])
     assert [desk.sheet.label(i).how for i in (0, 1)] == [How.ACCEPTED_ALL, How.CONFIRMED]
 
 
@@ -86,7 +88,7 @@ def test_accept_all_and_no_error_touch_only_unlabelled_steps():
     assert desk.labels == "-+.-."
     with pytest.raises(Refused, match="No suggestion"):
         desk.accept("++.-")
-    desk.do(rules.no_error)
+    desk.do(label_actions.no_error)
     assert desk.labels == "-+p-p"
 
 
@@ -109,7 +111,7 @@ def test_implied_labels_go_with_the_mark():
     desk = Desk(FIRST_ERROR)
     desk.mark(0, "+")
     desk.mark(2, "-")
-    desk.do(rules.clear, 2)
+    desk.do(label_actions.clear, 2)
     assert desk.labels == "+...."
     desk.mark(2, "-")
     desk.mark(2, "+")
@@ -118,12 +120,12 @@ def test_implied_labels_go_with_the_mark():
 
 def test_a_mark_replaces_no_error_but_no_error_does_not_replace_a_mark():
     desk = Desk(FIRST_ERROR)
-    desk.do(rules.no_error)
+    desk.do(label_actions.no_error)
     assert desk.labels == "ppppp"
     desk.mark(1, "-")
     assert desk.labels == "p-mmm"
     with pytest.raises(Refused, match="Step 2 is marked"):
-        desk.do(rules.no_error)
+        desk.do(label_actions.no_error)
 
 
 def test_accept_all_stops_at_the_first_suggested_error():
@@ -135,29 +137,29 @@ def test_accept_all_stops_at_the_first_suggested_error():
 def test_confirming_a_later_error_does_not_move_the_mark():
     desk = Desk(FIRST_ERROR)
     desk.mark(1, "-")
-    desk.do(rules.confirm, 3, SAYS["-"])
+    desk.do(label_actions.confirm, 3, SAYS["-"])
     assert desk.labels == "p-mmm"
-    desk.do(rules.clear, 3)
-    desk.do(rules.confirm, 3, SAYS["-"])
+    desk.do(label_actions.clear, 3)
+    desk.do(label_actions.confirm, 3, SAYS["-"])
     assert desk.sheet.first_error() == 1
 
 
 def test_split_and_merge_clear_only_the_labels_of_the_changed_steps():
     desk = Desk(PER_STEP)
     desk.accept("+-0+-")
-    desk.do(rules.split, 1, 3)
+    desk.do(label_actions.split, 1, 3)
     assert desk.labels == "+..0+-"
     assert [desk.sheet.trace.text_of(step) for step in desk.sheet.steps[1:3]] == ["one", "two"]
-    desk.do(rules.merge, 1)
+    desk.do(label_actions.merge, 1)
     assert (desk.labels, desk.sheet.work.cut) == ("+.0+-", None)
 
 
 @pytest.mark.parametrize(
     ("action", "why"),
     [
-        ((rules.split, 0, 0), "both sides"),
-        ((rules.merge, 4), "last step"),
-        ((rules.merge, 0), "another kind"),
+        ((label_actions.split, 0, 0), "both sides"),
+        ((label_actions.merge, 4), "last step"),
+        ((label_actions.merge, 0), "another kind"),
     ],
 )
 def test_impossible_cuts_are_refused(action, why):
@@ -167,12 +169,12 @@ def test_impossible_cuts_are_refused(action, why):
 
 index, says = st.integers(0, 4), st.sampled_from(list(SAYS.values()))
 actions = st.lists(
-    st.tuples(st.just(rules.mark), index, st.sampled_from(Reward))
-    | st.tuples(st.just(rules.confirm), index, says)
-    | st.tuples(st.sampled_from([rules.clear, rules.merge]), index)
-    | st.tuples(st.just(rules.split), index, st.integers(0, 7))
-    | st.tuples(st.just(rules.accept_all), st.dictionaries(index, says))
-    | st.tuples(st.just(rules.no_error)),
+    st.tuples(st.just(label_actions.mark), index, st.sampled_from(Reward))
+    | st.tuples(st.just(label_actions.confirm), index, says)
+    | st.tuples(st.sampled_from([label_actions.clear, label_actions.merge]), index)
+    | st.tuples(st.just(label_actions.split), index, st.integers(0, 7))
+    | st.tuples(st.just(label_actions.accept_all), st.dictionaries(index, says))
+    | st.tuples(st.just(label_actions.no_error)),
     min_size=4,
     max_size=20,
 )
@@ -208,7 +210,7 @@ def test_what_holds_after_any_action(settings, script):
     for rule, before, _ in play(desk, script):
         labels = desk.sheet.work.labels
         assert set(labels) <= {step.span for step in desk.sheet.steps if step.graded}
-        if rule in (rules.accept_all, rules.no_error):
+        if rule in (label_actions.accept_all, label_actions.no_error):
             assert all(labels.get(span) == label for span, label in before.labels.items())
         if settings.first_error:
             up_to_mark, _, after_mark = desk.labels.partition("-")

@@ -13,23 +13,18 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from steprail.domain import rules
+from steprail.domain import label_actions
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
-from steprail.project import (
-    Project,
-    dealing,
-    merging,
-    packing,
-    putting_back,
-    recovery,
-    snapshots,
-    syncing,
-)
-from steprail.project.importing import import_files
-from steprail.project.labelling import Action, Labeller
-from steprail.project.saver import Saver
-from steprail.store import connecting, tables, upgrade
+from steprail.project import Project
+from steprail.project.importing.files import import_files
+from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.saver import Saver
+from steprail.project.recovery import putting_back, restoring, snapshots
+from steprail.project.sync import folder as syncing
+from steprail.project.team import dealing, merging, packing
+from steprail.store.file import connecting
+from steprail.store.schema import tables, upgrade
 
 WORK = Path("work.steprail")
 TRACES, STEPS = 40, 5
@@ -72,7 +67,7 @@ def press(labeller, key):
         return
     number, index, reward = key
     settings = labeller.project.settings
-    if events := rules.mark(labeller.sheet(number), index, reward, settings):
+    if events := label_actions.mark(labeller.sheet(number), index, reward, settings):
         labeller.do(Action("label", number, index, events))
 
 
@@ -297,7 +292,7 @@ class Labelling(Job):
         """A snapshot and the logbook have every label too."""
         super().inspect_after_a_kill(acknowledged)
         if snapshots.snapshots_of(WORK):
-            restored = recovery.restore(WORK, out=Path("restored", WORK)).path
+            restored = restoring.restore(WORK, out=Path("restored", WORK)).path
             assert self.labels(restored) in self.states[acknowledged:]
             shutil.rmtree(restored.parent)
         self.replace(acknowledged)

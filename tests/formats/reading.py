@@ -14,8 +14,8 @@ from steprail.formats.readers import open_traces
 from steprail.formats.readers.base import Attachment, ReadOptions, dossier_of
 from steprail.formats.records import Broken
 from steprail.project import Project
-from steprail.project.importing import ImportOptions, ImportReport, import_files
-from steprail.project.intake import with_steps
+from steprail.project.importing.batch_writer import with_steps
+from steprail.project.importing.files import ImportOptions, ImportReport, import_files
 
 Records = Sequence[dict[str, Any]]
 

@@ -12,7 +12,7 @@ from formats.reading import SAVERS, as_jsonl, import_into, write
 from steprail.domain.errors import SteprailError
 from steprail.formats.readers import FORMATS
 from steprail.project import Project
-from steprail.project.importing import ImportOptions, preview
+from steprail.project.importing.files import ImportOptions, preview
 
 fuzz = settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 

@@ -9,7 +9,7 @@ import pytest
 from formats.reading import SAVERS, gist, kinds, read, rewards, suggested, texts
 from steprail.domain.errors import InputError
 from steprail.project import Project
-from steprail.project.importing import import_files
+from steprail.project.importing.files import import_files
 
 PROCESSBENCH = {"gsm8k": 76, "math": 66, "olympiadbench": 61, "omnimath": 45}
 NO_TRACES = ("SOURCES.md", "r1-rollout-values.jsonl", "gsm8k-model-solutions.jsonl")

@@ -2,7 +2,7 @@ import pytest
 
 from steprail.domain.errors import InputError
 from steprail.project import Project
-from steprail.project.importing import ImportOptions, ReadOptions, import_files
+from steprail.project.importing.files import ImportOptions, ReadOptions, import_files
 
 
 def imported(tmp_path, text, **options):

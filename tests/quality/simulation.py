@@ -5,8 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from steprail.quality import agreement
-from steprail.quality.panel import Ratings
+from steprail.quality.agreement import agreement_figures
+from steprail.quality.agreement.ratings import Ratings
 
 TEAMS = (
     (3, 2, 0),
@@ -39,8 +39,8 @@ def simulated(chance, traces, people, gaps):
 
 
 def estimates(ratings):
-    found = agreement.summary(ratings)
-    (pair,) = agreement.pairs(ratings.take(ratings.rater < 2), "ab")
+    found = agreement_figures.summary(ratings)
+    (pair,) = agreement_figures.pairs(ratings.take(ratings.rater < 2), "ab")
     found["cohen_kappa"] = pair["cohen_kappa"]
     return {name: it for name, it in found.items() if isinstance(it, dict)}
 

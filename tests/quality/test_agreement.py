@@ -11,9 +11,9 @@ from statsmodels.stats import inter_rater
 from statsmodels.stats.proportion import proportion_confint
 
 from quality.simulation import coverage, ratings_of
-from steprail.quality import agreement
+from steprail.quality.agreement import agreement_figures
+from steprail.quality.agreement.ratings import Ratings
 from steprail.quality.block_bootstrap import proportion
-from steprail.quality.panel import Ratings
 
 CASES = json.loads(Path(__file__).with_name("cases.json").read_bytes())
 STATISTICS = ("alpha_nominal", "alpha_ordinal", "fleiss_kappa", "gwet_ac1")
@@ -33,9 +33,9 @@ def report(by_trace, categories=3):
     ]
     ratings = Ratings(*np.array(rows, np.int32).reshape(-1, 5).T)
     return {
-        **agreement.summary(ratings, categories),
-        "pairs": agreement.pairs(ratings, names, categories),
-        "with_single_labels": agreement.with_single_labels(ratings, categories),
+        **agreement_figures.summary(ratings, categories),
+        "pairs": agreement_figures.pairs(ratings, names, categories),
+        "with_single_labels": agreement_figures.with_single_labels(ratings, categories),
     }
 
 
@@ -74,11 +74,11 @@ def test_published_examples(case):
 def test_alpha_and_cohens_kappa_match_other_packages_on_tables_with_gaps(seed):
     table = random_table(seed, gaps=0.3)
     ratings = ratings_of(table, np.arange(table.shape[1]) // 3)
-    found = agreement.summary(ratings)
+    found = agreement_figures.summary(ratings)
     for level in ("nominal", "ordinal"):
         expected = krippendorff.alpha(table, level_of_measurement=level)
         assert found[f"alpha_{level}"]["value"] == pytest.approx(expected)
-    pairs = agreement.pairs(ratings, range(len(table)))
+    pairs = agreement_figures.pairs(ratings, range(len(table)))
     assert len(pairs) == len(table) * (len(table) - 1) / 2
     for pair in pairs:
         both = table[[pair["a"], pair["b"]]]
@@ -93,7 +93,7 @@ def test_fleiss_kappa_matches_statsmodels_where_each_step_lacks_another_rater(se
     expected = inter_rater.fleiss_kappa(inter_rater.aggregate_raters(table.T.astype(int))[0])
     with_gaps = np.vstack([table, np.full((2, table.shape[1]), np.nan)])
     with_gaps = np.random.default_rng(seed).permuted(with_gaps, axis=0)
-    found = agreement.summary(ratings_of(with_gaps, np.arange(table.shape[1]) // 3))
+    found = agreement_figures.summary(ratings_of(with_gaps, np.arange(table.shape[1]) // 3))
     assert found["fleiss_kappa"]["value"] == pytest.approx(expected)
 
 
@@ -117,7 +117,7 @@ def test_a_handful_of_traces_gives_no_false_certainty():
 def test_agreement_on_the_first_error_by_hand():
     # 0 is no error. The pairs: (0, 0), (2, 2), (2, 3), (1, 5), (0, 4).
     table = np.array([[0, 2, 2, 1, 0], [0, 2, 3, 5, 4]], float)
-    found = agreement.first_error(ratings_of(table, np.arange(5)))
+    found = agreement_figures.first_error(ratings_of(table, np.arange(5)))
     expected = {"has_error": 4 / 5, "exact": 2 / 5, "same_step": 1 / 3, "within_one": 2 / 3}
     expected["alpha_nominal"] = krippendorff.alpha(table, level_of_measurement="nominal")
     assert {name: found[name]["value"] for name in expected} == pytest.approx(expected)

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steprail.domain.rollouts import Count
-from steprail.quality.changepoints import changepoints
-from steprail.quality.importance import analyse, halves, pattern, probability_of_change
-from steprail.quality.marks import Marker, measure
+from steprail.quality.importance.advantage import analyse, halves, pattern, probability_of_change
+from steprail.quality.importance.changepoints import changepoints
+from steprail.quality.importance.mark_scores import Marker, measure
 
 counts = st.integers(1, 60).flatmap(lambda n: st.builds(Count, st.integers(0, n), st.just(n)))
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
-from steprail.quality import logistic
+from steprail.quality.judges import logistic
+from steprail.quality.judges.scoring import ceiling
 from steprail.quality.ranking import Ranking, roc_auc
 from steprail.quality.resampling import estimate, resample
-from steprail.quality.scoring import ceiling
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.booleans(), st.integers(0, 3)), max_size=30))

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from steprail.assist.critic import STATE_BYTES, pack_state, unpack_states
+from steprail.assist.judges.state_codec import STATE_BYTES, pack_state, unpack_states
 from steprail.domain.trace import digest
+from steprail.quality.judges.critic_fit import Critic, Features, Lessons, hold_trial
+from steprail.quality.judges.truth import Place
 from steprail.quality.ranking import roc_auc
-from steprail.quality.trial import Critic, Features, Lessons, hold_trial
-from steprail.quality.truth import Place
 
 
 def lessons(problems=80, signal=0.0, seed=0, quick=0.0, longer=0.0):

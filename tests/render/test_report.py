@@ -10,7 +10,8 @@ from render.browser import chromium
 from steprail.domain.figures import Page, Plot, Series, Table, apart
 from steprail.domain.labels import Note
 from steprail.domain.trace import Kind
-from steprail.project import Project, report
+from steprail.project import Project
+from steprail.project.reports import report
 from steprail.render import report_plot
 from steprail.render.report import as_html
 from steprail.render.terminal import _aligned, page_as_text

@@ -8,8 +8,9 @@ from making import make_project, steprail, stored_sheet, write_lines
 from serving import completion, scripted_server
 from steprail.domain.errors import Cancelled
 from steprail.domain.settings import Settings
-from steprail.project import Project, models
-from steprail.project.resegment import resegment
+from steprail.project import Project
+from steprail.project.importing.resegment import resegment
+from steprail.project.prelabel import model_choice
 from steprail.segment import segment
 from steprail.segment.auto import LONGEST_STEP
 
@@ -75,7 +76,7 @@ def test_the_real_model_cuts_and_a_cancelled_cut_changes_nothing(tmp_path, start
         raise Cancelled
 
     with Project(path, write=True) as project:
-        models.choose_model(project, starter_model)
+        model_choice.choose_model(project, starter_model)
         with pytest.raises(Cancelled):
             resegment(project, {"strategy": "llm"}, cancel)
         assert project.settings.strategy == "blank_line" and stored(path) == [TEXT]

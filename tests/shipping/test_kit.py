@@ -11,8 +11,9 @@ import pytest
 
 from making import make_project, steprail
 from steprail.domain.errors import Cancelled, SteprailError
-from steprail.project import Project, models
-from steprail.project.kit import Kit, make_kit
+from steprail.project import Project
+from steprail.project.kit.building import Kit, make_kit
+from steprail.project.prelabel import model_choice
 from steprail.system import policy
 from steprail.system.preferences import Preferences
 
@@ -75,7 +76,7 @@ def test_what_a_kit_presets_takes_effect_once_installed(tmp_path, archive, model
     assert user.get("keys", {}) == {"step.correct": ["A"]}
     assert [bool(policy.forbidden_by(it)) for it in ("endpoints", "downloads")] == [True, False]
     with Project(make_project(tmp_path)) as project:
-        assert models.chosen_model(project) == app / "models" / model.name
+        assert model_choice.chosen_model(project) == app / "models" / model.name
 
 
 def test_a_listed_model_comes_with_its_licence(tmp_path, archive, model):

@@ -5,16 +5,16 @@ from contextlib import closing
 import pytest
 
 from making import make_project, stored_labels
-from steprail.domain import rules
+from steprail.domain import label_actions
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
 from steprail.project import Project
-from steprail.project.labelling import Action, Labeller
-from steprail.store import tables
+from steprail.project.labelling.labeller import Action, Labeller
+from steprail.store.schema import tables
 
 
 def label(labeller, index, reward):
-    events = rules.mark(labeller.sheet(1), index, reward, labeller.project.settings)
+    events = label_actions.mark(labeller.sheet(1), index, reward, labeller.project.settings)
     labeller.do(Action("label", 1, index, events))
 
 

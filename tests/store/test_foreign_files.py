@@ -9,7 +9,9 @@ import pytest
 
 from making import make_project, steprail, stored_labels
 from steprail.domain.errors import SteprailError
-from steprail.project import Project, models, recovery, snapshots
+from steprail.project import Project
+from steprail.project.prelabel import model_choice
+from steprail.project.recovery import restoring, snapshots
 
 
 def sql(path, script, *values):
@@ -49,7 +51,7 @@ def test_someone_elses_sql_is_refused_and_left_behind_by_a_salvage(tmp_path, scr
         with pytest.raises(SteprailError, match=f"another program changed.*{culprit}"):
             Project(path, write=write)
     assert files(tmp_path) == before
-    rescued = recovery.salvage(path)
+    rescued = restoring.salvage(path)
     assert rescued.traces == 3 and stored_labels(rescued.path, 1) == [None] * 3
 
 
@@ -61,7 +63,7 @@ def test_paths_in_the_file_are_never_followed(tmp_path, steprail_home):
     for name, value in {**wishes, "settings": wishes, "project_id": "../../../elsewhere"}.items():
         sql(path, "INSERT OR REPLACE INTO properties VALUES (?, ?)", name, json.dumps(value))
     with Project(path, write=True) as project:
-        assert project.local.get("sync_folder", "") == "" and not models.chosen_model(project)
+        assert project.local.get("sync_folder", "") == "" and not model_choice.chosen_model(project)
         taken = snapshots.take_snapshot(project, "merge")
     assert taken.parent.parent == steprail_home / "snapshots" == taken.resolve().parent.parent
     assert {file.parent for file in files(tmp_path)} == {folder}

@@ -10,8 +10,10 @@ import pytest
 from leading import labels
 from making import stored_labels
 from steprail.domain.errors import SteprailError
-from steprail.project import Project, conflicts, merging, packs, recovery, snapshots
-from steprail.store import schema, tables
+from steprail.project import Project
+from steprail.project.recovery import restoring, snapshots
+from steprail.project.team import conflicts, merging, packs
+from steprail.store.schema import layout_check, tables
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 EACH = pytest.mark.parametrize("name", sorted(it.stem for it in FIXTURES.glob("*.steprail")))
@@ -34,7 +36,9 @@ def rows(path):
 
 def test_each_format_has_a_fixture_and_its_fingerprint():
     formats = [f"{number:04}" for number in range(2, int(tables.REVISION) + 1)]
-    assert {it: schema.fingerprint(schema.objects_at(it)) for it in formats} == schema.FINGERPRINTS
+    assert {
+        it: layout_check.fingerprint(layout_check.objects_at(it)) for it in formats
+    } == layout_check.FINGERPRINTS
     assert all((FIXTURES / f"format-{it}.steprail").exists() for it in formats)
 
 
@@ -52,7 +56,7 @@ def test_every_row_survives_opening(tmp_path, name):
 @EACH
 def test_reading_changes_no_byte_and_salvage_finds_the_same(tmp_path, name):
     path = copy_of(name, tmp_path)
-    with Project(path) as old, Project(recovery.salvage(path).path) as new:
+    with Project(path) as old, Project(restoring.salvage(path).path) as new:
         assert [(it.trace, it.works, it.suggestions) for it in old.dossiers()] == [
             (it.trace, it.works, it.suggestions) for it in new.dossiers()
         ]
@@ -68,7 +72,7 @@ def test_an_upgrade_is_preceded_by_a_snapshot_in_the_old_format(tmp_path):
     Project(path, write=True).close()
     (snapshot,) = snapshots.snapshots_of(path)
     assert snapshot.reason == "upgrade" and rows(snapshot.path) == before
-    assert stored_labels(recovery.restore(path).path, 1) == stored_labels(path, 1)
+    assert stored_labels(restoring.restore(path).path, 1) == stored_labels(path, 1)
 
 
 def test_a_damaged_project_is_not_upgraded(tmp_path):
@@ -94,7 +98,7 @@ def test_a_salvaged_pack_merges(tmp_path):
     lead, pack = copy_of("format-0002", tmp_path), copy_of("format-0002-pack", tmp_path)
     pack.write_bytes(pack.read_bytes().replace(b"Halve", b"Carve"))
     with Project(lead, write=True) as project:
-        assert merging.merge(project, [recovery.salvage(pack).path]).files == 1
+        assert merging.merge(project, [restoring.salvage(pack).path]).files == 1
 
 
 def test_a_project_of_the_third_format_keeps_its_batches_decisions_and_names(tmp_path):

@@ -8,8 +8,8 @@ import pytest
 
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.system import support_log
+from steprail.system.helper_process import Worker
 from steprail.system.jobs import Claim, Errand, Job, Runner
-from steprail.system.worker import Worker
 
 WAIT = 60
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from steprail.domain.errors import SteprailError
-from steprail.system.worker import Worker, WorkerDied
+from steprail.system.helper_process import Worker, WorkerDied
 
 
 @pytest.fixture

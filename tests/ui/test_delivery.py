@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from leading import flag, holding, labels
 from making import make_project, read_lines, steprail, suggest, write_lines
-from steprail.ui.dialogs.adjudication import AdjudicationDialog
-from steprail.ui.dialogs.exporting import ExportDialog
-from steprail.ui.dialogs.held_back import HeldBackDialog
-from steprail.ui.dialogs.merging import MergeDialog
-from steprail.ui.dialogs.renaming import RenameDialog
-from steprail.ui.dialogs.syncing import SyncDialog
-from steprail.ui.dialogs.withdrawing import WithdrawDialog
+from steprail.ui.batches.withdraw_dialog import WithdrawDialog
+from steprail.ui.files.export_dialog import ExportDialog
+from steprail.ui.files.sync_dialog import SyncDialog
+from steprail.ui.team.adjudication_dialog import AdjudicationDialog
+from steprail.ui.team.held_back_dialog import HeldBackDialog
+from steprail.ui.team.merge_dialog import MergeDialog
+from steprail.ui.team.rename_dialog import RenameDialog
 from teams import add, label, records, rewards
 
 TEAM = "Quenby", "Xiomara", "Zoltan"

@@ -2,8 +2,9 @@ import pytest
 
 from making import make_project
 from steprail.domain.labels import Note
-from steprail.project import Project, curves
-from steprail.ui.dialogs.rollouts import RolloutsDialog
+from steprail.project import Project
+from steprail.project.importance import curves
+from steprail.ui.importance.rollouts_dialog import RolloutsDialog
 
 SUM = {"id": "sum", "problem": "What is 2 + 3?", "steps": ["2 + 3 = 5.", "The answer is 5."]}
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from making import TRACES, make_project, suggest
 from steprail.domain.labels import Reward, Suggestion
-from steprail.ui import desk as desk_module
+from steprail.ui.labelling import state as desk_module
 
 NONE, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 

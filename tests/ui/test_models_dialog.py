@@ -7,14 +7,15 @@ from PySide6.QtWidgets import QPushButton
 
 from making import TRACES, make_project, stored_sheet, suggest
 from serving import completion, scripted_server
-from steprail.assist import models as catalogue
-from steprail.assist import profiles
-from steprail.project import Project, models
+from steprail.assist.judges import profiles
+from steprail.assist.models import catalogue
+from steprail.project import Project
+from steprail.project.prelabel import model_choice
 from steprail.system import capacity
-from steprail.ui.commands.project import take_files
-from steprail.ui.dialogs.models import ModelsDialog
-from steprail.ui.model_download import ModelDownload
-from steprail.ui.panes.offer import Offer
+from steprail.ui.files.file_actions import take_files
+from steprail.ui.prelabel.download_bar import ModelDownload
+from steprail.ui.prelabel.models_dialog import ModelsDialog
+from steprail.ui.widgets.offer import Offer
 
 STEPS = ["Add them.", "That makes ten.", "So ten."]
 WORDS = [{"id": "sum", "problem": "Add 2, 3 and 4.", "steps": STEPS}]
@@ -22,7 +23,7 @@ WORDS = [{"id": "sum", "problem": "Add 2, 3 and 4.", "steps": STEPS}]
 
 def with_endpoint(path, server, **preferences):
     with Project(path) as project:
-        models.choose_model(project, models.Remote(server.url))
+        model_choice.choose_model(project, model_choice.Remote(server.url))
         project.local.set(**preferences)
     return path
 
@@ -114,7 +115,7 @@ def test_the_cascade_runs_in_the_background(sit, tmp_path, qtbot):
 def test_a_server_elsewhere_is_asked_only_about_the_next_few_traces(
     sit, tmp_path, qtbot, monkeypatch
 ):
-    monkeypatch.setattr(models, "is_elsewhere", lambda _: True)
+    monkeypatch.setattr(model_choice, "is_elsewhere", lambda _: True)
     path = make_project(tmp_path, [{"problem": f"p{n}", "steps": ["A."]} for n in range(9)])
     with scripted_server(lambda _: completion("Yes")) as server:
         expert = sit(with_endpoint(path, server))
@@ -148,7 +149,7 @@ def test_labelling_goes_on_during_a_download_and_its_failure_is_shown(
     sit, tmp_path, qtbot, monkeypatch
 ):
     expert, release = sit(make_project(tmp_path, WORDS)), threading.Event()
-    monkeypatch.setattr("steprail.assist.download.need_room", lambda *_: None)
+    monkeypatch.setattr("steprail.assist.models.download.need_room", lambda *_: None)
     with scripted_server(None, get=lambda _: release.wait() and (404, b"")) as hub:
         monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda *_, **__: hub.url)
         done = expert.in_dialog((ModelsDialog, lambda _: expert.press("Home Down Enter")))
@@ -186,7 +187,7 @@ def test_d_with_the_real_model_goes_ahead_of_the_cascade(sit, tmp_path, qtbot, s
     text = profiles.path_of("instruct").read_text()
     profile.write_text(f'{text}begin = "I have checked it.\\nVerdict:"\nstop = "\\n"\n')
     with Project(path) as project:
-        models.choose_model(project, starter_model)
+        model_choice.choose_model(project, starter_model)
         project.local.set(cascade=True, profile=str(profile))
     expert = sit(path)
     expert.press("D")

@@ -19,11 +19,12 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from making import make_project
 from steprail.domain.tags import TAG_SETS
-from steprail.project import Project, models
+from steprail.project import Project
+from steprail.project.prelabel import model_choice
 from steprail.system import support_log
-from steprail.ui import desk
-from steprail.ui.actions import ACTIONS
-from steprail.ui.mishaps import Mishaps
+from steprail.ui.actions.menus import ACTIONS
+from steprail.ui.error_dialog import Mishaps
+from steprail.ui.labelling import state
 from walk_model import CORRECT, INCORRECT, NEUTRAL, Label, Model, Page, Step, only_set
 
 LEFT_OUT = {"project.quit", "project.demo"}
@@ -259,7 +260,7 @@ class Walk:
             case "label.confirm":
                 model.confirm(seen)
             case "label.accept_all":
-                model.accept_all([*shown[: model.index], seen, *shown[model.index + 1 :]])
+                model.accept_all([*shown[: model.place[1]], seen, *shown[model.place[1] + 1 :]])
             case "label.no_error":
                 model.no_error()
             case "label.clear":
@@ -366,10 +367,10 @@ def test_a_random_walk_stores_what_its_keys_said(
 ):
     path = make_project(tmp_path, TRACES, mode=mode, auto_check=True, rules=RULES)
     with Project(path) as project:
-        models.choose_model(project, starter_model)
-    monkeypatch.setattr(desk, "time", SimpleNamespace(monotonic=lambda: 0.0))
+        model_choice.choose_model(project, starter_model)
+    monkeypatch.setattr(state, "time", SimpleNamespace(monotonic=lambda: 0.0))
     walk = Walk(sit(path), Model(TRACES, mode))
-    desk.time.monotonic = lambda: walk.now
+    state.time.monotonic = lambda: walk.now
     for module in (sys, threading):  # To be put back, since Mishaps replaces them.
         monkeypatch.setattr(module, "excepthook", module.excepthook)
     Mishaps(walk.window).install()

@@ -3,7 +3,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
 
 from making import make_project, suggest
 from steprail.render.html import render_markdown
-from steprail.ui.document import Document
+from steprail.ui.widgets.document import Document
 
 
 def typeset(expert):

@@ -10,8 +10,8 @@ import pytest
 from PySide6.QtWidgets import QPushButton
 
 from making import make_project, stored_labels, stored_sheet, working
-from steprail.store import turns
-from steprail.ui.panes.offer import Offer
+from steprail.store.file import turns
+from steprail.ui.widgets.offer import Offer
 
 GOOD, BAD = (1, "typed"), (-1, "typed")
 WAYS = pytest.mark.parametrize("put", [shutil.copyfile, Path.replace])

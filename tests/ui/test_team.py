@@ -7,12 +7,12 @@ import pytest
 from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QPushButton, QTextBrowser
 
 from making import make_project, read_lines, steprail
-from steprail.project import queue
-from steprail.ui.commands.project import take_files
-from steprail.ui.dialogs.adjudication import AdjudicationDialog
-from steprail.ui.dialogs.dealing import DealDialog
-from steprail.ui.dialogs.merging import ConflictsDialog, MergeDialog
-from steprail.ui.dialogs.sending_back import SendBackDialog
+from steprail.project.labelling import queue
+from steprail.ui.files.file_actions import take_files
+from steprail.ui.team.adjudication_dialog import AdjudicationDialog
+from steprail.ui.team.deal_dialog import DealDialog
+from steprail.ui.team.merge_dialog import ConflictsDialog, MergeDialog
+from steprail.ui.team.send_back_dialog import SendBackDialog
 from teams import copy, deal, ids, label, merge, records, rewards
 
 

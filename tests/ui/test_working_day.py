@@ -12,13 +12,13 @@ from making import TRACES, make_project, read_lines, suggest, write_lines
 from steprail.domain.labels import Note, Review
 from steprail.domain.settings import SPECS, Settings
 from steprail.project import Project
-from steprail.ui.actions import ACTIONS
-from steprail.ui.dialogs.exporting import ExportDialog
-from steprail.ui.dialogs.importing import ImportDialog
-from steprail.ui.dialogs.keys import KeysDialog
-from steprail.ui.dialogs.progress import ProgressDialog
-from steprail.ui.dialogs.resegment import ResegmentDialog
-from steprail.ui.dialogs.settings import SettingsDialog
+from steprail.ui.actions.keys_dialog import KeysDialog
+from steprail.ui.actions.menus import ACTIONS
+from steprail.ui.files.export_dialog import ExportDialog
+from steprail.ui.files.import_dialog import ImportDialog
+from steprail.ui.files.resegment_dialog import ResegmentDialog
+from steprail.ui.files.settings_dialog import SettingsDialog
+from steprail.ui.widgets.progress import ProgressDialog
 
 
 def pick(expert, path):

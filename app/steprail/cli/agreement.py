@@ -21,8 +21,10 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Show how far annotators agree, step by step, with 95% intervals."""
-    from steprail.project import agreement
+    from steprail.project.reports import agreement_data
 
     with Project(path) as project, progress_bar("Reading") as on_progress:
-        page = agreement.page(project.narrowed(Scope.of(batch, where, guidelines)), by, on_progress)
+        page = agreement_data.page(
+            project.narrowed(Scope.of(batch, where, guidelines)), by, on_progress
+        )
     print_page(as_json, page)

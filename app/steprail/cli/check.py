@@ -15,7 +15,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Recompute the arithmetic in every step, and apply the sequence rules. No model is needed."""
-    from steprail.project.proofs import adopt_rules, check_project
+    from steprail.project.checking.check_project import adopt_rules, check_project
 
     with Project(path, write=True) as project, progress_bar("Checking") as on_progress:
         if rules:

@@ -13,8 +13,9 @@ from steprail.cli.escaping import escape_output, escaped, unescaped_stderr
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Page
 from steprail.domain.words import counted, first_few
-from steprail.project import Project, putting_back
+from steprail.project import Project
 from steprail.project.project import OnProgress, quiet
+from steprail.project.recovery import putting_back
 from steprail.system.lock import AlreadyOpen
 
 _MOST_IDS = 10

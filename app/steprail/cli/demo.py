@@ -4,7 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from steprail.cli.common import progress_bar, warn
-from steprail.project import Project, models
+from steprail.project import Project
+from steprail.project.prelabel import model_choice
 
 
 def command(
@@ -13,19 +14,19 @@ def command(
 ) -> None:
     """Open a demo. With no display: pre-label it, export it and save a screenshot."""
     from steprail.project.demo import prepare_demo
-    from steprail.project.exporting import ExportOptions, export
-    from steprail.project.prelabel import prelabel
+    from steprail.project.exporting.files import ExportOptions, export
+    from steprail.project.prelabel.prelabeller import prelabel
     from steprail.ui import app
 
     path = prepare_demo(path)
     with Project(path) as project:
-        model = models.chosen_model(project)
+        model = model_choice.chosen_model(project)
         if model:
-            models.choose_model(project, model)
+            model_choice.choose_model(project, model)
     if not model:
         warn(["There is no model, so no suggestions. Run `steprail model get starter`."], "note")
-    elif models.is_starter(model.name):
-        warn([f"{models.STARTER_WARNING} {models.BETTER_MODELS}"], "note")
+    elif model_choice.is_starter(model.name):
+        warn([f"{model_choice.STARTER_WARNING} {model_choice.BETTER_MODELS}"], "note")
     if app.has_display():
         app.launch(path, annotator)
         return

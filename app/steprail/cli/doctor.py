@@ -20,7 +20,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Check the installation, this computer, a model and a project."""
-    from steprail.project import doctor
+    from steprail.project.recovery import doctor
 
     with progress_bar("Checking") as on_progress:
         findings = doctor.examine(path, model, on_progress)

@@ -70,7 +70,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Write the labels in a format that a trainer or a spreadsheet reads."""
-    from steprail.project.exporting import ExportOptions, export
+    from steprail.project.exporting.files import ExportOptions, export
 
     options = ExportOptions(
         format=format_,

@@ -36,7 +36,7 @@ def command(
     ] = None,
 ) -> None:
     """Add traces and their labels. Creates the project if it is missing."""
-    from steprail.project.importing import ImportOptions, ReadOptions, import_files
+    from steprail.project.importing.files import ImportOptions, ReadOptions, import_files
 
     name = annotator or (GOLD if gold else ReadOptions.annotator)
     read = ReadOptions(format, id_key, problem_key, source_key, steps_key, name, encoding)

@@ -32,7 +32,7 @@ def command(
     ] = None,
 ) -> None:
     """Make a folder with all that a laptop with no network needs."""
-    from steprail.project.kit import Kit, make_kit, model_named
+    from steprail.project.kit.building import Kit, make_kit, model_named
 
     chosen: dict[str, object] = dict(map(presets.parse, preset or []))
     forbidden = [policy.feature_named(name) for names in forbid or [] for name in names.split(",")]

@@ -22,7 +22,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Take in the work from packs or copies of this project: all the files, or none."""
-    from steprail.project import conflicts, merging
+    from steprail.project.team import conflicts, merging
 
     gc.freeze()  # The collector would otherwise walk every imported module, again and again.
     if list_conflicts and not files:

@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from steprail.assist import models, profiles
+from steprail.assist.judges import profiles
+from steprail.assist.models import catalogue
 from steprail.cli.common import progress_bar, warn
 from steprail.domain.words import size_in_words
 
@@ -14,15 +15,15 @@ command = typer.Typer(help="List or download models.", no_args_is_help=True, ric
 def list_models() -> None:
     """Show the models that Steprail can download, and those on this machine."""
     rows = [("Name", "Model", "Size", "Licence", "")]
-    for it in models.CATALOGUE:
+    for it in catalogue.CATALOGUE:
         note = it.purpose
-        if models.memory_warning(it.size):
+        if catalogue.memory_warning(it.size):
             note += " (too large for this machine)"
         rows.append((it.name, it.title, size_in_words(it.size), it.licence, note))
     for name, title, size, licence, note in rows:
         print(f"{name:15}{title:22}{size:>8}  {licence:12}{note}".rstrip())
-    print("\nOn this machine:", *(list(map(str, models.found())) or ["none"]), sep="\n  ")
-    print(f"\n{models.STARTER_WARNING}\nAny other GGUF chat model works too, with --model.")
+    print("\nOn this machine:", *(list(map(str, catalogue.found())) or ["none"]), sep="\n  ")
+    print(f"\n{catalogue.STARTER_WARNING}\nAny other GGUF chat model works too, with --model.")
 
 
 @command.command()
@@ -30,13 +31,13 @@ def get(
     name: str, to: Annotated[Path | None, typer.Option(help="The folder to put it in.")] = None
 ) -> None:
     """Download a model from huggingface.co and print its path. Stop it at any time; it resumes."""
-    model = models.listed(name)
-    warn(filter(None, [models.memory_warning(model.size)]))
+    model = catalogue.listed(name)
+    warn(filter(None, [catalogue.memory_warning(model.size)]))
     with progress_bar(model.title) as on_progress:
-        path = models.get(model, to, on_progress)
+        path = catalogue.get(model, to, on_progress)
     print(path)
-    if model is models.STARTER:
-        warn([models.STARTER_WARNING], "note")
+    if model is catalogue.STARTER:
+        warn([catalogue.STARTER_WARNING], "note")
 
 
 @command.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from steprail.project.models import Model, Remote
+from steprail.project.prelabel.model_choice import Model, Remote
 
 ModelName = Annotated[
     str | None,

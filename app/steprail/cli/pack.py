@@ -19,7 +19,8 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Page
 from steprail.domain.scope import Scope
 from steprail.domain.words import counted
-from steprail.project import Project, packs
+from steprail.project import Project
+from steprail.project.team import packs
 from steprail.render.terminal import page_as_text
 
 
@@ -63,7 +64,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Deal traces into one pack for each annotator, or hand a pack in."""
-    from steprail.project import dealing, packing
+    from steprail.project.team import dealing, packing
 
     if hand_in:
         if annotators or out or dry_run:

@@ -5,14 +5,15 @@ from typing import Annotated
 
 from typer import Option
 
-from steprail.assist.judge import DEFAULT_CONTEXT
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT
 from steprail.cli.common import Batches, Guidelines, ProjectPath, Where, progress_bar, warn
 from steprail.cli.model_options import EndpointUrl, ModelName, named_model
 from steprail.domain.errors import SteprailError
 from steprail.domain.judges import DELIBERATE, JUDGES, QUICK, judge_named
 from steprail.domain.scope import Scope
-from steprail.project import Project, models
-from steprail.project.prelabel import Request
+from steprail.project import Project
+from steprail.project.prelabel import model_choice
+from steprail.project.prelabel.prelabeller import Request
 
 JudgeName = StrEnum("JudgeName", {it.name: it.name for it in JUDGES if it.runner})  # type: ignore[misc]
 
@@ -44,18 +45,18 @@ def command(
     with Project(path, write=True) as project, progress_bar("Judging") as on_progress:
         project = project.narrowed(Scope.of(batch, where, guidelines))
         if kind.reads_states:
-            named = named or models.chosen_model(project)
-        using = models.required(project, named)
+            named = named or model_choice.chosen_model(project)
+        using = model_choice.required(project, named)
         if kind.reads_states and not isinstance(using, Path):
             raise SteprailError(f"The {kind.name} needs a model's hidden states, so a GGUF file.")
-        warn(models.warnings(using))
+        warn(model_choice.warnings(using))
         request = Request(
             kind.name, using, limit, not no_reasons, context, cascade, profile, on_progress
         )
         report, summary = resolve_name(kind.runner)(project, request)
         # An endpoint is not remembered: the window would start sending to it unasked.
-        if isinstance(using, Path) and not models.chosen_endpoint(project):
-            models.choose_model(project, using)
+        if isinstance(using, Path) and not model_choice.chosen_endpoint(project):
+            model_choice.choose_model(project, using)
     if report.failed and not report.verdicts + report.deliberated:
         raise SteprailError(" ".join(report.warnings))
     warn(report.warnings)

@@ -5,7 +5,8 @@ from typer import Argument, Option
 from steprail.cli.common import AsJson, Batches, ProjectPath, Where, print_page, print_result
 from steprail.domain.errors import SteprailError
 from steprail.domain.scope import Scope
-from steprail.project import Project, held_back
+from steprail.project import Project
+from steprail.project.team import held_back
 
 
 def command(

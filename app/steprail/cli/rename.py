@@ -12,7 +12,7 @@ def command(
     new: Annotated[str, Argument(metavar="NEW")],
 ) -> None:
     """Change a person's name. If someone has the new name, the two become one person."""
-    from steprail.project.renaming import rename
+    from steprail.project.team.renaming import rename
 
     with Project(path, write=True) as project:
         print(rename(project, old, new).summary)

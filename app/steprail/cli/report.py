@@ -33,7 +33,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Report on progress, agreement, annotators, judges, outcomes and importance."""
-    from steprail.project import report
+    from steprail.project.reports import report
     from steprail.render.report import write_report
 
     with Project(path) as project, progress_bar("Measuring") as on_progress:

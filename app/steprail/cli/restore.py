@@ -25,7 +25,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Write a new project from a snapshot or a damaged file. PROJECT is never changed."""
-    from steprail.project import recovery, snapshots
+    from steprail.project.recovery import restoring, snapshots
 
     if sum((snapshot is not None, salvage, listing, forget)) > 1:
         raise SteprailError("Give only one of --snapshot, --salvage, --list and --forget.")
@@ -40,9 +40,9 @@ def command(
     else:
         with progress_bar("Restoring") as on_progress:
             report = (
-                recovery.salvage(path, out, on_progress)
+                restoring.salvage(path, out, on_progress)
                 if salvage
-                else recovery.restore(path, snapshot, out, on_progress)
+                else restoring.restore(path, snapshot, out, on_progress)
             )
         words, data = "\n".join([report.summary, *report.notices]), report.as_json()
     print_result(as_json, data, words)

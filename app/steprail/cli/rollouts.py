@@ -6,12 +6,13 @@ from typing import Annotated, Protocol
 
 from typer import Option
 
-from steprail.assist.judge import DEFAULT_CONTEXT
-from steprail.assist.rollouts import MOST_SAMPLES, Sampling
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT
+from steprail.assist.rollouts.local_rollouts import MOST_SAMPLES, Sampling
 from steprail.cli.common import AsJson, ProjectPath, print_json, print_page, progress_bar, warn
 from steprail.cli.model_options import EndpointUrl, named_model
 from steprail.domain.errors import InputError, SteprailError
-from steprail.project import Project, models
+from steprail.project import Project
+from steprail.project.prelabel import model_choice
 
 _DEFAULT = Sampling()
 
@@ -68,8 +69,9 @@ def command(
 
     With no model or endpoint, it analyses the counts that the project already has.
     """
-    from steprail.project import agreement, curves, importance, judged_importance, rollout_files
-    from steprail.project.rollouts import Roller, open_policy
+    from steprail.project.importance import attach_counts, curves, judge_marks
+    from steprail.project.importance.sampling import Roller, open_policy
+    from steprail.project.reports import agreement_data, importance_page
 
     def say(report: _Report) -> None:
         warn(report.warnings)
@@ -82,18 +84,18 @@ def command(
         raise SteprailError("--estimate only times sampling; leave out --values and --mark.")
     sampling = Sampling(samples or _DEFAULT.samples, max_tokens or 0, temperature)
     with Project(path, write=not estimate) as project:
-        agreement.check_field(project, by)
+        agreement_data.check_field(project, by)
         numbers = project.numbers()
         if values:
             with progress_bar("Attaching") as tell:
-                attached = rollout_files.attach(project, values, samples, alignment, replace, tell)
+                attached = attach_counts.attach(project, values, samples, alignment, replace, tell)
             say(attached)
-        if named and models.is_elsewhere(named):
-            warn(models.warnings(named))
+        if named and model_choice.is_elsewhere(named):
+            warn(model_choice.warnings(named))
         if named and mark:
-            judge = judged_importance.open_judge(project, named, False, context)
+            judge = judge_marks.open_judge(project, named, False, context)
             with closing(judge), progress_bar("Judging") as tell:
-                marked = judged_importance.mark(project, judge, numbers, limit, tell)
+                marked = judge_marks.mark(project, judge, numbers, limit, tell)
             say(marked)
         elif named:
             with closing(open_policy(named, sampling.samples, False, context)) as policy:
@@ -112,7 +114,7 @@ def command(
                     say(sampled)
         with progress_bar("Analysing") as tell:
             bad = curves.analyse_project(project, tell).bad
-            page = importance.page(project, by, tell)
+            page = importance_page.page(project, by, tell)
     print_page(as_json, page)
     if bad:
         raise InputError(path, None, f"in {bad[0]} Traces with such counts were left out.")

@@ -2,7 +2,8 @@ from steprail.cli.common import AsJson, Batches, Guidelines, ProjectPath, Where,
 from steprail.domain.figures import Page, Table
 from steprail.domain.scope import Scope
 from steprail.domain.words import first_few
-from steprail.project import Project, held_back
+from steprail.project import Project
+from steprail.project.team import held_back
 from steprail.render.terminal import page_as_text
 
 

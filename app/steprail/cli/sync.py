@@ -35,7 +35,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Write the verified labels and their statistics to a folder."""
-    from steprail.project.syncing import SyncOptions, remember, remembered, sync
+    from steprail.project.sync.folder import SyncOptions, remember, remembered, sync
 
     with Project(path) as project, progress_bar("Syncing") as on_progress:
         folder = str(to.resolve()) if to else project.local.get("sync_folder", "")

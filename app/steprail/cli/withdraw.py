@@ -20,7 +20,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Take traces out of the job. A whole batch goes with all that its import added."""
-    from steprail.project import withdrawing
+    from steprail.project.batches import withdrawing
 
     if erase and undo:
         raise SteprailError("An erasure cannot be undone. Give only one of --erase and --undo.")

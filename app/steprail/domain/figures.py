@@ -11,7 +11,7 @@ from typing import Any, Literal
 from steprail.domain.trace import Kind
 
 Link = tuple[str, ...]
-"""Names the steps behind a figure. `project.agreement.steps_behind` finds them."""
+"""Names the steps behind a figure. `agreement_data.steps_behind` finds them."""
 
 _NUMBER = re.compile(r"[-+]?[\d,.]+( ?[%s])?|–")
 _INTERVAL = re.compile(r"(?<=[\d%]) (\(-?[\d.,]+%?(?: to |–)-?[\d.,]+%?\))$")

@@ -27,14 +27,14 @@ class JudgeKind(NamedTuple):
 
 _FIXED = "Fixed at 0.5, not fitted"
 JUDGES = (
-    JudgeKind(QUICK, 1, _FIXED, runner="steprail.project.prelabel:run"),
-    JudgeKind(DELIBERATE, 2, _FIXED, runner="steprail.project.prelabel:run"),
+    JudgeKind(QUICK, 1, _FIXED, runner="steprail.project.prelabel.prelabeller:run"),
+    JudgeKind(DELIBERATE, 2, _FIXED, runner="steprail.project.prelabel.prelabeller:run"),
     JudgeKind(
         CRITIC,
         3,
         "Fitted on held-out problems",
         recomputed=True,
-        runner="steprail.project.critic:run",
+        runner="steprail.project.critic.learner:run",
         reads_states=True,
     ),
     JudgeKind(CHECKER, 4, "None: proofs", proves="false claim", recomputed=True),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from steprail.project.importing import import_files
+from steprail.project.importing.files import import_files
 from steprail.project.project import SUFFIX, Project
 from steprail.system.paths import bundled, home
 

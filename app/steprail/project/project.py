@@ -13,23 +13,22 @@ from steprail.domain.people import People, holds_rulings
 from steprail.domain.scope import Scope
 from steprail.domain.settings import Settings
 from steprail.domain.work import Dossier
-from steprail.store import (
-    batches,
-    dossiers,
+from steprail.store.file.database import Connection, Database
+from steprail.store.queries import (
     events,
-    people,
     progress,
     properties,
     queue,
+    records,
     scopes,
-    snapshots,
     suggestions,
     traces,
 )
-from steprail.store.batches import Batch
-from steprail.store.bulk import in_pages
-from steprail.store.database import Connection, Database
-from steprail.store.tables import ERASED
+from steprail.store.recovery import snapshots
+from steprail.store.schema.bulk import in_pages
+from steprail.store.schema.tables import ERASED
+from steprail.store.team import batches, people
+from steprail.store.team.batches import Batch
 from steprail.system.preferences import Preferences
 
 SUFFIX = ".steprail"
@@ -171,7 +170,7 @@ class Project:
     def dossier(self, number: int, annotator: str | None = None) -> Dossier:
         """The trace with this number, from 1. With `annotator`, nobody else's work is in it."""
         with self.db.read() as connection:
-            return dossiers.load(connection, [number], annotator)[number]
+            return records.load(connection, [number], annotator)[number]
 
     def dossiers(
         self, worked_on: bool = False, on_progress: OnProgress = quiet
@@ -195,7 +194,7 @@ class Project:
         done = 0
         for page in in_pages(numbers, _PAGE):
             with self.db.read() as connection:
-                found = dossiers.load(connection, page)
+                found = records.load(connection, page)
             yield from found.items()
             done += len(page)
             on_progress(done / len(numbers), f"trace {done:,} of {len(numbers):,}")

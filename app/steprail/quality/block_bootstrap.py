@@ -9,8 +9,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from steprail.domain.columns import Integers, runs
-from steprail.quality.coefficients import Array, share
+from steprail.domain.label_arrays import Integers, runs
+from steprail.quality.agreement.coefficients import Array, share
 from steprail.quality.resampling import Estimate, undefined
 
 RESAMPLES = 1000

@@ -7,7 +7,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steprail.quality.coefficients import Array
+from steprail.quality.agreement.coefficients import Array
 
 
 class Ranking:

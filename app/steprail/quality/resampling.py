@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steprail.quality.coefficients import Array
+from steprail.quality.agreement.coefficients import Array
 
 Estimate = dict[str, Any]
 """`value`, `low` and `high`, and a `reason` where any of them is None."""

@@ -13,7 +13,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.system import support_log
-from steprail.system.worker import Worker, WorkerDied
+from steprail.system.helper_process import Worker, WorkerDied
 
 _current = threading.local()
 

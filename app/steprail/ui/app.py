@@ -18,9 +18,9 @@ except ImportError as error:
         f"Qt cannot be loaded: {error}. `make setup` installs its libraries."
     ) from error
 
+from steprail.ui.error_dialog import Mishaps
 from steprail.ui.finder import Finder, open_soon
 from steprail.ui.main_window import MainWindow
-from steprail.ui.mishaps import Mishaps
 
 
 def _application() -> QApplication:

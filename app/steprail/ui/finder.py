@@ -7,7 +7,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, QTimer
 from PySide6.QtGui import QFileOpenEvent
 
 from steprail.project.project import SUFFIX
-from steprail.ui.commands.project import take_files
+from steprail.ui.files.file_actions import take_files
 from steprail.ui.window import Window
 
 

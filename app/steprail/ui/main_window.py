@@ -7,9 +7,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from steprail.domain.errors import SteprailError
-from steprail.ui.actions import MENUS
-from steprail.ui.commands import care, packs
-from steprail.ui.commands.project import take_files
+from steprail.ui.actions.menus import MENUS
+from steprail.ui.files.file_actions import take_files
+from steprail.ui.recovery import recovery_actions
+from steprail.ui.team import pack_actions
 from steprail.ui.window import Window
 
 
@@ -19,13 +20,13 @@ class MainWindow(Window):
         self.setAcceptDrops(True)
 
     def explain(self, error: SteprailError) -> None:
-        care.explain(self, error)
+        recovery_actions.explain(self, error)
 
     def may_leave_unsaved(self) -> bool:
-        return care.may_leave_unsaved(self)
+        return recovery_actions.may_leave_unsaved(self)
 
     def join_pack(self, pack: Path) -> None:
-        packs.join(self, pack)
+        pack_actions.join(self, pack)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

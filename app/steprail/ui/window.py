@@ -11,18 +11,18 @@ from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit, QMainWindow
 
 from steprail.domain.errors import SteprailError
-from steprail.domain.rules import Refused
+from steprail.domain.label_actions import Refused
 from steprail.project import Project
-from steprail.project.packs import owner
+from steprail.project.team.packs import owner
 from steprail.system.preferences import Preferences
-from steprail.ui.action import Action, Needs
-from steprail.ui.desk import Desk
-from steprail.ui.keymap import Keymap
+from steprail.ui.actions.action import Action, Needs
+from steprail.ui.actions.keymap import Keymap
+from steprail.ui.labelling.input_bar import Choice
+from steprail.ui.labelling.state import Desk
 from steprail.ui.look import Look
-from steprail.ui.panes.prompt import Choice
-from steprail.ui.replaced_file import in_focus, needs_reopening
-from steprail.ui.start import StartScreen, app_icon, remember_project
-from steprail.ui.text import tell
+from steprail.ui.recovery.replaced_file import in_focus, needs_reopening
+from steprail.ui.start_screen import StartScreen, app_icon, remember_project
+from steprail.ui.widgets.plain_text import tell
 from steprail.ui.workspace import Workspace
 
 _WHILE_TYPING = ("project.", "help.", "view.zoom", "queue.")

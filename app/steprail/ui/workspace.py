@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from steprail.project import Project
-from steprail.ui.care_service import CareService
-from steprail.ui.importance_service import ImportanceService
+from steprail.ui.checking.service import ProofService
+from steprail.ui.critic.service import TrustService
+from steprail.ui.importance.service import ImportanceService
+from steprail.ui.labelling.screen import Screen
 from steprail.ui.look import Look
-from steprail.ui.pack_service import PackService
-from steprail.ui.proof_service import ProofService
-from steprail.ui.screen import Screen
-from steprail.ui.trust_service import TrustService
+from steprail.ui.recovery.service import CareService
+from steprail.ui.team.service import PackService
 
 
 class Workspace(Screen):

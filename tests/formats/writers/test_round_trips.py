@@ -32,7 +32,8 @@ from steprail.domain.labels import (
 from steprail.domain.people import folded, tidy
 from steprail.domain.trace import GRADED_KINDS, Kind, Step
 from steprail.domain.work import Dossier, Work
-from steprail.project import Project, held_back
+from steprail.project import Project
+from steprail.project.team import held_back
 
 # Each example makes two project files, so shrinking one would take minutes.
 QUICK = settings(max_examples=12, derandomize=True, phases=[Phase.generate])

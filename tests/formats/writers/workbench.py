@@ -9,10 +9,10 @@ from steprail.domain.labels import How, Label, Reward, Suggestion
 from steprail.domain.trace import Kind, Trace, join_steps
 from steprail.domain.work import Dossier, Work
 from steprail.project import Project
-from steprail.project.exporting import FORMATS, ExportOptions, ExportReport, export
-from steprail.project.import_report import ImportReport
-from steprail.project.importing import import_files
-from steprail.project.intake import Intake
+from steprail.project.exporting.files import FORMATS, ExportOptions, ExportReport, export
+from steprail.project.importing.batch_writer import Intake
+from steprail.project.importing.files import import_files
+from steprail.project.importing.import_report import ImportReport
 
 RIGHT = Suggestion("quick", Reward.CORRECT, 0.9, 0.1, "Sound.", "tiny.gguf", "ab12", "v1")
 WRONG = Suggestion("quick", Reward.INCORRECT, 0.8, 0.8, "Unsound.", "tiny.gguf", "ab12", "v1")

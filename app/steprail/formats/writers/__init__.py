@@ -2,6 +2,7 @@
 
 from steprail.formats.writers import (
     delimited,
+    grpo_roc,
     math_shepherd,
     native,
     parquet,
@@ -9,9 +10,8 @@ from steprail.formats.writers import (
     prm800k,
     processbench,
     rewrites,
-    roc,
+    rollout_values,
     trl,
-    values,
     xlsx,
 )
 from steprail.formats.writers.base import Format
@@ -28,6 +28,6 @@ FORMATS: dict[str, Format] = {
     "parquet": parquet.FORMAT,
     "sft": rewrites.SFT,
     "dpo": rewrites.DPO,
-    "roc": roc.FORMAT,
-    "values": values.FORMAT,
+    "roc": grpo_roc.FORMAT,
+    "values": rollout_values.FORMAT,
 }

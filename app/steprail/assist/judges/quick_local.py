@@ -1,0 +1,195 @@
+"""The quick judge as its callers see it: a worker process that returns suggestions."""
+
+import hashlib
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from steprail.assist.judges.replies import Ask, Reply, TooLong
+from steprail.domain.errors import InputError
+from steprail.domain.judges import QUICK
+from steprail.domain.labels import Reward, Suggestion
+from steprail.domain.settings import Settings
+from steprail.domain.trace import Cut, Kind, Span, Trace, digest
+from steprail.system import cpu
+from steprail.system.helper_process import Worker
+from steprail.system.paths import bundled
+from steprail.system.preferences import Preferences
+
+DEFAULT_CONTEXT = 8192
+T = TypeVar("T")
+History = Sequence[tuple[str, Kind]]
+"""The steps that a judge is shown. The last is the one to judge."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def check_gguf(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            magic = file.read(4)
+    except OSError as error:
+        raise InputError(path, None, f"the model cannot be read: {error.strerror}.") from error
+    if magic != b"GGUF":
+        raise InputError(path, None, "this is not a GGUF model file.")
+
+
+def quick_prompt(name: str = "quick") -> str:
+    return bundled("resources", "prompts", f"{name}.toml").read_text("utf-8")
+
+
+class BaseJudge(ABC):
+    """A model, here or at an endpoint. It is made at once; `load` waits for it."""
+
+    def __init__(self, name: str, settings: Settings, prompt: str) -> None:
+        self.name = name
+        self._prompt, self._rule = prompt or quick_prompt(), settings.carried_error_rule
+        self.source = QUICK, "", digest(self._prompt, self._rule)[:8]
+        self._states: dict[Span, bytes] = {}
+
+    @abstractmethod
+    def load(self) -> None: ...
+
+    @abstractmethod
+    def verdict(self, trace: Trace, steps: Cut, index: int) -> Suggestion | None:
+        """None for a step that does not fit in the model's context; it is never cut to fit."""
+
+    @abstractmethod
+    def reason(self, trace: Trace, steps: Cut, index: int, reward: Reward) -> str: ...
+
+    @abstractmethod
+    def reply(self, ask: Ask, meanwhile: Callable[[], None]) -> Reply:
+        """Raises TooLong."""
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """Safe from any thread. A call in flight raises SteprailError."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @property
+    def state_source(self) -> str:
+        return " ".join(self.source[1:])
+
+    def take_states(self) -> tuple[str, dict[Span, bytes]]:
+        """Their source, and the hidden states at the verdicts given since the last call."""
+        taken, self._states = self._states, {}
+        return self.state_source, taken
+
+    def _suggestion(self, incorrect: float | bool, note: str) -> Suggestion:
+        """From a probability, or from a bare verdict."""
+        weighed = not isinstance(incorrect, bool)
+        judge, model_hash, prompt_version = self.source
+        return Suggestion(
+            judge,
+            Reward.INCORRECT if incorrect > 0.5 else Reward.CORRECT,
+            confidence=round(max(incorrect, 1 - incorrect), 6) if weighed else None,
+            p_incorrect=round(incorrect, 6) if weighed else None,
+            model=self.name,
+            model_hash=model_hash,
+            prompt_version=prompt_version,
+            note=note,
+        )
+
+
+class Judge(BaseJudge):
+    """A GGUF file. In the background it leaves a core free."""
+
+    def __init__(
+        self,
+        model: Path,
+        settings: Settings,
+        background: bool,
+        context: int = DEFAULT_CONTEXT,
+        prompt: str = "",
+    ) -> None:
+        cpu.require_for_llama()
+        check_gguf(model)
+        super().__init__(model.name, settings, prompt)
+        self.model = model
+        self._reading: tuple[str, Cut] | None = None
+        threads = max(1, cores() - background)
+        self.worker = Worker(
+            "model's process",
+            "steprail.assist.llama.generator:Talker",
+            str(model),
+            threads,
+            context,
+            self._prompt,
+            self._rule,
+            background=background,
+        )
+
+    def load(self) -> None:
+        self.worker.call("ready")
+        self.source = self.source[0], _file_hash(self.model), self.source[2]
+
+    def verdict(self, trace: Trace, steps: Cut, index: int) -> Suggestion | None:
+        self._begin(trace, steps)
+        result = self.worker.call("verdict_and_state", index)
+        if result is None:
+            return None
+        p_incorrect, note, self._states[steps[index].span] = result
+        return self._suggestion(p_incorrect, note)
+
+    def reason(self, trace: Trace, steps: Cut, index: int, reward: Reward) -> str:
+        self._begin(trace, steps)
+        return str(self.worker.call("reason", index, reward))
+
+    def reply(self, ask: Ask, meanwhile: Callable[[], None]) -> Reply:
+        if not self.worker.call("start_reply", ask):
+            raise TooLong("The prompt does not fit in the model's context.")
+        reply: Reply | None = None
+        while not reply:
+            meanwhile()
+            reply = self.worker.call("more_reply")
+        return reply
+
+    def interrupt(self) -> None:
+        self.worker.interrupt()
+
+    def close(self) -> None:
+        self.worker.close()
+
+    def _begin(self, trace: Trace, steps: Cut) -> None:
+        if self._reading != (reading := (trace.key, steps)):
+            self.worker.call("begin", trace.problem, [(trace.text_of(s), s.kind) for s in steps])
+            self._reading = reading
+            self._states = {}  # A span means nothing in another trace.
+
+
+def with_history(
+    trace: Trace, steps: Cut, index: int, ask: Callable[[History, bool], T]
+) -> tuple[T, str] | None:
+    """Ask with ever fewer earlier steps until they fit: the answer, and a note on those left out.
+
+    The first step shown is at a round number, so that the next steps' prompts start alike and
+    come from the model's cache.
+    """
+    blocks = (1 << power for power in reversed(range(index.bit_length())))
+    for start in dict.fromkeys((0, *((index // it - 1) * it for it in blocks), index)):
+        history = [(trace.text_of(step), step.kind) for step in steps[start : index + 1]]
+        with suppress(TooLong):
+            answer = ask([it for it in history if it != (trace.problem, Kind.USER)], start > 0)
+            missing = f"steps 1 to {start}" if start > 1 else "step 1"
+            note = f"Judged without {missing}, which did not fit in the context."
+            return answer, note if start else ""
+    return None
+
+
+def _file_hash(path: Path) -> str:
+    """SHA-256, remembered because a model is gigabytes long."""
+    known, status = Preferences("model hashes"), path.stat()
+    stamp = f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"
+    if not (value := known.get(stamp, "")):
+        with path.open("rb") as file:
+            value = hashlib.file_digest(file, "sha256").hexdigest()
+        known.set(**{stamp: value})
+    return value

@@ -1,0 +1,1 @@
+"""What runs only in the model's process."""

@@ -1,0 +1,176 @@
+"""The quick judge: one read of a trace, a question after each step. Worker process only."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from steprail.assist.judges.state_codec import DEPTH, pack_state
+from steprail.assist.llama import chat_template
+from steprail.assist.llama.engine import BATCH, Engine, Logits
+from steprail.assist.llama.hidden_states import States
+from steprail.domain.errors import InputError
+from steprail.domain.labels import Reward
+from steprail.domain.trace import GRADED_KINDS, Kind
+
+_REASON_TOKENS = 72
+_REASON_END = re.compile(r"\w.{30,}?[^\d\s][.!?](?=\s)|\S.*?(?=\n\n)", re.S)
+_LEAST_MASS = 0.001
+
+
+class QuickJudge:
+    def __init__(
+        self,
+        path: str,
+        threads: int,
+        context: int,
+        prompt: str,
+        rule: str,
+        depths: Sequence[float] = (DEPTH,),
+    ) -> None:
+        self.engine = engine = Engine(path, threads, context, depths=depths)
+        self._prompt = tomllib.loads(prompt)
+        try:
+            frame = chat_template.frame(engine.chat_template, *engine.boundary_texts)
+        except ValueError as error:
+            raise InputError(path, None, f"{error}.") from error
+        opening = engine.tokenize(frame.before, special=True)
+        if opening[: len(engine.first_tokens)] != engine.first_tokens:
+            opening = engine.first_tokens + opening
+        self._opening = opening + engine.tokenize(self._prompt["instruction"].format(rule=rule))
+        self.question = engine.tokenize(self._prompt["question"])
+        self.question += engine.tokenize(frame.after, special=True)
+        self._omitted = engine.tokenize(self._prompt["omitted"])
+        yes, no = self._first_tokens("yes"), self._first_tokens("no")
+        self._yes, self._no = [t for t in yes if t not in no], [t for t in no if t not in yes]
+        if not self._yes or not self._no:
+            raise InputError(path, None, "its vocabulary cannot tell Yes from No.")
+        self._head: list[int] = []
+        self._steps: list[list[int]] = []
+        self._graded: list[bool] = []
+        self._window_starts: list[int | None] = []
+        self._verdicts: dict[int, tuple[float, str]] = {}
+        self.pooled: dict[int, States] = {}
+        """For each judged step: its hidden states, by pooling and depth."""
+
+    def _first_tokens(self, answer: str) -> list[int]:
+        firsts = (self.engine.tokenize(word)[0] for word in self._prompt[answer])
+        return [token for token in dict.fromkeys(firsts) if self.engine.piece(token).strip()]
+
+    def ready(self) -> None:
+        """Nothing: calling it waits until the model has loaded."""
+
+    def begin(self, problem: str, steps: Sequence[tuple[str, Kind]]) -> None:
+        """Make this the trace that `verdict` and `reason` speak of."""
+        tokenize, prompt = self.engine.tokenize, self._prompt
+        self._head = self._opening + tokenize(problem + prompt["solution"])
+        self._steps = []
+        for text, kind in steps:
+            lead = prompt["step"] if kind in GRADED_KINDS else prompt["context"][kind]
+            repeats_problem = kind is Kind.USER and text == problem
+            self._steps.append([] if repeats_problem else tokenize(lead + text))
+        self._graded = [kind in GRADED_KINDS for _, kind in steps]
+        self._verdicts, self.pooled = {}, {}
+        fixed = len(self._head) + len(self._omitted) + len(self.question)
+        room = self.engine.context_size - fixed - _REASON_TOKENS
+        self._window_starts = window_starts([len(step) for step in self._steps], room)
+
+    def text_up_to(self, index: int) -> list[int]:
+        """The tokens that come before the question about a step which fits."""
+        start = self._window_starts[index]
+        gap = self._omitted if start else []
+        return [*self._head, *gap, *chain.from_iterable(self._steps[start : index + 1])]
+
+    def verdict(self, index: int) -> tuple[float, str] | None:
+        """The probability that the step is incorrect, and a note; None if it cannot fit."""
+        if self._window_starts[index] is None:
+            return None
+        if index not in self._verdicts:
+            places = self._batch_from(index)
+            text = self.text_up_to(max(places))
+            answers = self.engine.ask(text, list(places.values()), self.question)
+            for judged, logits in zip(places, answers, strict=True):
+                self._verdicts[judged] = self._weigh(judged, logits)
+            for (judged, end), state in zip(places.items(), self.engine.answer_states, strict=True):
+                own = self.engine.states[end - len(self._steps[judged]) : end]
+                self.pooled[judged] = self.pool(np.stack(own), state)
+        return self._verdicts[index]
+
+    def verdict_and_state(self, index: int) -> tuple[float, str, bytes] | None:
+        verdict = self.verdict(index)
+        return (*verdict, pack_state(self.pooled[index][:, 0])) if verdict else None
+
+    def pool(self, step: States, verdict: States) -> States:
+        """What is kept of the states at a step's tokens and at its verdict."""
+        size = np.sqrt((step**2).mean(-1, keepdims=True))
+        return np.stack([verdict, (step / np.where(size > 0, size, 1)).mean(0)])
+
+    def _batch_from(self, first: int) -> dict[int, int]:
+        """This step and the next ones that fill a batch, each with where its question goes."""
+        place = len(self.text_up_to(first))
+        places = {first: place}
+        end = min(place - len(self._steps[first]) + BATCH, self.engine.context_size)
+        for index in range(first + 1, len(self._steps)):
+            place += len(self._steps[index])
+            if (
+                len(places) == self.engine.most_branches
+                or place + (len(places) + 1) * len(self.question) > end
+                or self._window_starts[index] != self._window_starts[first]
+            ):
+                break
+            if self._graded[index]:
+                places[index] = place
+        return places
+
+    def _weigh(self, index: int, logits: Logits) -> tuple[float, str]:
+        if not np.isfinite(logits.max()):
+            raise ArithmeticError("the model's output is not a number; its file may be damaged")
+        yes, no = (np.logaddexp.reduce(logits[tokens]) for tokens in (self._yes, self._no))
+        either = np.logaddexp(yes, no)
+        notes = []
+        if start := self._window_starts[index]:
+            missing = f"steps 1 to {start}" if start > 1 else "step 1"
+            notes.append(f"Judged without {missing}, which did not fit in the context.")
+        if np.exp(either - logits.max()) < _LEAST_MASS:
+            notes.append("The model would not have answered yes or no; treat this as a guess.")
+        return float(np.exp(no - either)), " ".join(notes)
+
+    def reason(self, index: int, reward: Reward) -> str:
+        """The model's own account of its verdict, in a sentence."""
+        if self._window_starts[index] is None:
+            return ""
+        tokens = self.text_up_to(index)
+        keep = len(tokens)
+        answer = self._prompt["no" if reward is Reward.INCORRECT else "yes"][0]
+        lead: str = answer + self._prompt["because"]
+        tokens += self.question + self.engine.tokenize(lead)
+        said = b""
+        for _ in range(_REASON_TOKENS - 8):
+            token = int(self.engine.read(tokens, keep).argmax())
+            if self.engine.ends_reply(token):
+                return lead + said.decode(errors="ignore").rstrip()
+            tokens.append(token)
+            said += self.engine.piece(token)
+            text = said.decode(errors="ignore")
+            if sentence := _REASON_END.search(text):
+                return lead + text[: sentence.end()]
+        return lead + said.decode(errors="ignore").rstrip() + "…"
+
+
+def window_starts(lengths: Sequence[int], room: int) -> list[int | None]:
+    """For each step, the first step that is read with it; None if it alone exceeds `room`.
+
+    When the context fills up it restarts a quarter full, so that the cost stays linear.
+    """
+    starts: list[int | None] = []
+    start = used = 0
+    for index, length in enumerate(lengths):
+        used += length
+        if used > room:
+            while start < index and used > max(length, min(room, length + room // 4)):
+                used -= lengths[start]
+                start += 1
+        starts.append(start if used <= room else None)
+    return starts

@@ -1,0 +1,1 @@
+"""Continuing a trace with a model."""

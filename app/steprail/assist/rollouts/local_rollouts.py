@@ -1,0 +1,154 @@
+"""Completions of a trace's prefixes, from a local model or an endpoint."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from steprail.assist.judges.quick_local import _file_hash, check_gguf, cores
+from steprail.domain.trace import Kind, Trace
+from steprail.system import cpu
+from steprail.system.helper_process import Worker
+
+MOST_SAMPLES = 10_000
+_LINE_BREAKS = re.compile(r"[ \t\r]*\n+")
+_WRITER_FIELDS = ("model", "generator", "model_name", "model_id", "policy", "policy_model")
+_FILE_DETAILS = re.compile(r"(?:[-_.](?:i?q\d\w*|b?fp?(?:16|32)|gguf|\d+-of-\d+))+$")
+CHARACTERS_A_TOKEN = 3.0
+_LEAST_LIMIT = 256
+
+
+class Prefix(NamedTuple):
+    problem: str
+    text: str
+    """The start of the reply."""
+    thinks: bool = False
+    """The reply begins with thinking."""
+
+    @property
+    def think_tag(self) -> str:
+        """Many traces lack the opening tag, since it was the end of their prompt."""
+        return "<think>\n" if self.thinks and "<think>" not in self.text else ""
+
+
+class Sampling(NamedTuple):
+    samples: int = 50
+    max_tokens: int = 0
+    """In one rollout. With 0 it follows the trace's length."""
+    temperature: float = 0.7
+
+    def fitted(self, trace: Trace) -> "Sampling":
+        """A token for each character is about three times the trace's own length."""
+        own = sum(step.end - step.start for step in trace.steps if step.graded)
+        return self._replace(max_tokens=self.max_tokens or max(_LEAST_LIMIT, own))
+
+
+class Completion(NamedTuple):
+    text: str
+    cut_off: bool
+
+
+class Speed(NamedTuple):
+    reading: float
+    """Seconds for a token of the prefix."""
+    writing: float
+    """Seconds for a token of one completion, when all run together."""
+    characters: float = CHARACTERS_A_TOKEN
+    """In a token."""
+
+
+class Policy(Protocol):
+    """The model that writes the completions."""
+
+    name: str
+    hash: str
+    caveat: str
+    """Why its rollouts may not be what they seem, if there is a reason."""
+
+    def load(self) -> None: ...
+
+    def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Completion] | None:
+        """None for a prefix that does not fit in the context."""
+
+    def speed(self, prefix: Prefix, count: int) -> Speed: ...
+
+    def interrupt(self) -> None:
+        """Safe from any thread. A call in flight raises SteprailError."""
+
+    def close(self) -> None: ...
+
+
+class LocalPolicy:
+    def __init__(self, model: Path, samples: int, context: int, background: bool) -> None:
+        cpu.require_for_llama()
+        check_gguf(model)
+        self.name, self.hash, self.caveat, self._model = model.name, "", "", model
+        self._worker = Worker(
+            "model's process",
+            "steprail.assist.llama.sampler:Sampler",
+            str(model),
+            max(1, cores() - background),
+            context,
+            samples,
+            background=background,
+        )
+
+    def load(self) -> None:
+        self._worker.call("forget")
+        self.hash = _file_hash(self._model)[:16]
+
+    def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Completion] | None:
+        found: list[Completion] | None = self._worker.call("sample", prefix, how, seed)
+        return found
+
+    def speed(self, prefix: Prefix, count: int) -> Speed:
+        return Speed(*self._worker.call("speed", prefix, count))
+
+    def interrupt(self) -> None:
+        self._worker.interrupt()
+
+    def close(self) -> None:
+        self._worker.close()
+
+
+def obstacle(trace: Trace) -> str:
+    """Why a model alone cannot continue the trace, if it cannot."""
+    kinds = [step.kind for step in trace.steps]
+    first = next((index for index, step in enumerate(trace.steps) if step.graded), None)
+    if Kind.TOOL_CALL in kinds or Kind.OBSERVATION in kinds:
+        return "tool calls, which only their environment can answer"
+    if first is None:
+        return "no step by the model"
+    if kinds.count(Kind.USER) > 1 or not all(step.graded for step in trace.steps[first:]):
+        return "several turns of a conversation"
+    return "" if first or trace.problem.strip() else "no problem to start from"
+
+
+def prefix_of(trace: Trace, steps: int) -> Prefix:
+    """The prefix of so many steps, in a trace that has no `obstacle`."""
+    context = [step for step in trace.steps if not step.graded]
+    asked = [trace.text_of(step) for step in context]
+    if not any(step.kind is Kind.USER for step in context):
+        asked.append(trace.problem)
+    start = trace.steps[len(context)].start if context else 0
+    end = trace.steps[steps - 1].end if steps > len(context) else start
+    # The break after a step is the model's own, and a tokenizer joins it to the full stop.
+    if start < end and steps < len(trace.steps) and (gap := _LINE_BREAKS.match(trace.text, end)):
+        end = gap.end()
+    thinks = "</think>" in trace.text or trace.text[start:].lstrip().startswith("<think>")
+    return Prefix("\n\n".join(asked), trace.text[start:end], thinks)
+
+
+def writer_of(trace: Trace) -> str:
+    """The model that the trace's record names, if any."""
+    named = (trace.meta.get(field) for field in _WRITER_FIELDS)
+    return next((name for name in named if isinstance(name, str) and name.strip()), "")
+
+
+def same_model(one: str, other: str) -> bool:
+    """By name alone, without its owner, punctuation or quantisation."""
+
+    def bare(name: str) -> str:
+        last = name.strip().lower().replace("\\", "/").rpartition("/")[2][:200]
+        return re.sub(r"[\W_]+", "", _FILE_DETAILS.sub("", last))
+
+    return bare(one) == bare(other)

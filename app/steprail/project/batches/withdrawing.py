@@ -1,0 +1,140 @@
+"""Taking traces, or whole imports, out of the job: for now, or for good."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.scope import Scope
+from steprail.domain.words import counted, first_few
+from steprail.project.batches import additions, erasing
+from steprail.project.project import OnProgress, Project, quiet
+from steprail.project.team import packs
+from steprail.store.file.database import Connection
+from steprail.store.queries import scopes, traces
+from steprail.store.schema.tables import ERASED, WITHDRAWN
+from steprail.store.team import batches, deals, decisions, erasure
+from steprail.store.team.decisions import Kind, Withdrawal
+
+
+class Choice(NamedTuple):
+    numbers: Sequence[int]
+    imports: Sequence[str] = ()
+    """Batches that are meant whole, with what they added to other traces."""
+
+
+@dataclass
+class Report:
+    verb: str
+    ids: list[str]
+    added_to: int = 0
+    """Traces of other batches, on which these imports' labels were taken back or put back."""
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        words = f"{self.verb} {counted(len(self.ids), 'trace')}"
+        if self.added_to:
+            words += f", and what was imported onto {counted(self.added_to, 'older trace')}"
+        return f"{words}."
+
+
+def choose(project: Project, ids: Sequence[str] = (), scope: Scope = Scope()) -> Choice:  # noqa: B008
+    """The traces that have one of the ids and are in the scope. Erased ones too."""
+    packs.refuse_in_a_pack(project, "Withdrawing and erasing")
+    if not ids and not scope:
+        raise SteprailError("Name the traces: give their ids, --batch NAME or --where FIELD=VALUE.")
+    if ids:
+        return Choice(packs.numbers_of(project.narrowed(scope), ids, removed_too=True))
+    with project.db.read() as connection:
+        names = scopes.batch_names(connection, scope.batches)
+        brought = batches.numbers_in(connection, names)
+    if not (scope.where or scope.guidelines):
+        return Choice(sorted(brought), names)
+    found = scopes.numbers(project.db, scope, project.settings)
+    if not found:
+        raise SteprailError(f"No trace matches {scope.words}.")
+    return Choice(sorted(found))
+
+
+def withdraw(project: Project, choice: Choice) -> Report:
+    packs.refuse_in_a_pack(project, "Withdrawing")
+    how = Withdrawal.WITH_ITS_BATCH if choice.imports else Withdrawal.BY_ITSELF
+    with project.db.write() as connection:
+        removed, before = traces.removed(connection), decisions.withdrawals(connection)
+        chosen = [
+            it
+            for it in project.listed(choice.numbers)
+            if removed.get(it.number) != ERASED
+            and before.get(it.key) not in (how, Withdrawal.BY_ITSELF)
+        ]
+        decisions.record(connection, Kind.WITHDRAWAL, [(it.key, how) for it in chosen])
+        decisions.apply_withdrawals(connection)
+        report = Report("Withdrew", [it.id for it in chosen])
+        for name in choice.imports:
+            report.added_to += additions.take_back(connection, name, project.settings)
+        if names := _ever_dealt(connection, chosen):
+            report.notices.append(f"A top-up withdraws them on the laptops of {first_few(names)}.")
+    if earlier := len(choice.numbers) - len(chosen):
+        report.notices.append(f"Withdrawn or erased before: {counted(earlier, 'trace')}.")
+    return report
+
+
+def put_back(project: Project, choice: Choice) -> Report:
+    """A batch comes back without the traces that had been withdrawn one by one."""
+    packs.refuse_in_a_pack(project, "Withdrawing")
+    with project.db.write() as connection:
+        removed, how = traces.removed(connection), decisions.withdrawals(connection)
+        listed = list(project.listed(choice.numbers))
+        withdrawn = [it for it in listed if removed.get(it.number) == WITHDRAWN]
+        with_batch = [it for it in withdrawn if how[it.key] == Withdrawal.WITH_ITS_BATCH]
+        chosen = with_batch if choice.imports and with_batch else withdrawn
+        decisions.record(
+            connection, Kind.WITHDRAWAL, [(it.key, Withdrawal.UNDONE) for it in chosen]
+        )
+        decisions.apply_withdrawals(connection)
+        report = Report("Put back", [it.id for it in chosen])
+        for name in choice.imports:
+            report.added_to += additions.put_back(connection, name, project.settings)
+    erased = [it.id for it in listed if removed.get(it.number) == ERASED]
+    if erased and not (chosen or report.added_to):
+        raise SteprailError(f"What was erased cannot be put back: {first_few(erased)}.")
+    if erased:
+        report.notices.append(f"What was erased cannot be put back: {first_few(erased)}.")
+    if singly := [it.id for it in sorted(set(withdrawn) - set(chosen))]:
+        report.notices.append(f"Withdrawn by themselves, and still so: {first_few(singly)}.")
+    return report
+
+
+def erase(project: Project, choice: Choice, on_progress: OnProgress = quiet) -> Report:
+    """Asking again finishes an erasure that was interrupted."""
+    packs.refuse_in_a_pack(project, "Erasing")
+    on_progress(0, "erasing")
+    with project.db.write() as connection:
+        chosen, known = list(project.listed(choice.numbers)), decisions.erased_keys(connection)
+        decisions.record(
+            connection, Kind.ERASURE, [(it.key, "") for it in chosen if it.key not in known]
+        )
+        report, older = Report("Erased", [it.id for it in chosen]), 0
+        for name in choice.imports:
+            older += additions.take_back(connection, name, project.settings)
+        erasure.apply(connection)
+        erasing.begin(connection)
+        names = _ever_dealt(connection, chosen)
+    report.notices += erasing.finish(project)
+    if older:
+        report.notices.append(
+            f"What was imported onto {counted(older, 'older trace')} is taken back but not erased. "
+            "To remove its text, erase those traces."
+        )
+    if names:
+        report.notices.append(
+            f"The packs of {first_few(names)} hold the text until they merge a top-up."
+        )
+    report.notices.append(erasing.OUT_OF_REACH)
+    return report
+
+
+def _ever_dealt(connection: Connection, chosen: Sequence[traces.Listing]) -> list[str]:
+    keys = {it.key for it in chosen}
+    return sorted({it.annotator for it in deals.every(connection) if it.key in keys})

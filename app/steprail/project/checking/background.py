@@ -1,0 +1,86 @@
+"""The checker and the rules working in the background, ahead of the expert."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from steprail.domain.proofs import Proofs
+from steprail.domain.trace import Cut
+from steprail.project.checking import check_project
+from steprail.project.project import Project
+from steprail.store.queries import records
+from steprail.system.helper_process import Worker
+from steprail.system.jobs import Job, Runner
+
+_PAGE = 10
+_BREATH_SECONDS = 0.15
+"""Between pages, so that the file and the interpreter are mostly the window's."""
+_QUIET_SECONDS = 0.5
+
+
+class Place(NamedTuple):
+    trace: int = 0
+    cut: Cut = ()
+    """The steps on screen, which may not be saved yet."""
+    coming: Sequence[int] = ()
+
+
+class Proving(Job):
+    """The trace on screen, then those that come next, then the rest of the project, once."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        project: Project,
+        on_proved: Callable[[int, Sequence[Cut], Proofs], None],
+        on_trouble: Callable[[str], None],
+    ) -> None:
+        super().__init__(runner, on_trouble)
+        self._project, self._on_proved = project, on_proved
+        self._place = self._served = Place()
+        self._sweep_from = 0.0
+        self._done: set[int] = set()
+        self.start()
+
+    def follow(self, place: Place) -> None:
+        self._place = place
+        self.wake()
+
+    def give_way(self) -> None:
+        """The expert is pressing keys, and the rest of the project can wait."""
+        self._sweep_from = time.monotonic() + _QUIET_SECONDS
+
+    def open_helper(self) -> Worker:
+        factory, rules = "steprail.assist.checks.checker:Prover", self._project.settings.rules
+        return Worker("checker's process", factory, rules, background=True)
+
+    def step(self) -> float | None:
+        place = self._place
+        if place.trace and place[:2] != self._served[:2]:
+            self._prove([place.trace])
+            self._served = place
+        elif coming := [it for it in place.coming if it not in self._done]:
+            self._prove(coming)
+        elif time.monotonic() >= self._sweep_from:
+            last = check_project.checked_through(self._project)
+            if last >= self._project.trace_count():
+                return None
+            self._prove(range(last + 1, last + 1 + _PAGE), sweeping=True)
+        return _BREATH_SECONDS
+
+    def _prove(self, numbers: Sequence[int], sweeping: bool = False) -> None:
+        place = self._place
+        with self._project.db.read() as connection:
+            page = records.load(connection, numbers)
+        cuts = {
+            number: [it.trace.steps, *check_project.own_cuts(it)] for number, it in page.items()
+        }
+        if place.trace in cuts:
+            cuts[place.trace].append(place.cut)
+        asked = [(it.trace, cuts[number]) for number, it in page.items()]
+        found = dict(zip(page, self.call("prove_each", asked), strict=True))
+        check_project.save(self._project, page, found, through=max(page) if sweeping else 0)
+        if not sweeping:
+            self._done.update(numbers)
+        for number, proved in found.items():
+            self.tell(self._on_proved, number, cuts[number], proved)

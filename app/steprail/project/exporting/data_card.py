@@ -1,0 +1,139 @@
+"""The Markdown page that tells a researcher how an export's labels came to be."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from steprail import __version__
+from steprail.domain.figures import interval
+from steprail.domain.judgement import Basis
+from steprail.domain.labels import How, Reward
+from steprail.formats.writers.rewrites import ONE_STEP
+from steprail.project.exporting.delivery import TRL_MAX_LENGTH, Delivery, public_name
+from steprail.project.project import Project
+from steprail.project.reports.agreement_data import measure_traces
+from steprail.project.reports.agreement_page import STATISTICS
+
+_RESOLVED = (
+    "Each step has one label: the lead's ruling, else the answer key on a gold trace, else the "
+    "majority's. A label that nobody judged decides only where there is no other. A step with an "
+    "incorrect part is incorrect. A step that is undecided is left out."
+)
+_HOW = {
+    How.TYPED: "Given with no suggestion on screen",
+    How.CONFIRMED: "The same as the suggestion on screen",
+    How.OVERRIDDEN: "Different from the suggestion on screen",
+    How.ACCEPTED_ALL: "A suggestion accepted in bulk, perhaps unread",
+    How.IMPLIED: "Follows from a first-error mark, or from saying that there is no error",
+    How.ADJUDICATED: "A ruling on a disagreement",
+    How.IMPORTED: "Came as a person's label in an imported file",
+}
+
+
+def markdown(
+    project: Project, delivery: Delivery, files: Mapping[str, str], options: Mapping[str, Any]
+) -> str:
+    tally, selection = delivery.tally, delivery.selection
+    name = project.path.stem if selection.internal else public_name(project, project.people())
+    judges = [[*map(_literal, key), f"{count:,}"] for key, count in sorted(tally.judges.items())]
+    hows = [(how, count, _HOW[How(how)]) for how, count in tally.by("how").items()]
+    rewards = [(Reward(int(it)).name.lower(), count) for it, count in tally.by("reward").items()]
+    authors = [(_literal(author), count) for author, count in tally.by("author").items()]
+    modes = [(mode or "Not recorded", count) for mode, count in tally.by("mode").items()]
+    blocks = [
+        f"# Data card: {_literal(name)}",
+        f"Written by Steprail {__version__}. Traces: {len(delivery.numbers):,}. "
+        f"People's labels: {tally.labels.total():,}. "
+        f"Suggestions, which are not labels: {tally.unverified:,}.",
+        _table(("File", "Holds"), [(_literal(file), size) for file, size in files.items()]),
+        *_training(delivery),
+        "## Labels",
+        _RESOLVED if selection.resolved else "Each person's labels are given apart.",
+        _table(("How", "Labels", "Meaning"), hows),
+        _table(("Reward", "Labels"), rewards),
+        _table(("Given in the mode", "Labels"), modes),
+        "## Annotators",
+        _table(("Annotator", "Labels"), authors),
+        "## Agreement",
+        *_agreement(project, delivery),
+        f"Of the delivered labels, {tally.resting_on(Basis.ACCEPTED):,} were accepted in bulk from "
+        "a machine's suggestions, or are implied by an error that was, and "
+        f"{tally.resting_on(Basis.AFTER_ERROR):,} only follow from an earlier error. Nobody judged "
+        "those steps one by one, so they are outside the agreement figures.",
+        "## Judges",
+        "Suggestions that are in the export, or were on screen for one of its labels.",
+        _table(("Judge", "Model", "Model hash", "Prompt version", "Suggestions"), judges),
+        "## Options",
+        _table(("Option", "Value"), [(key, _literal(str(it))) for key, it in options.items()]),
+        "## Cut, changed or left out",
+        "\n".join(f"- {notice}" for notice in tally.notices) or "Nothing.",
+        "## Guidelines",
+        *_guidelines(project, tally.by("guidelines")),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _training(delivery: Delivery) -> Iterator[str]:
+    if not delivery.format.for_trl:
+        return
+    yield "## Training"
+    yield (
+        f"Set `max_length=None` in TRL's configuration. Its default keeps a row's first "
+        f"{TRL_MAX_LENGTH:,} tokens, and what a row teaches is often at its end."
+    )
+    if delivery.format.unit == "pair":
+        yield (
+            f"TRL ends each completion with the end-of-text token. Where `ends_turn` is false the "
+            f"model went on, so the prompt ends in {_literal(ONE_STEP)}"
+        )
+
+
+def _agreement(project: Project, delivery: Delivery) -> Iterator[str]:
+    report = measure_traces(project, delivery.numbers, delivery.selection.name_of)
+    if not report["units"]:
+        yield report["alpha_nominal"]["reason"]
+        return
+    rows = [(name, interval(report[key])) for key, name in STATISTICS.items()]
+    for pair in report["pairs"]:
+        names = f"{_literal(pair['a'])} and {_literal(pair['b'])}"
+        rows.append((f"Cohen's kappa, {names}", interval(pair["cohen_kappa"])))
+    yield (
+        "Among all annotators of the exported traces, before any option changed a label. "
+        f"Steps with two or more labels: {report['units']:,}."
+    )
+    yield _table(("Statistic", "Value (95% interval)"), rows)
+
+
+def _guidelines(project: Project, labels: Mapping[str, int]) -> Iterator[str]:
+    """Those that the delivered labels were given under, which need not be today's."""
+    known = project.guidelines()
+    rows = []
+    for version, count in labels.items():
+        rule = known[version][1] if version in known else "Not known: these labels were imported."
+        rows.append((_literal(version) or "None recorded", count, rule))
+    yield _table(("Version", "Labels", "Rule"), rows)
+    for version in labels:
+        if text := known.get(version, ("", ""))[0].strip():
+            fence = _ticks(text, 3)
+            yield f"### Version {_literal(version)}"
+            yield f"{fence}text\n{text}\n{fence}"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> str:
+    lines = [
+        " | ".join(f"{c:,}" if isinstance(c, int) else c.replace("|", r"\|") for c in row)
+        for row in (header, ["---"] * len(header), *rows)
+    ]
+    return "\n".join(f"| {line} |" for line in lines) if lines[2:] else "None."
+
+
+def _literal(text: str) -> str:
+    """Someone's own words as a code span, in which nothing is markup, a link or an image."""
+    line = " ".join(text.split())
+    ticks = _ticks(line, 1)
+    pad = " " if "`" in line else ""
+    return f"{ticks}{pad}{line}{pad}{ticks}" if line else ""
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,0 +1,1 @@
+"""Step importance and rollouts."""

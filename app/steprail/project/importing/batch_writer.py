@@ -1,0 +1,348 @@
+"""Adding what a file holds to a project: new traces, and only the labels that are new."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from steprail.domain.labels import Label, Suggestion
+from steprail.domain.people import People
+from steprail.domain.settings import Settings
+from steprail.domain.trace import Cut, Span, Trace
+from steprail.domain.words import counted, first_few
+from steprail.domain.work import WHOLE, Dossier, Event, Sheet, Topic, Work
+from steprail.formats import limits
+from steprail.formats.readers.base import Attachment
+from steprail.formats.records import BadRecord
+from steprail.project.batches import additions
+from steprail.project.importing.import_report import ImportReport
+from steprail.project.importing.matching import Matcher
+from steprail.segment import segment
+from steprail.segment.llm import Chooser, every_boundary
+from steprail.store.file.database import Connection
+from steprail.store.queries import events, meta_fields, progress, records, suggestions, traces
+from steprail.store.queries.meta_fields import MOST_LISTED
+from steprail.store.team import batches, deals, decisions, holds, people, union
+from steprail.store.team.batches import Addition
+from steprail.store.team.deals import Deal, State
+from steprail.store.team.decisions import Kind, Withdrawal
+
+_PAGE_TRACES = 500
+_PAGE_CHARS = 4_000_000
+_OWN = "Rows of this project's own export, which add nothing to it"
+_ERASED = "Traces that were erased here, and stay so"
+_WITHDRAWN = "Traces that are withdrawn here, and stay so until `withdraw --undo`"
+_SHARED_IDS = "Different traces have the same id, and all were kept"
+
+
+def with_steps(
+    dossier: Dossier, settings: Settings, choose: Chooser = every_boundary
+) -> tuple[Dossier, int]:
+    """Cut raw text. Also returns how many steps `max_steps` merged away."""
+    if dossier.trace.steps:
+        return dossier, 0
+    if dossier.trace.text.count("\n") > limits.TEXT_LINES:
+        raise BadRecord(limits.TOO_MANY_LINES)
+    steps, merged = segment(dossier.trace.text, settings, choose)
+    if not steps:
+        raise BadRecord("its text holds only markers")
+    trace = replace(dossier.trace, steps=steps, strategy=settings.strategy)
+    return replace(dossier, trace=trace), merged
+
+
+class _Waiting(NamedTuple):
+    key: str
+    dossier: Dossier
+    merged: int
+    batch: str
+
+
+@dataclass
+class _Changes:
+    """What a page adds, by trace number."""
+
+    traces: dict[int, Trace] = field(default_factory=dict)
+    imported: list[events.Imported] = field(default_factory=list)
+    set_again: list[events.Imported] = field(default_factory=list)
+    """Where an earlier import was taken back, which an event with no counter would lose to."""
+    suggested: list[tuple[int, Span, Suggestion]] = field(default_factory=list)
+    touched: dict[int, Dossier] = field(default_factory=dict)
+    gold: list[int] = field(default_factory=list)
+    added: list[tuple[int, str, Addition]] = field(default_factory=list)
+    released: set[tuple[int, str]] = field(default_factory=set)
+    key_holders: list[tuple[str, str]] = field(default_factory=list)
+    sent_back: list[Deal] = field(default_factory=list)
+
+
+class Intake:
+    """Takes dossiers inside the caller's transaction, and writes them in pages."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        settings: Settings,
+        gold: bool,
+        report: ImportReport,
+        choose: Chooser = every_boundary,
+    ) -> None:
+        self.report, self._choose = report, choose
+        self.unnamed_rows_are_resolved = False
+        self._connection, self._settings, self._gold = connection, settings, gold
+        self._batch, self._own_may_hold = "", True
+        self._page: list[_Waiting] = []
+        self._page_chars = 0
+        self._matcher, self._people = Matcher(connection), people.load(connection)
+        self._erased = decisions.erased_keys(connection)
+        self._withdrawn = decisions.withdrawals(connection)
+        self._fields_before = len(meta_fields.listed(connection))
+        self._noticed: dict[str, dict[str, None]] = defaultdict(dict)
+        """The ids that each notice lists."""
+        self._marked_later = batches.marked_as_gold(connection)
+        self._merged: list[int] = []
+        self._conflicts = 0
+
+    def start_batch(self, name: str, own_may_hold: bool) -> None:
+        """With `own_may_hold`, a trace from a `steprail` export stays in its own batch."""
+        self._batch, self._own_may_hold = name, own_may_hold
+
+    def take(self, item: Dossier | Attachment) -> None:
+        if self._matcher.is_own_delivery(item, self._people, self.unnamed_rows_are_resolved):
+            self._pass_over(_OWN, item.id if isinstance(item, Attachment) else item.trace.id)
+            return
+        if isinstance(item, Attachment):
+            item = self._matcher.attach(
+                item._replace(annotator=self._people.name_of(item.annotator))
+            )
+        key = item.trace.key
+        if key in self._erased:
+            self._pass_over(_ERASED, item.trace.id)
+            return
+        dossier, merged = with_steps(_filed(item, self._people), self._settings, self._choose)
+        own = item.trace.batch if self._own_may_hold else ""
+        trace = dossier.trace = replace(dossier.trace, batch=own or self._batch)
+        self._page.append(_Waiting(key, dossier, merged, self._batch))
+        self._matcher.waiting.setdefault(trace.id, {}).setdefault(key, dossier)
+        self._page_chars += _weight(trace)
+        self.report.records += 1
+        if len(self._page) >= _PAGE_TRACES or self._page_chars >= _PAGE_CHARS:
+            self._flush()
+
+    def _pass_over(self, why: str, trace_id: str) -> None:
+        self.report.records += 1
+        self._noticed[why][trace_id] = None
+
+    def finish(self) -> None:
+        self._flush()
+        decisions.apply_withdrawals(self._connection)
+        notices = self.report.notices
+        if self._fields_before < MOST_LISTED <= len(meta_fields.listed(self._connection)):
+            notices.append(
+                f"The window's lists show the first {MOST_LISTED} fields of meta. Any other works "
+                "by name in a search, --where, --by and --meta-keys."
+            )
+        notices += [f"{words}: {first_few(list(ids))}." for words, ids in self._noticed.items()]
+        if self._merged:
+            notices.append(
+                f"In {counted(len(self._merged), 'trace')} with more steps than "
+                f"max_steps={self._settings.max_steps}, the shortest neighbours were merged "
+                f"({counted(sum(self._merged), 'merge')})."
+            )
+        if by_position := self._matcher.by_position:
+            notices.append(
+                f"The labels of {counted(by_position, 'record')} have no step text, and were "
+                "placed by position on steps that Steprail cut. The tool that made them may have "
+                "cut elsewhere: check a few."
+            )
+        if self._conflicts:
+            notices.append(
+                f"In {counted(self._conflicts, 'place')} the file differs from what the same "
+                "annotator already has. The project's labels and notes were kept."
+            )
+
+    def _flush(self) -> None:
+        connection, page = self._connection, self._page
+        numbers = traces.numbers_by_key(connection, [waiting.key for waiting in page])
+        ids = traces.ids_in_use(connection, list(self._matcher.waiting))
+        self._revive([it for it in page if it.key in numbers], numbers)
+        held = records.load(connection, list(numbers.values()))
+        ever_set = events.ever_set(connection, list(held))
+        self._page, self._page_chars, self._matcher.waiting = [], 0, {}
+        stored, changes = traces.count(connection), _Changes()
+        for key, dossier, merged, batch in page:
+            if key in numbers:
+                self.report.known += 1
+            else:
+                numbers[key] = stored + len(changes.traces) + 1
+                changes.traces[numbers[key]] = dossier.trace
+                held[numbers[key]] = Dossier(dossier.trace)
+                self._count_new(dossier.trace, merged, ids)
+            number = numbers[key]
+            added = self._add(number, key, held[number], dossier, ever_set, changes)
+            if added and held[number].trace.batch != dossier.trace.batch:
+                changes.added.append((number, batch, added))
+                self.report.batches[batch] = None
+        self._write(changes)
+
+    def _add(
+        self,
+        number: int,
+        key: str,
+        known: Dossier,
+        read: Dossier,
+        ever_set: dict[events.Slot, bool],
+        changes: _Changes,
+    ) -> Addition:
+        """Applies what is new. Even a cleared label is the person's own decision, and stays."""
+        added = Addition(suggestions=list(_new_suggestions(known, read)))
+        for name, work in read.works.items():
+            own = known.works.setdefault(name, Work())
+            for event in _events(known.sheet(name), work, read.trace.steps):
+                slot = number, name, event.topic, event.span
+                if ever_set.get(slot):
+                    self._conflicts += _differs(own, event)
+                    continue
+                waiting = changes.set_again if slot in ever_set else changes.imported
+                waiting.append(events.Imported(number, key, name, event))
+                ever_set[slot] = True
+                own.apply(event)
+                added.events.append((name, event))
+                if event.topic is Topic.REVIEW and name in read.released:
+                    changes.released.add((number, name))
+        changes.suggested += [(number, *it) for it in added.suggestions]
+        if added:
+            changes.touched[number] = known
+        if self._gold or read.trace.gold:
+            changes.gold.append(number)
+            added.gold = not known.trace.gold or (bool(added) and number in self._marked_later)
+            known.trace = replace(known.trace, gold=True)
+            if added and (holder := self._key_holder(read)):
+                changes.key_holders.append((key, holder))
+        if number in changes.traces:
+            changes.sent_back += [
+                Deal(self._people.admit(it.annotator), key, 1, State.SENT_BACK, it.reason)
+                for it in read.holds
+            ]
+        return added
+
+    def _key_holder(self, read: Dossier) -> str | None:
+        """Whom a whole copy names, or the one person in a file that is imported as gold."""
+        if read.key_holder:
+            return self._people.name_of(read.key_holder)
+        return next(iter(read.works)) if self._gold and len(read.works) == 1 else None
+
+    def _revive(self, known: list[_Waiting], numbers: dict[str, int]) -> None:
+        """A batch that was taken back and is imported again comes as this file has it."""
+        connection = self._connection
+        for key, read, _, batch in known:
+            if key not in self._withdrawn:
+                continue
+            number = numbers[key]
+            old = records.load(connection, [number])[number]
+            made_again = (
+                self._withdrawn[key] == Withdrawal.WITH_ITS_BATCH and old.trace.batch == batch
+            )
+            if not made_again or read.trace.withdrawn:
+                self._noticed[_WITHDRAWN][read.trace.id] = None
+                continue
+            imported = events.imported_values(connection, number)
+            later = [
+                it for _, added in batches.of_traces(connection, [number]) for it in added.events
+            ]
+            first = Addition([it for it in imported if it not in later])
+            additions.remove(connection, [(number, first)], self._settings)
+            worked_on = events.works(connection, [number])[number]
+            steps = old.trace.steps if worked_on else read.trace.steps
+            union.revise(connection, number, old.trace, replace(read.trace, steps=steps))
+            decisions.record(connection, Kind.WITHDRAWAL, [(key, Withdrawal.UNDONE)])
+            del self._withdrawn[key]
+            self._count_new(replace(read.trace, steps=steps), 0, set())
+            self.report.traces += 1
+            self.report.known -= 1
+
+    def _count_new(self, trace: Trace, merged: int, ids_in_use: set[str]) -> None:
+        if trace.id in ids_in_use:
+            self._noticed[_SHARED_IDS][trace.id] = None
+        ids_in_use.add(trace.id)
+        if merged:
+            self._merged.append(merged)
+        self.report.steps += sum(step.graded for step in trace.steps)
+        self.report.batches[trace.batch] = None
+
+    def _write(self, changes: _Changes) -> None:
+        connection, report = self._connection, self.report
+        traces.add(connection, changes.traces)
+        events.append_imported(connection, changes.imported)
+        for number, _, name, event in changes.set_again:
+            events.append(connection, number, name, [event])
+        suggestions.save(connection, changes.suggested)
+        progress.update(connection, changes.touched, self._settings)
+        batches.note(connection, changes.added)
+        if changes.gold:
+            traces.mark_gold(connection, changes.gold)
+        withdrawn = [
+            (it.key, Withdrawal.BY_ITSELF) for it in changes.traces.values() if it.withdrawn
+        ]
+        decisions.record(connection, Kind.WITHDRAWAL, withdrawn)
+        decisions.record(connection, Kind.ANSWER_KEY, changes.key_holders)
+        deals.save(connection, changes.sent_back)
+        flags = holds.on(connection, {number for number, _ in changes.released})
+        released = [(n, it) for n, it, _ in flags if (n, it.annotator) in changes.released]
+        tokens = [(changes.touched[number].trace.key, hold.token) for number, hold in released]
+        decisions.record(connection, Kind.RELEASE, tokens)
+        report.traces += len(changes.traces)
+        written = changes.imported + changes.set_again
+        report.labels += sum(it.event.topic is Topic.LABEL for it in written)
+        report.suggestions += len(changes.suggested)
+
+
+def _filed(dossier: Dossier, known: People) -> Dossier:
+    """Each person's work under their one name. Two spellings' work is joined."""
+    if all(known.admit(name) == name for name in dossier.works):
+        return dossier
+    works: dict[str, Work] = {}
+    for name, work in dossier.works.items():
+        own = works.setdefault(known.admit(name), Work())
+        for event in work.events():
+            if additions.value_in(own, event) is None:
+                own.apply(event)
+            elif event.topic is Topic.LABEL and _differs(own, event):
+                raise BadRecord(
+                    f"'{known.name_of(name)}', in two spellings, gives a step two labels"
+                )
+    return replace(dossier, works=works, released=set(map(known.name_of, dossier.released)))
+
+
+def _weight(trace: Trace) -> int:
+    """Roughly the memory that a waiting trace takes, in characters."""
+    meta = sum(len(v) if isinstance(v, str) else len(repr(v)) for v in trace.meta.values())
+    return len(trace.text) + len(trace.problem) + meta + 100 * len(trace.steps)
+
+
+def _events(sheet: Sheet, work: Work, steps: Cut) -> list[Event]:
+    """A file's work on its `steps`. Its cut comes along, unless that would hide the person's."""
+    cut = work.cut or steps
+    needed = work.cut or work.labels or work.notes
+    free = not sheet.work.labels and not sheet.work.notes
+    rest = Work(work.labels, work.notes, work.review).events()
+    if cut != sheet.trace.steps and needed and free:
+        return [Event(Topic.CUT, WHOLE, cut), *rest]
+    return rest
+
+
+def _new_suggestions(known: Dossier, read: Dossier) -> Iterable[tuple[Span, Suggestion]]:
+    """Adds and yields those from a source that the step has not heard from."""
+    for span, found in read.suggestions.items():
+        present = known.suggestions.setdefault(span, [])
+        sources = {suggestion.source for suggestion in present}
+        for suggestion in found:
+            if suggestion.source not in sources:
+                sources.add(suggestion.source)
+                present.append(suggestion)
+                yield span, suggestion
+
+
+def _differs(work: Work, event: Event) -> bool:
+    held = additions.value_in(work, event)
+    if isinstance(held, Label) and isinstance(event.value, Label):
+        return held.reward is not event.value.reward
+    return held != event.value

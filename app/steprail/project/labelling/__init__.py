@@ -1,0 +1,1 @@
+"""Labelling: the expert's place, keys and saving."""

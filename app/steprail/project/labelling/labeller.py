@@ -1,0 +1,110 @@
+"""One person labelling: their sheets, and undo across traces."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.work import Event, Progress, Sheet
+from steprail.project.labelling.saver import Edit, Saver, commit
+from steprail.project.project import Project
+
+_CACHED_SHEETS = 24
+
+
+class Action(NamedTuple):
+    """One entry of the undo history, with the place to go back to."""
+
+    name: str
+    trace: int
+    step: int
+    events: Sequence[Event]
+
+
+class Labeller:
+    """Applies the events that `domain.rules` give. Without a saver, each is committed at once."""
+
+    def __init__(self, project: Project, annotator: str, saver: Saver | None = None) -> None:
+        if not annotator.strip():
+            raise SteprailError("Labels need an annotator's name.")
+        self.project, self.annotator, self.saver = (
+            project,
+            project.people().name_of(annotator),
+            saver,
+        )
+        self.reassigned: Collection[int] = ()
+        """Traces that the lead dealt to someone else, which moving on passes over."""
+        self.finished: set[int] = set()
+        """Traces that the file was seen to hold as finished, so that it need not be asked again."""
+        self._sheets: dict[int, Sheet] = {}
+        self._undo: list[Action] = []
+        self._redo: list[Action] = []
+
+    def sheet(self, number: int) -> Sheet:
+        sheet = self._sheets.pop(number, None)
+        if sheet is None:
+            # Taken before the read: an edit is then in one or both, and applying it twice is safe.
+            pending = self.saver.pending if self.saver else []
+            sheet = self.project.dossier(number, self.annotator).sheet(self.annotator)
+            sheet.blind = self.project.settings.hides(sheet.trace)
+            for edit in pending:
+                if (edit.trace, edit.annotator) == (number, self.annotator):
+                    for event in edit.events:
+                        sheet.work.apply(event)
+        self._sheets[number] = sheet
+        if len(self._sheets) > _CACHED_SHEETS:
+            del self._sheets[next(iter(self._sheets))]
+        return sheet
+
+    @property
+    def last_action(self) -> Action | None:
+        return self._undo[-1] if self._undo else None
+
+    def loaded(self, number: int) -> Sheet | None:
+        return self._sheets.get(number)
+
+    def forget(self) -> None:
+        """Read the sheets afresh, after an import or another change from outside."""
+        self._sheets.clear()
+        self.finished.clear()
+        self.annotator = self.project.people().name_of(self.annotator)
+        erased = self.project.left_out(withdrawn_too=False)
+        for history in (self._undo, self._redo):
+            history[:] = [action for action in history if action.trace not in erased]
+
+    def do(self, action: Action) -> Progress:
+        inverse, progress = self._apply(action)
+        self._undo.append(inverse)
+        self._redo.clear()
+        return progress
+
+    def trace_of(self, undo: bool) -> int | None:
+        """The one that undoing, or else redoing, would change."""
+        history = self._undo if undo else self._redo
+        return history[-1].trace if history else None
+
+    def undo(self) -> Action | None:
+        return self._move(self._undo, self._redo)
+
+    def redo(self) -> Action | None:
+        return self._move(self._redo, self._undo)
+
+    def _move(self, source: list[Action], target: list[Action]) -> Action | None:
+        if not source:
+            return None
+        target.append(self._apply(source[-1])[0])
+        return source.pop()
+
+    def _apply(self, action: Action) -> tuple[Action, Progress]:
+        """Returns the action that undoes it. Undoing appends events like any other action."""
+        sheet = self.sheet(action.trace)
+        self.finished.discard(action.trace)
+        inverse = [sheet.work.apply(event) for event in action.events]
+        try:
+            progress = sheet.progress(self.project.settings)
+            edit = Edit(action.trace, self.annotator, action.events, progress, sheet.trace.key)
+            self.saver.submit(edit) if self.saver else commit(self.project, [edit])
+        except BaseException:  # The screen must not show what will never be saved.
+            for event in reversed(inverse):
+                sheet.work.apply(event)
+            raise
+        return action._replace(events=inverse[::-1]), progress

@@ -1,0 +1,105 @@
+"""Which model a project uses on this machine.
+
+None of this is in the project's file, so one from someone else cannot turn an endpoint on.
+"""
+
+from pathlib import Path
+
+from steprail.assist.endpoint import url_and_key
+from steprail.assist.endpoint.url_and_key import Remote as Remote
+from steprail.assist.judges import profiles
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, BaseJudge, Judge, check_gguf
+from steprail.assist.models.catalogue import BETTER_MODELS as BETTER_MODELS
+from steprail.assist.models.catalogue import STARTER_FILE, find, found, memory_warning, size_of
+from steprail.assist.models.catalogue import STARTER_WARNING as STARTER_WARNING
+from steprail.assist.models.catalogue import get_starter as get_starter
+from steprail.domain.errors import SteprailError
+from steprail.domain.settings import Settings
+from steprail.project.project import Project
+from steprail.system import policy
+
+Model = Path | Remote
+
+
+def remembered_model(project: Project) -> Path | None:
+    """If it has moved, as on a stick that has another letter today, a model of its name will do."""
+    if not (stored := project.local.get("model", "")):
+        return None
+    path = Path(stored)
+    return path if path.exists() else find(path.name) or path
+
+
+def chosen_model(project: Project) -> Path | None:
+    """The file chosen for this project, else the largest at hand that fits in memory."""
+    return remembered_model(project) or model_at_hand()
+
+
+def model_at_hand() -> Path | None:
+    fitting = (it for it in found() if is_starter(it.name) or not memory_warning(size_of(it)))
+    return max(fitting, key=size_of, default=None)
+
+
+def chosen_endpoint(project: Project) -> Remote | None:
+    url = project.local.get("endpoint", "")
+    return Remote(url, project.local.get("endpoint model", "")) if url else None
+
+
+def chosen(project: Project) -> Model | None:
+    return chosen_endpoint(project) or chosen_model(project)
+
+
+def required(project: Project, model: Model | None = None) -> Model:
+    if model := model or chosen(project):
+        return model
+    raise SteprailError("Name a model with --model FILE.gguf, or `steprail model get starter`.")
+
+
+def choose_model(project: Project, model: Model) -> None:
+    if isinstance(model, Remote):
+        policy.require("endpoints")
+        project.local.set(
+            endpoint=url_and_key.parse(model.url).url, **{"endpoint model": model.model}
+        )
+    else:
+        check_gguf(model)
+        project.local.set(model=str(model.resolve()), endpoint="")
+
+
+def profile_for(project: Project, model_name: str, name: str | None = None) -> profiles.Profile:
+    """The one named, else the one chosen for this project, else the one that suits the model."""
+    return profiles.load(name or project.local.get("profile", "") or profiles.suited_to(model_name))
+
+
+def is_starter(model_name: str) -> bool:
+    return model_name == STARTER_FILE
+
+
+def is_elsewhere(model: Model) -> bool:
+    """Whether traces leave this machine to be judged."""
+    return isinstance(model, Remote) and not url_and_key.parse(model.url).on_this_machine
+
+
+def warnings(model: Model) -> list[str]:
+    """What someone should know before the model is used."""
+    if isinstance(model, Remote):
+        host = url_and_key.parse(model.url).host
+        return (
+            [f"Problems, steps and guidelines are sent to {host}."] if is_elsewhere(model) else []
+        )
+    if is_starter(model.name):
+        return [f"{STARTER_WARNING} {BETTER_MODELS}"]
+    return list(filter(None, [memory_warning(size_of(model))]))
+
+
+def open_judge(
+    model: Model,
+    settings: Settings,
+    background: bool = False,
+    context: int = DEFAULT_CONTEXT,
+    prompt: str = "",
+) -> BaseJudge:
+    if isinstance(model, Remote):
+        from steprail.assist.judges.quick_remote import RemoteJudge
+
+        return RemoteJudge(model, settings, prompt)
+    return Judge(model, settings, background, context, prompt)

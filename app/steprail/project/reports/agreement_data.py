@@ -1,0 +1,84 @@
+"""Measuring agreement in a project, and finding the steps behind it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from steprail.domain.figures import Link, Page
+from steprail.domain.trace import Trace
+from steprail.project.project import OnProgress, Project, quiet
+from steprail.project.reports.agreement_page import page_of
+from steprail.project.team.adjudication import Place
+from steprail.quality.agreement import agreement_figures, behind
+from steprail.quality.agreement.ratings import Panel
+from steprail.store.queries import label_arrays, queue, scopes
+from steprail.store.team import deals
+
+
+def read_panel(
+    project: Project,
+    on_progress: OnProgress = quiet,
+    timed: bool = False,
+    only: Collection[int] | None = None,
+) -> Panel:
+    """Of the traces in the job, or `only` of those."""
+    left_out = project.left_out()
+    if only is not None:
+        left_out = set(range(1, project.trace_count() + 1)).difference(only)
+    labels = label_arrays.read(project.db, on_progress, timed, left_out=left_out)
+    return Panel.of(labels, project.settings.excluded_annotators)
+
+
+def measure(
+    project: Project, by: str | None = None, on_progress: OnProgress = quiet
+) -> dict[str, Any]:
+    """The JSON of `steprail agreement`."""
+    check_field(project, by)
+    return measure_panel(project, read_panel(project, on_progress), by)
+
+
+def measure_panel(project: Project, panel: Panel, by: str | None = None) -> dict[str, Any]:
+    report = agreement_figures.report(panel)
+    if by:
+        ratings = panel.ratings(panel.counted).shared()
+        groups = defaultdict(list)
+        for number, meta in label_arrays.metas(project.db, np.unique(ratings.trace).tolist()):
+            groups[Trace("", "", "", meta=meta).group(by)].append(number)
+        report["by_meta"] = {"field": by, "groups": agreement_figures.by_group(ratings, groups)}
+    return report
+
+
+def measure_traces(
+    project: Project, numbers: Collection[int], name_of: Callable[[str], str]
+) -> dict[str, Any]:
+    """As `measure`, of these traces only, and with people called as `name_of` says."""
+    return agreement_figures.report(read_panel(project, only=numbers).renamed(name_of))
+
+
+def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
+    return page_of(measure(project, by, on_progress), project.settings)
+
+
+def steps_behind(project: Project, link: Link) -> list[Place]:
+    return behind.steps(read_panel(project), link)
+
+
+def fit_to_see(project: Project, name: str, places: Sequence[Place]) -> list[Place]:
+    """Without the steps that this person has yet to label, on traces begun or dealt to them."""
+    rows = list(project.paged(partial(queue.of, name)))
+    with project.db.read() as connection:
+        theirs = {*deals.held(connection, name), *(number for number, it in rows if it.labelled)}
+    waiting = theirs - {number for number, it in rows if it.finished}
+    labelled = {
+        number: project.dossier(number, name).sheet(name).work.labels
+        for number in waiting.intersection(number for number, _ in places)
+    }
+    return [(n, span) for n, span in places if n not in labelled or span in labelled[n]]
+
+
+def check_field(project: Project, by: str | None) -> None:
+    if by:
+        scopes.check_field(project.db, by, or_object=True)

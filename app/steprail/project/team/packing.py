@@ -1,0 +1,179 @@
+"""Writing packs, and handing one in.
+
+A pack is built in an empty file, so no free page or index can hold what was left out of it. It
+holds all of its annotator's traces and their own work on them, so any pack can start a new laptop,
+and missing a top-up costs nothing.
+"""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from steprail.domain.dealing import Card, name_fault
+from steprail.domain.errors import InputError
+from steprail.domain.people import People
+from steprail.domain.work import Dossier
+from steprail.project.project import SUFFIX, OnProgress, Project, quiet
+from steprail.project.team import incoming as returns
+from steprail.project.team import merge_file, packs
+from steprail.project.team.dealing import Plan
+from steprail.project.team.hide_gold import Disguise
+from steprail.store.file import copies
+from steprail.store.queries import properties, records, suggestions, traces
+from steprail.store.schema.bulk import in_pages
+from steprail.store.team import deals, decisions, history, people, union
+from steprail.store.team.decisions import Decision
+from steprail.system.atomic import WriteError
+
+_PAGE = 100
+
+
+def write_packs(
+    project: Project, plan: Plan, folder: Path, on_progress: OnProgress = quiet
+) -> list[Path]:
+    """Record the deal and write every pack, or else do neither. Adds to the plan's notices."""
+    targets = [folder / load.file for load in plan.loads]
+    for load, target in zip(plan.loads, targets, strict=True):
+        if _taken(target) and not returns.may_replace(project, target, load.annotator):
+            raise InputError(
+                target,
+                None,
+                "a file is there that may hold labels which this project lacks, so no pack was "
+                "written. Merge that file first, or choose another folder.",
+            )
+    disguise = study(project, plan, on_progress)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".packs-", dir=folder) as scratch:
+            drafts = [Path(scratch, f"{at}{SUFFIX}") for at in range(len(targets))]
+            for at, (load, draft) in enumerate(zip(plan.loads, drafts, strict=True)):
+                for done in _build(project, plan, load.annotator, disguise, draft):
+                    on_progress((at + done) / len(drafts), load.file)
+            _publish(project, plan, drafts, targets)
+    except OSError as error:
+        raise WriteError(folder, error.strerror or error) from error
+    finally:
+        project.reload()
+    return targets
+
+
+def study(project: Project, plan: Plan, on_progress: OnProgress = quiet) -> Disguise:
+    """What the packs must leave out. Adds that to the plan's notices."""
+
+    def read(gold: bool) -> Iterator[Dossier]:
+        cards = sorted({it for hand in plan.hands.values() for it in hand if bool(it.gold) is gold})
+        for page in _pages(project, cards):
+            on_progress(0, "comparing gold with the other traces")
+            yield from page.values()
+
+    disguise = Disguise(plan.meta_keys)
+    disguise.study(read(True), read(False))
+    plan.notices += [notice for notice in disguise.notices if notice not in plan.notices]
+    return disguise
+
+
+def hand_in(project: Project, folder: Path, on_progress: OnProgress = quiet) -> Path:
+    """Write a sealed copy and read it back. A file with work that this lacks is left alone."""
+    owner = packs.owner(project)
+    stem = owner or ("work" if name_fault(project.path.stem) else project.path.stem)
+    names = (folder / (f"{stem}-{n}{SUFFIX}" if n > 1 else stem + SUFFIX) for n in count(1))
+    target = next(it for it in names if not _taken(it) or returns.may_replace(project, it, owner))
+    with copies.copying(project.db, target, lambda done: on_progress(done, target.name)) as draft:
+        last = union.marks(draft).events
+        properties.put(draft, "seal", [last, history.seal(draft, last)])
+    _drop_from_memory(target)
+    with returns.opened(project, target):
+        return target
+
+
+def _drop_from_memory(path: Path) -> None:
+    """Where the system allows it, the file is then read back from the drive itself."""
+    if hasattr(os, "posix_fadvise"):
+        with suppress(OSError), path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def _taken(path: Path) -> bool:
+    return path.exists() or path.is_symlink()
+
+
+def _pages(project: Project, cards: Sequence[Card]) -> Iterator[dict[int, Dossier]]:
+    """In the order of the cards, and with nobody's work."""
+    for numbers in in_pages((card.number for card in cards), _PAGE):
+        with project.db.read() as connection:
+            found = records.load(connection, numbers, "")
+        yield {number: found[number] for number in numbers}
+
+
+def _build(
+    project: Project, plan: Plan, name: str, disguise: Disguise, path: Path
+) -> Iterator[float]:
+    """Yields the share done."""
+    hand = plan.hands[name]
+    numbers = {card.number: number for number, card in enumerate(hand, 1)}
+    settings = replace(project.settings, excluded_annotators=(), pack_meta_keys=())
+    with project.db.read() as lead:
+        dealt = [*deals.every(lead, name), *(it for it in plan.changes if it.annotator == name)]
+        last, known = union.marks(lead).events, people.load(lead)
+        decided = _concerning(name, {it.key for it in dealt}, decisions.every(lead), known)
+    spellings = {name, *(it for it in known.spellings if known.name_of(it) == name)}
+    with Project(path, create=True) as pack, pack.db.write() as connection:
+        properties.put(connection, "project_id", project.id)
+        properties.put(connection, "pack", packs.Stamp(name, plan.round))
+        pack.configure(settings.as_json())
+        deals.save(connection, dealt)
+        decisions.save(connection, decided)
+        people.settle(connection, people.load(connection, spellings))
+        for page in _pages(project, hand):
+            shown = {numbers[number]: disguise.trace(it.trace) for number, it in page.items()}
+            traces.add(connection, shown)
+            suggestions.save(
+                connection,
+                (
+                    (numbers[number], span, suggestion)
+                    for number, dossier in page.items()
+                    for span, suggestion in disguise.suggestions(dossier)
+                ),
+            )
+            yield max(shown) / len(hand)
+        merge_file.note_dealt_suggestions(connection)
+        for rows in union.events_of(project.db, spellings, last):
+            union.add_events(connection, rows, numbers)
+        merge_file.refresh_progress(connection, (), settings)
+    with returns.opened(project, path):
+        yield 1
+
+
+def _concerning(
+    name: str, keys: Collection[str], decided: Sequence[Decision], known: People
+) -> list[Decision]:
+    """Every erasure, since a pack may have taken in other traces. Else only the person's own."""
+
+    def concerns(it: Decision) -> bool:
+        if it.kind in (decisions.Kind.RENAME, decisions.Kind.JOIN):
+            return known.name_of(it.subject) == name
+        if it.kind == decisions.Kind.ANSWER_KEY:
+            return False
+        return it.kind == decisions.Kind.ERASURE or it.subject in keys
+
+    return list(filter(concerns, decided))
+
+
+def _publish(project: Project, plan: Plan, drafts: list[Path], targets: list[Path]) -> None:
+    with ExitStack() as undo:
+        with project.db.write() as connection:
+            deals.save(connection, plan.changes)
+            properties.put(connection, "rounds", plan.round)
+            if any(it.state == deals.State.DEALT for it in plan.changes):
+                properties.put(connection, "last deal", plan.recipe)
+            if tuple(plan.meta_keys) != project.settings.pack_meta_keys:
+                project.configure({"pack_meta_keys": list(plan.meta_keys)})
+            for draft, target in zip(drafts, targets, strict=True):
+                if target.exists():
+                    undo.callback(target.replace(draft.with_suffix(".old")).replace, target)
+                undo.callback(draft.replace(target).unlink)
+        undo.pop_all()

@@ -1,0 +1,1 @@
+"""Opening the file, and transactions on it."""

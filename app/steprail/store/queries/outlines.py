@@ -1,0 +1,44 @@
+"""Just enough of many dossiers to tell each person's progress, at a fraction of the cost."""
+
+import json
+from collections.abc import Collection
+from sqlite3 import Connection
+
+from steprail.domain.labels import How, Label, Reward
+from steprail.domain.settings import Settings
+from steprail.domain.trace import Trace
+from steprail.domain.work import Dossier, Work
+from steprail.store.schema.bulk import AMONG, fetch
+from steprail.store.schema.codec import load_cut, load_event
+
+_BARE = {reward.value: Label(reward, How.TYPED) for reward in Reward}
+_CUTS = f"SELECT number, key, steps FROM traces WHERE number {AMONG} AND steps != '[]'"
+_CURRENT = f"""SELECT l.trace, l.annotator, l.start, l."end", reward,
+    iif(reward IS NULL, l.topic, NULL), iif(reward IS NULL, detail, NULL)
+    FROM latest AS l CROSS JOIN events ON number = event WHERE l.trace {AMONG}"""
+
+
+def load(
+    connection: Connection, numbers: Collection[int], settings: Settings | None = None
+) -> dict[int, Dossier]:
+    """Traces have only steps, labels only rewards, and suggestions only the steps they are on.
+
+    Suggestions are read only where these settings let them finish a trace.
+    """
+    among = json.dumps(list(numbers))
+    cuts = fetch(connection, _CUTS, among)
+    found = {number: Dossier(Trace("", "", "", load_cut(steps))) for number, _, steps in cuts}
+    among = json.dumps(list(found))
+    for number, name, start, end, reward, topic, detail in fetch(connection, _CURRENT, among):
+        works = found[number].works
+        work = works.get(name) or works.setdefault(name, Work())
+        if reward is None:
+            work.apply(load_event(topic, start, end, None, None, detail))
+        else:
+            work.labels[start, end] = _BARE[reward]
+    if settings and not settings.require_verification:
+        shown = [number for number, key, _ in cuts if not settings.hides_key(key)]
+        query = f'SELECT trace, start, "end" FROM suggestions WHERE trace {AMONG}'
+        for number, start, end in fetch(connection, query, json.dumps(shown)):
+            found[number].suggestions[start, end] = []
+    return found

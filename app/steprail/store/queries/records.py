@@ -1,0 +1,27 @@
+"""Reading traces together with all that was said about them."""
+
+from collections.abc import Collection
+from sqlite3 import Connection
+
+from steprail.domain.work import Dossier
+from steprail.store.queries import events, suggestions, traces
+from steprail.store.team import answer_keys, holds
+
+
+def load(
+    connection: Connection, numbers: Collection[int], annotator: str | None = None
+) -> dict[int, Dossier]:
+    """In import order. With `annotator`, nobody else's work is read, and no hold."""
+    found = traces.load(connection, numbers)
+    works = events.works(connection, numbers, annotator)
+    suggested = suggestions.load(connection, numbers)
+    page = {
+        number: Dossier(trace, works[number], suggested[number])
+        for number, trace in sorted(found.items())
+    }
+    if annotator is None:
+        holds.add_to(connection, page)
+        gold = [number for number, trace in found.items() if trace.gold]
+        for number, name in answer_keys.holders(connection, gold).items():
+            page[number].key_holder = name
+    return page

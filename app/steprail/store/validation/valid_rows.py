@@ -1,0 +1,197 @@
+"""What a valid row is: for the project's own check, for someone else's file and for salvage.
+
+A merge has a million rows to judge, so SQLite tests all that it can.
+"""
+
+import json
+import math
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
+from sqlite3 import Connection
+from types import NoneType
+from typing import Any, get_args, get_origin, get_type_hints
+
+from steprail.domain.labels import How, Label, Note, Review, Reward, Suggestion
+from steprail.domain.trace import Cut
+from steprail.store.queries import traces
+from steprail.store.schema.bulk import fetch
+from steprail.store.schema.codec import dumps, load_cut
+from steprail.store.schema.tables import ERASED, TABLES
+from steprail.store.team import decisions
+
+Row = Sequence[Any]
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+"""What decoding a bad row may raise."""
+LARGEST_COUNTER = 2**48
+_PAGE = 200
+_decode = json.JSONDecoder().decode
+_HOWS = ", ".join(f"'{how}'" for how in How)
+_DECISIONS = ", ".join(f"'{kind}'" for kind in decisions.Kind)
+_ON_A_STEP = 'start >= 0 AND "end" >= start'
+_VALUES = {
+    "properties": """json_valid(value) AND CASE name WHEN 'project_id' THEN value LIKE '"%'
+        WHEN 'settings' THEN value LIKE '{%' WHEN 'meta_keys' THEN value LIKE '[%' ELSE 1 END""",
+    "traces": "number > 0 AND coalesce(removed, 1) IN (1, 2)",
+    "events": f"""number > 0 AND counter BETWEEN 0 AND {LARGEST_COUNTER}
+        AND (length(uid) = 16 OR length(uid) = 24 AND topic = 'cut')
+        AND iif(topic IN ('label', 'note'), {_ON_A_STEP},
+            topic IN ('review', 'cut') AND start = -1 AND "end" = -1)
+        AND iif(reward IS NULL,
+            coalesce(how, 'imported') = 'imported' AND (topic != 'label' OR detail IS NULL),
+            topic = 'label' AND reward IN (-1, 0, 1) AND how IN ({_HOWS}))""",
+    "suggestions": f"""number > 0 AND {_ON_A_STEP} AND reward IN (-1, 0, 1)
+        AND coalesce(confidence, 0) BETWEEN 0 AND 1 AND coalesce(p_incorrect, 0) BETWEEN 0 AND 1""",
+    "deals": f"state IN (0, 1, 2, 3) AND round BETWEEN 0 AND {LARGEST_COUNTER}",
+    "decisions": f"kind IN ({_DECISIONS}) AND counter BETWEEN 1 AND {LARGEST_COUNTER}",
+    "additions": "json_valid(detail) AND detail LIKE '{%'",
+}
+
+
+class Unsound(Exception):
+    """Says what is wrong with the file, which the caller names."""
+
+
+def is_sound(table: str, row: Row) -> bool:
+    """Of one row by itself, as salvage or the logbook has it."""
+    columns = TABLES[table].columns
+    named = ", ".join(f'? AS "{name}"' for name in columns)
+    try:
+        query = f"SELECT {_condition(table)} FROM (SELECT {named})"
+        if len(row) != len(columns) or _scratch().execute(query, row).fetchall() != [(1,)]:
+            return False
+        if table == "traces":
+            _check_trace(row)
+        elif table == "events" and row[10] is not None:
+            _check_detail(row[5], row[10], LARGEST_COUNTER)
+    except (*MALFORMED, OverflowError, sqlite3.Error):
+        return False
+    return True
+
+
+def check(connection: Connection, tables: Iterable[str] = TABLES) -> None:
+    """Raises Unsound unless every row of the tables is valid, and points into its trace."""
+    for table in tables:
+        if fetch(connection, f"SELECT 1 FROM {table} WHERE ({_condition(table)}) IS NOT 1 LIMIT 1"):
+            raise Unsound(f"one of its {table} has a value that Steprail never writes")
+    lengths, number = {}, 0
+    try:
+        for place, row in enumerate(_rows(connection, "* FROM traces WHERE"), 1):
+            if (number := row[0]) != place:
+                raise ValueError
+            lengths[number] = _check_trace(row)
+    except MALFORMED:
+        raise Unsound(f"its trace {number:,} has changed, or cannot be read") from None
+    for table in ("events", "suggestions"):
+        query = f'SELECT trace, max("end") FROM {table} NOT INDEXED GROUP BY trace'
+        if any(end > lengths.get(trace, -2) for trace, end in fetch(connection, query)):
+            raise Unsound(f"one of its {table} points outside its traces")
+    details = "number, topic, trace, detail FROM events WHERE detail NOT NULL AND"
+    for number, topic, trace, detail in _rows(connection, details):
+        try:
+            _check_detail(topic, detail, lengths.get(trace, 0))
+        except MALFORMED:
+            raise Unsound(f"its event {number:,} cannot be read") from None
+
+
+def _rows(connection: Connection, select: str) -> Iterator[Row]:
+    query, after = f"SELECT {select} number > ? ORDER BY number LIMIT {_PAGE}", 0
+    while rows := fetch(connection, query, after):
+        yield from rows
+        after = rows[-1][0]
+
+
+@cache
+def _scratch() -> Connection:
+    return sqlite3.connect(":memory:", check_same_thread=False)
+
+
+@cache
+def _condition(table: str) -> str:
+    tests = []
+    for name, kind in TABLES[table].columns.items():
+        allowed = f"'{kind.removesuffix('?')}'"
+        if kind.startswith("real"):  # A page holds a whole number as an integer.
+            allowed += ", 'integer'"
+        if kind.endswith("?"):
+            allowed += ", 'null'"
+        tests.append(f'typeof("{name}") IN ({allowed})')
+    return " AND ".join([*tests, _VALUES.get(table, "1")])
+
+
+def _check_trace(row: Row) -> int:
+    """Returns how far into its text an event may point."""
+    trace = traces.from_row(row)
+    if row[14] == ERASED:
+        if trace.problem or trace.text or trace.meta != {} or trace.steps or row[12]:
+            raise ValueError
+        return LARGEST_COUNTER
+    _check_cut(trace.steps, len(trace.text))
+    objects = trace.meta, trace.extras, *trace.step_extras.values()
+    if row[1] != trace.key or any(type(it) is not dict for it in objects):
+        raise ValueError
+    if any(type(end) is not int for span in trace.step_extras for end in span):
+        raise ValueError
+    dumps(objects).encode()  # NaN, or half of a surrogate pair, could never be exported.
+    return len(trace.text)
+
+
+def _check_detail(topic: str, detail: str, length: int) -> None:
+    if topic == "cut":
+        _check_cut(load_cut(detail), length)
+        return
+    if not _detail_tests()[topic](found := _decode(detail)):
+        raise ValueError
+    if "\\u" in detail:
+        dumps(found).encode()
+
+
+@cache
+def _detail_tests() -> dict[str, Callable[[Any], bool]]:
+    label = _fitting(Label, "reward", "how")
+    return {"label": label, "note": _fitting(Note), "review": _fitting(Review)}
+
+
+def _check_cut(cut: Cut, length: int) -> None:
+    reached = 0
+    for start, end, _ in cut:
+        if type(start) is not int or type(end) is not int or not reached <= start <= end <= length:
+            raise ValueError
+        reached = end
+    if not cut:
+        raise ValueError
+
+
+@cache
+def _fitting(kind: type[Label | Note | Review | Suggestion], *but: str) -> Callable[[Any], bool]:
+    """Tells whether a JSON value has only the class's fields, each of its type."""
+    hints = {name: hint for name, hint in get_type_hints(kind).items() if name not in but}
+    tests = {name: _tests(hint) for name, hint in hints.items()}
+    required = {it.name for it in fields(kind) if it.default is MISSING} - set(but)
+
+    def fits(value: Any) -> bool:
+        if type(value) is not dict or not required <= value.keys():
+            return False
+        for name, item in value.items():
+            test = tests[name][type(item)]
+            if test and not test(item):
+                return False
+        return True
+
+    return fits
+
+
+def _tests(hint: Any) -> dict[type, Callable[[Any], bool] | None]:
+    """The JSON types that a field takes, each with any further test."""
+    if hint in (str, bool, NoneType):
+        return {hint: None}
+    if hint is float:
+        return {float: math.isfinite, int: lambda it: abs(it) < LARGEST_COUNTER}
+    if hint is Reward:
+        return {int: set(Reward).__contains__}
+    if is_dataclass(hint):
+        return {dict: _fitting(Suggestion)}
+    if get_origin(hint) is tuple:
+        return {list: lambda items: all(type(it) is str for it in items)}
+    return {kind: test for member in get_args(hint) for kind, test in _tests(member).items()}

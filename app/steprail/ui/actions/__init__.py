@@ -1,0 +1,1 @@
+"""Declaring actions, and binding keys to them."""

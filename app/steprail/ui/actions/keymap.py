@@ -1,0 +1,47 @@
+"""Which key runs which action: the defaults, with the user's own changes on top."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QKeyEvent
+
+from steprail.system.preferences import Preferences
+from steprail.ui.actions.keyboard_layouts import names_of
+
+
+class Keymap(QObject):
+    changed = Signal()
+
+    def __init__(self, defaults: Mapping[str, tuple[str, ...]], parent: QObject) -> None:
+        super().__init__(parent)
+        self._defaults = defaults
+        stored: dict[str, list[str]] = Preferences().get("keys", {})
+        self._own = {a: tuple(map(str, k)) for a, k in stored.items() if isinstance(k, list)}
+
+    def keys(self, action: str) -> tuple[str, ...]:
+        return self._own.get(action, self._defaults[action])
+
+    def shown(self, action: str, every: bool = False) -> str:
+        keys = [key.lower() if len(key) == 1 else key for key in self.keys(action)]
+        return "  or  ".join(keys if every else keys[:1])
+
+    def action_for(self, event: QKeyEvent) -> str | None:
+        return next(filter(None, map(self.owner, names_of(event))), None)
+
+    def owner(self, key: str) -> str | None:
+        return next((action for action in self._defaults if key in self.keys(action)), None)
+
+    def bind(self, action: str, key: str) -> None:
+        """The key becomes this action's only one, and is taken from whichever had it."""
+        if other := self.owner(key):
+            self._own[other] = tuple(k for k in self.keys(other) if k != key)
+        self._own[action] = (key,)
+        self._store()
+
+    def reset(self) -> None:
+        self._own.clear()
+        self._store()
+
+    def _store(self) -> None:
+        Preferences().set(keys=self._own)
+        self.changed.emit()

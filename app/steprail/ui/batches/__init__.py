@@ -1,0 +1,1 @@
+"""Withdrawing, erasing and putting back."""

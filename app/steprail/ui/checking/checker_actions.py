@@ -1,0 +1,33 @@
+"""The checker and sequence rules."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog
+
+from steprail.domain import sequence_rules
+from steprail.domain.words import counted
+from steprail.project.checking.check_project import read_rules
+from steprail.system.paths import bundled
+from steprail.ui.actions.action import Action, Needs
+from steprail.ui.window import Window
+
+
+def load_rules(window: Window) -> None:
+    folder, kinds = str(bundled("resources", "rules")), "Rules (*.yaml *.yml);;All files (*)"
+    if name := QFileDialog.getOpenFileName(window, "Load sequence rules", folder, kinds)[0]:
+        text = read_rules(Path(name))
+        with window.work.changing_project():
+            window.desk.project.configure({"rules": text})
+        rules = counted(len(sequence_rules.parse(text).rules), "rule")
+        window.desk.said.emit(f"The project now has {rules}. Settings shows them.")
+
+
+ACTIONS = (
+    Action(
+        "proofs.earlier",
+        "To a breach of a rule, or its earlier step",
+        lambda window: window.work.proofs.go_to_earlier(),
+        ("Shift+B",),
+    ),
+    Action("proofs.rules", "Load sequence rules…", load_rules, (), Needs.PROJECT),
+)

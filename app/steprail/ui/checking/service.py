@@ -1,0 +1,122 @@
+"""Checking arithmetic and sequence rules while the expert works."""
+
+from collections.abc import Iterator, Sequence
+
+from steprail.domain.judges import PROVERS
+from steprail.domain.proofs import CHECKED_KINDS, Breach, Proofs, breaches_by_step, checks_of
+from steprail.domain.queue_order import row_after
+from steprail.domain.trace import Cut
+from steprail.domain.words import counted, first_few
+from steprail.project.checking.background import Place, Proving
+from steprail.ui.labelling.screen import Screen
+from steprail.ui.labelling.service import Service
+
+_COMING, _MOST_DETAILS = 5, 5
+
+
+class ProofService(Service):
+    def __init__(self, work: Screen) -> None:
+        super().__init__(work)
+        self._proving: Proving | None = None
+        self._checked: tuple[int, Sequence[Cut]] = 0, ()
+        work.details.sections += self._arithmetic, self._rules
+        self.desk.trace_opened.connect(self._follow)
+        self.desk.queue_changed.connect(self._follow)
+        self.desk.changed.connect(lambda: self._proving and self._proving.give_way())
+
+    @property
+    def up_to_date(self) -> bool:
+        """Whether the steps on screen have been checked, so that finding nothing is silence."""
+        number, cuts = self._checked
+        return number == self.desk.number and self.desk.sheet.steps in cuts
+
+    def start(self) -> None:
+        if not self._proving and self.desk.settings.auto_check:
+            troubled = self.trouble_notice("checker", "The checker will try again.")
+            self._proving = Proving(self.runner, self.desk.project, self._take, troubled)
+            self._follow()
+
+    def stop(self) -> None:
+        if self._proving:
+            self._proving.stop()
+            self._proving = None
+
+    def go_to_earlier(self) -> None:
+        """From a breach to the step that it points to; from elsewhere, to the next breach."""
+        desk, found = self.desk, breaches_by_step(self.desk.sheet)
+        targets = [it.earlier_step for it in found.get(desk.index, ())]
+        targets += sorted(found, key=lambda index: index <= desk.index)
+        target = next((it for it in targets if it is not None and it != desk.index), None)
+        if target is not None:
+            desk.focus(target)
+        else:
+            desk.said.emit(
+                "This breach points to no earlier step."
+                if found
+                else "No breach of a rule is shown in this trace."
+            )
+
+    def _follow(self) -> None:
+        desk = self.desk
+        if self._proving and desk.number:
+            at = row_after(desk.queue, desk.number)
+            self._proving.follow(
+                Place(desk.number, desk.sheet.steps, desk.queue[at : at + _COMING])
+            )
+
+    def _take(self, number: int, cuts: Sequence[Cut], proofs: Proofs) -> None:
+        desk = self.desk
+        on_screen = number == desk.number
+        sheet = desk.sheet if on_screen else desk.labeller.loaded(number)
+        if not sheet or sheet.steps not in cuts:
+            return
+        if any(proofs.changes(sheet.trace)) or not proofs.suggests_as(sheet.suggestions):
+            sheet.trace = proofs.onto(sheet.trace)
+            if on_screen:
+                self.work.steps.show_findings()
+            desk.take_suggestions(number, proofs.suggestions, lambda old: old.judge in PROVERS)
+        if on_screen:
+            self._checked = number, cuts
+            self.work.details.refresh()
+
+    def _arithmetic(self) -> Iterator[tuple[str, str]]:
+        sheet, shown = self.desk.sheet, self.desk.suggestion(self.desk.index)
+        step = sheet.steps[self.desk.index]
+        if sheet.blind or step.kind not in CHECKED_KINDS:
+            return
+        checks = checks_of(sheet.trace, step.span)
+        if false := list(dict.fromkeys(it.detail for it in checks if not it.holds)):
+            said = (shown and shown.reasoning) or ""
+            if unsaid := [it for it in false[:_MOST_DETAILS] if it not in said]:
+                yield "The checker found a false claim", "\n".join(unsaid)
+        elif checks:
+            verb = "holds" if len(checks) == 1 else "hold"
+            yield (
+                "Checker",
+                f"{counted(len(checks), 'claim')} {verb}, which does not make the step correct.",
+            )
+        elif self.up_to_date:
+            yield "Checker", "It can recompute nothing here."
+
+    def _rules(self) -> Iterator[tuple[str, str]]:
+        desk, key_of = self.desk, self.work.key_of
+        found, shown = breaches_by_step(desk.sheet), desk.suggestion(desk.index)
+        for it in found.get(desk.index, ()):
+            if it.detail not in ((shown and shown.reasoning) or ""):
+                yield f"Breaks a rule: {it.rule}", it.detail
+        if (earlier := _earlier(found.get(desk.index, ()))) is not None:
+            yield (
+                "The earlier step",
+                f"Step {earlier + 1}. Press {key_of('proofs.earlier')} to go there.",
+            )
+        if found and not desk.sheet.work.review.verdict:
+            steps = first_few([str(index + 1) for index in found], 12)
+            yield (
+                "Suggested verdict on the trace: fail",
+                f"A rule is broken at {'steps' if len(found) > 1 else 'step'} {steps}. "
+                f"Press {key_of('trace.verdict')} to give your own.",
+            )
+
+
+def _earlier(breaches: Sequence[Breach]) -> int | None:
+    return next((it.earlier_step for it in breaches if it.earlier_step is not None), None)

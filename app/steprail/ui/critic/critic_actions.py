@@ -1,0 +1,66 @@
+"""How far to trust the judges."""
+
+from functools import partial
+
+from steprail.ui.actions.action import Action, Needs
+from steprail.ui.labelling.input_bar import Choice
+from steprail.ui.widgets.offer import Offer
+from steprail.ui.window import Window
+
+_OFFER = (
+    "People tend to accept what they are shown. Hide suggestions on one trace in five? Your "
+    "labels there tell how good the model is, and let the critic prove itself."
+)
+_OFFERED_SHARE = 20
+_SHARES = {0: "None", 10: "One in ten", 20: "One in five", 50: "Half", 100: "All"}
+
+
+def show_scorecard(window: Window) -> None:
+    from steprail.ui.reports import report_actions
+
+    report_actions.show(window, "Judges")
+
+
+def offer_hiding(window: Window) -> None:
+    """Once a project, when a model is chosen."""
+    project = window.desk.project
+    if project.settings.hide_suggestions or project.local.get("hiding offered", False):
+        return
+    project.local.set(**{"hiding offered": True})
+    window.work.offer(
+        _OFFER,
+        {
+            "Hide on one in five": partial(window.attempt, partial(_hide, window, _OFFERED_SHARE)),
+            "Show them all": lambda: None,
+        },
+    )
+
+
+def choose_hiding(window: Window) -> None:
+    now = window.desk.settings.hide_suggestions
+    shares = sorted({*_SHARES, now})
+    choices = [
+        Choice(_SHARES.get(share, "As now"), partial(_hide, window, share), f"{share}%")
+        for share in shares
+    ]
+    window.work.prompt.choose("Traces that show no suggestion", choices, at=shares.index(now))
+
+
+def _hide(window: Window, share: int) -> None:
+    for offer in window.work.findChildren(Offer):
+        if offer.accessibleName() == _OFFER:
+            offer.dismiss()
+    if share != window.desk.settings.hide_suggestions:
+        with window.work.changing_project():
+            window.desk.project.configure({"hide_suggestions": share})
+    window.desk.said.emit(
+        f"{share}% of traces show no suggestion." if share else "Every trace shows suggestions."
+    )
+
+
+ACTIONS = (
+    Action(
+        "trust.scorecard", "Scorecard of the judges", show_scorecard, ("Ctrl+J",), Needs.PROJECT
+    ),
+    Action("trust.hide", "Hide suggestions on some traces…", choose_hiding, (), Needs.PROJECT),
+)

@@ -1,0 +1,172 @@
+"""Opening, filling, setting up and exporting a project."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog
+
+from steprail.domain.settings import Settings
+from steprail.project.prelabel import model_choice
+from steprail.project.project import SUFFIX
+from steprail.project.team.packs import merges_into
+from steprail.ui.prelabel.model_actions import prelabel, use_model
+from steprail.ui.team.pack_actions import merge_files
+from steprail.ui.widgets.plain_text import tell
+from steprail.ui.widgets.progress import with_progress
+from steprail.ui.window import Window
+
+_PROJECTS = f"Steprail projects (*{SUFFIX})"
+
+
+def change_annotator(window: Window) -> None:
+    path = window.desk.project.path
+    if (name := window.ask_annotator()) and window.close_project():
+        window.annotator = name
+        window.open(path, name=name)
+
+
+def new_project(window: Window, suggestion: Path | None = None) -> bool:
+    """Choosing a project that exists opens it. Nothing is ever replaced."""
+    start = str(suggestion or Path.home() / f"untitled{SUFFIX}")
+    keep = QFileDialog.Option.DontConfirmOverwrite
+    name, _ = QFileDialog.getSaveFileName(window, "New project", start, _PROJECTS, options=keep)
+    return bool(name) and window.open(Path(name.removesuffix(SUFFIX) + SUFFIX), create=True)
+
+
+def open_project(window: Window) -> None:
+    name, _ = QFileDialog.getOpenFileName(window, "Open project", "", _PROJECTS)
+    if name:
+        window.open(Path(name))
+
+
+def open_demo(window: Window) -> None:
+    from steprail.project.demo import prepare_demo
+
+    if window.open(prepare_demo()) and model_choice.chosen_model(window.desk.project):
+        prelabel(window)
+
+
+def take_files(window: Window, paths: Sequence[Path]) -> None:
+    """Files that were dropped on the window, or given to it: a project, a model or traces."""
+    suffix = paths[0].suffix.lower()
+    if suffix == SUFFIX and window.workspace and merges_into(window.desk.project, paths[0]):
+        merge_files(window, paths)
+    elif suffix == SUFFIX:
+        window.open(paths[0])
+    elif suffix == ".gguf" and window.workspace:
+        use_model(window, paths[0])
+    else:
+        _import(window, paths)
+
+
+def import_traces(window: Window) -> None:
+    names, _ = QFileDialog.getOpenFileNames(window, "Import traces")
+    if names:
+        _import(window, [Path(name) for name in names])
+
+
+def import_folder(window: Window) -> None:
+    if name := QFileDialog.getExistingDirectory(window, "Import a folder"):
+        _import(window, [Path(name)])
+
+
+def _import(window: Window, paths: Sequence[Path]) -> None:
+    from steprail.project.importing.files import import_files
+    from steprail.ui.files.import_dialog import ImportDialog
+
+    dialog = ImportDialog(window, paths, window.desk.settings if window.workspace else Settings())
+    options = dialog.options() if dialog.ask() else None
+    if not options or not (window.workspace or new_project(window, paths[0].with_suffix(SUFFIX))):
+        return
+    project = window.desk.project
+    with window.work.changing_project():
+        report = with_progress(
+            window, "Importing", lambda told: import_files(project, paths, options, told)
+        )
+    if report and (report.notices or report.skipped):
+        notices = "\n\n".join([report.summary, *report.notices[:5]])
+        tell(window, "Imported", notices, "\n".join(report.notices[5:] + report.skipped))
+    window.desk.said.emit(report.summary if report else "Cancelled. The project is as it was.")
+
+
+def export(window: Window) -> None:
+    from steprail.project.exporting import files as exporting
+    from steprail.ui.files.export_dialog import ExportDialog
+
+    desk = window.desk
+    window.work.flush()
+    dialog = ExportDialog(window, desk.project)
+    if dialog.ask():
+        out, options = dialog.out, dialog.options()
+        report = with_progress(
+            window, "Exporting", lambda told: exporting.export(desk.project, out, options, told)
+        )
+        if report:
+            behind = "\n\n".join(
+                f"{notice}\n{', '.join(ids)}" for notice, ids in report.ids.items()
+            )
+            tell(window, "Exported", "\n\n".join([report.summary, *report.notices]), behind)
+
+
+def choose_sync(window: Window) -> None:
+    """Another folder may be the client's, so it starts without real names or gold."""
+    sync = window.work.sync
+    if folder := QFileDialog.getExistingDirectory(window, "Sync folder", sync.folder):
+        if Path(folder) != Path(sync.folder):
+            window.desk.project.local.set(sync_internal=False, sync_with_gold=False)
+        sync.set_folder(folder)
+
+
+def choose_what_is_synced(window: Window) -> None:
+    from steprail.project.sync import folder as syncing
+    from steprail.ui.files.sync_dialog import SyncDialog
+
+    project, sync = window.desk.project, window.work.sync
+    dialog = SyncDialog(window, project)
+    if dialog.ask():
+        syncing.remember(project, sync.folder, dialog.options())
+        sync.touch()
+
+
+def resegment(window: Window) -> None:
+    from steprail.project.importing import resegment as use_case
+    from steprail.ui.files.resegment_dialog import ResegmentDialog
+
+    project = window.desk.project
+    window.work.flush()
+    example = use_case.example(project, window.desk.number)
+    if not example:
+        tell(
+            window,
+            "Re-segment",
+            "No trace can be cut again: each has labels, is in a pack or came as a list of steps.",
+        )
+        return
+    dialog = ResegmentDialog(window, example, project.settings)
+    if dialog.ask():
+        changes = dialog.form.changes()
+        with window.work.changing_project():
+            count = with_progress(
+                window, "Cutting", lambda told: use_case.resegment(project, changes, told)
+            )
+        window.desk.said.emit(f"{count or 0:,} traces have new steps.")
+
+
+def settings(window: Window) -> None:
+    from steprail.ui.files.settings_dialog import SettingsDialog
+
+    project = window.desk.project
+    dialog = SettingsDialog(window, project.settings)
+    if dialog.ask() and (changes := dialog.changes()):
+        with window.work.changing_project():
+            with_progress(window, "Saving settings", lambda _: project.configure(changes))
+
+
+def show_keys(window: Window) -> None:
+    from steprail.ui.actions.keys_dialog import KeysDialog
+
+    groups = {
+        menu.replace("&", ""): {a.id: a.title for a in actions}
+        for menu, actions in window.menus.items()
+    }
+    KeysDialog(window, groups, window.keymap).ask()

@@ -1,0 +1,127 @@
+"""A form for settings, built from their declarations, and the dialog that holds them all."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QScrollArea,
+    QSpinBox,
+    QTabWidget,
+    QWidget,
+)
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.settings import SPECS, RewardLabels, Settings, Spec
+from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.plain_text import label
+
+_Field = tuple[QWidget, Callable[[], Any]]
+
+
+class SettingsForm(QWidget):
+    edited = Signal()
+
+    def __init__(self, settings: Settings, group: str) -> None:
+        super().__init__()
+        self.widgets: dict[str, QWidget] = {}
+        self._readers: dict[str, Callable[[], Any]] = {}
+        layout = QFormLayout(self)
+        layout.setVerticalSpacing(3)
+        layout.setHorizontalSpacing(16)
+        for key, spec in SPECS.items():
+            if spec.group == group:
+                self.widgets[key], self._readers[key] = self._field(getattr(settings, key), spec)
+                self.widgets[key].setAccessibleName(spec.title)
+                hint = label(spec.help, "muted", wrap=True)
+                hint.setContentsMargins(0, 0, 0, 9)
+                layout.addRow(spec.title, self.widgets[key])
+                layout.addRow("", hint)
+        self._before = {key: read() for key, read in self._readers.items()}
+
+    def changes(self) -> dict[str, Any]:
+        return {
+            key: now for key, read in self._readers.items() if (now := read()) != self._before[key]
+        }
+
+    def _field(self, value: Any, spec: Spec) -> _Field:
+        if isinstance(value, bool):
+            check = QCheckBox()
+            check.setChecked(value)
+            check.toggled.connect(self.edited)
+            return check, check.isChecked
+        if isinstance(value, int):
+            spin = QSpinBox(minimum=spec.limits[0], maximum=spec.limits[1])
+            spin.setValue(value)
+            spin.setMaximumWidth(140)
+            spin.valueChanged.connect(self.edited)
+            return spin, spin.value
+        if isinstance(value, RewardLabels):
+            names = [QLineEdit(name) for name in value]
+            return _row(*names), lambda: [name.text().strip() for name in names]
+        if isinstance(value, tuple) and spec.choices:
+            boxes = [QCheckBox(choice) for choice in spec.choices]
+            for box in boxes:
+                box.setChecked(box.text() in value)
+            return _row(*boxes), lambda: [box.text() for box in boxes if box.isChecked()]
+        if spec.choices:
+            combo = QComboBox()
+            combo.addItems(spec.choices)
+            combo.setCurrentText(value)
+            combo.currentIndexChanged.connect(self.edited)
+            return combo, combo.currentText
+        editor = QPlainTextEdit(tabChangesFocus=True)
+        editor.setPlainText(value if isinstance(value, str) else "\n".join(value))
+        editor.textChanged.connect(self.edited)
+        if isinstance(value, str):
+            return editor, editor.toPlainText
+        editor.setPlaceholderText("One a line")
+        editor.setMaximumHeight(120)
+        return editor, lambda: [
+            line.strip() for line in editor.toPlainText().split("\n") if line.strip()
+        ]
+
+
+def _row(*widgets: QWidget) -> QWidget:
+    row = QWidget()
+    layout = QHBoxLayout(row)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return row
+
+
+class SettingsDialog(Dialog):
+    def __init__(self, parent: QWidget, settings: Settings) -> None:
+        super().__init__(parent, "Project settings")
+        self._settings = settings
+        groups = dict.fromkeys(spec.group for spec in SPECS.values())
+        self.forms = {group: SettingsForm(settings, group) for group in groups}
+        tabs = QTabWidget()
+        tabs.setObjectName("pages")
+        for group, form in self.forms.items():
+            page = QScrollArea(widgetResizable=True)  # A small screen cannot hold a whole form.
+            page.setFrameShape(QScrollArea.Shape.NoFrame)
+            page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            page.setWidget(form)
+            tabs.addTab(page, group)
+        self.body.addWidget(tabs)
+        self.add_buttons("Save")
+        self.resize(QSize(720, 620).boundedTo(self.screen().availableSize() * 0.9))
+
+    def changes(self) -> dict[str, Any]:
+        return {key: value for form in self.forms.values() for key, value in form.changes().items()}
+
+    def accept(self) -> None:
+        try:
+            self._settings.updated(self.changes())
+        except SteprailError as error:
+            self.show_error(str(error))
+        else:
+            super().accept()

@@ -1,0 +1,160 @@
+"""One step's card: its document and its geometry."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import (
+    QFontMetrics,
+)
+
+from steprail.domain.labels import Note, Reward
+from steprail.domain.proofs import Breach, checks_of
+from steprail.domain.trace import Kind
+from steprail.render.html import Rendered, render_source, render_step
+from steprail.render.marks import Marks, joined
+from steprail.ui.labelling.state import Desk
+from steprail.ui.look import Look
+from steprail.ui.widgets.document import Document
+from steprail.ui.widgets.formulas import Formulas
+
+_CACHED_DOCUMENTS = 100
+_CONTEXT_LINES = {Kind.SYSTEM: 3, Kind.OBSERVATION: 6}
+_FOLDED_CHARS = 6000
+"""A folded card lays out no more than this, however long its step."""
+_CAPTIONS = {
+    Kind.SYSTEM: "System",
+    Kind.USER: "User",
+    Kind.OBSERVATION: "Observation",
+    Kind.TOOL_CALL: "Tool call",
+    Kind.ANSWER: "Answer",
+}
+
+
+@lru_cache(maxsize=256)
+def rendered(text: str, kind: Kind, as_source: bool, dark: bool, marks: Marks = ()) -> Rendered:
+    return render_source(text, marks) if as_source else render_step(text, kind, dark, marks)
+
+
+class Card(NamedTuple):
+    """Rectangles are relative to the card's top."""
+
+    document: Document
+    frame: QRectF
+    body: QRectF
+    badge: QRectF
+    buttons: dict[Reward, QRectF]
+    footer: QRectF
+    caption: str
+    folded: bool
+    footnote: str
+    """What the footer says."""
+    height: int
+
+
+class Cards:
+    """Lays cards out for one width, and keeps their documents."""
+
+    def __init__(self, desk: Desk, look: Look, formulas: Formulas) -> None:
+        self._desk, self._look, self._formulas = desk, look, formulas
+        self._documents: OrderedDict[tuple[str, Kind, bool, Marks], Document] = OrderedDict()
+        self.fit(800, 1)
+
+    def fit(self, width: int, ratio: float) -> None:
+        px = self._look.px
+        self._width, self._ratio = width, ratio
+        self._left = px(14) + px(42)
+        # When zoomed in a narrow window, the controls move above the text.
+        self._stacked = width < px(600)
+        self._text_width = max(px(120), width - self._left - px(24) - px(204) * (not self._stacked))
+        self.line = QFontMetrics(self._look.reading_font).lineSpacing()
+        self._documents.clear()
+
+    def drop_stale(self) -> bool:
+        stale = [key for key, it in self._documents.items() if it.is_stale(self._formulas)]
+        for key in stale:
+            del self._documents[key]
+        return bool(stale)
+
+    def estimate(self, characters: int) -> int:
+        lines = 1 + characters * self.line * 0.42 // self._text_width
+        return int(
+            min(lines, self._desk.settings.clamp_lines or lines) * self.line
+        ) + self._look.px(28)
+
+    def document(
+        self, text: str, kind: Kind, as_source: bool = False, whole: bool = False, marks: Marks = ()
+    ) -> Document:
+        if not whole and self._desk.settings.clamp_lines and kind is not Kind.TOOL_CALL:
+            text = text[:_FOLDED_CHARS]
+        key, look = (text, kind, as_source, marks), self._look
+        if key not in self._documents:
+            self._documents[key] = Document(
+                rendered(text, kind, as_source, look.dark, marks),
+                *(self._formulas, look, look.reading_font, self._text_width, self._ratio),
+            )
+            if len(self._documents) > _CACHED_DOCUMENTS:
+                self._documents.popitem(last=False)
+        self._documents.move_to_end(key)
+        return self._documents[key]
+
+    def card(self, index: int, expanded: bool, as_source: bool, breaches: Sequence[Breach]) -> Card:
+        desk, px = self._desk, self._look.px
+        step = desk.sheet.steps[index]
+        trace = desk.sheet.trace
+        checks = () if desk.sheet.blind else checks_of(trace, step.span)
+        marks = joined([(it.start, it.end) for it in checks if not it.holds])
+        document = self.document(trace.text_of(step), step.kind, as_source, expanded, marks)
+        caption = _CAPTIONS.get(step.kind, "")
+        if index and step.kind is Kind.ANSWER is desk.sheet.steps[index - 1].kind:
+            caption = ""
+        caption = f"{caption or 'Step'} · source" if as_source else caption
+        top = px(14) + (px(28) if self._stacked and step.graded else px(19) if caption else 0)
+        full = max(self.line, round(document.size().height()))
+        lines = desk.settings.clamp_lines
+        most = self.line * min(lines, _CONTEXT_LINES.get(step.kind, lines))
+        too_long = full > most + 2 * self.line or step.end - step.start > _FOLDED_CHARS
+        folded = bool(lines) and not expanded and too_long
+        body = QRectF(self._left, top, self._text_width, min(most, full) if folded else full)
+        unfold = ["▾ Show all, with the false claim" if marks else "▾ Show all"] * folded
+        notes = _note_words(desk.sheet.note(index))
+        footnote = " · ".join((*unfold, *map(_breach_words, breaches), *notes))
+        footer = QRectF(self._left, body.bottom(), self._text_width, px(22) * bool(footnote))
+        height = int(footer.bottom()) + px(14)
+        frame = QRectF(px(14), px(3), self._width - px(22), height - px(6))
+        side, middle = px(24), px(14) + self.line / 2
+        rewards = desk.settings.rewards if step.graded else ()
+        buttons = {
+            reward: QRectF(
+                frame.right() - px(8) - side * (len(rewards) - n), middle - side / 2, side, side
+            )
+            for n, reward in enumerate(rewards)
+        }
+        badge = QRectF(
+            frame.right() - px(126) - side * len(rewards), middle - px(11), px(112), px(22)
+        )
+        return Card(
+            document, frame, body, badge, buttons, footer, caption, folded, footnote, height
+        )
+
+
+def _breach_words(breach: Breach) -> str:
+    earlier = "" if breach.earlier_step is None else f" (see step {breach.earlier_step + 1})"
+    return f"Breaks “{' '.join(breach.rule.split())}”{earlier}"
+
+
+def _note_words(note: Note) -> list[str]:
+    comment = " ".join(note.comment.split())
+    return [
+        word
+        for word in (
+            *note.tags,
+            note.severity,
+            note.rewrite and "rewritten",
+            "important" * note.important,
+            comment,
+        )
+        if word
+    ]

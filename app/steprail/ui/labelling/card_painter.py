@@ -1,0 +1,149 @@
+"""Painting cards. What a key cannot change is a picture, made ahead of time where possible."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QColor,
+    QLinearGradient,
+    QPainter,
+    QPalette,
+    QPen,
+    QPixmap,
+    QTextCursor,
+)
+
+from steprail.domain.labels import Label, Suggestion
+from steprail.ui.labelling.card import Card
+from steprail.ui.labelling.state import Desk
+from steprail.ui.look import Look
+from steprail.ui.widgets.glyphs import badge_words, draw_badge, draw_glyph
+
+Selection = tuple[int, int] | None
+_TALLEST_PICTURE = 1500
+_CACHED_PIXELS = 4_000_000
+_INSET = QPointF(2, 2)
+_CENTRED = Qt.AlignmentFlag.AlignVCenter
+
+
+class CardPainter:
+    def __init__(self, desk: Desk, look: Look) -> None:
+        self._desk, self._look = desk, look
+        self._pictures: OrderedDict[Hashable, QPixmap] = OrderedDict()
+        self.reset(1, 1)
+
+    def reset(self, width: int, ratio: float) -> None:
+        self._width, self._ratio, self._pixels = width, ratio, 0
+        self._pictures.clear()
+
+    def prepare(self, card: Card, index: int) -> QPixmap | None:
+        """The card's picture, unless it is too tall to keep one."""
+        if card.height > _TALLEST_PICTURE:
+            return None
+        key = index, card.document.serial, card.height, card.caption, card.footnote
+        size = QSize(self._width, card.height)
+        return self._picture(
+            key, size, self._look["window"], lambda it: self._still(it, card, index, None)
+        )
+
+    def paint(
+        self, painter: QPainter, card: Card, index: int, hovered: bool, selection: Selection
+    ) -> None:
+        desk, look = self._desk, self._look
+        if not selection and (picture := self.prepare(card, index)):
+            painter.drawPixmap(0, 0, picture)
+        else:
+            painter.fillRect(0, 0, self._width, card.height, look["window"])
+            self._still(painter, card, index, selection)
+        if value := desk.sheet.label(index) or desk.suggestion(index):
+            painter.drawPixmap(
+                card.badge.topLeft().toPoint() - _INSET.toPoint(), self._badge(card, value)
+            )
+        if index == desk.index or hovered:
+            for reward, box in card.buttons.items():
+                painter.fillRect(box.adjusted(2, 2, -2, -2), look["card"])
+                draw_glyph(painter, reward, box.center(), look.px(4.5), look.of(reward))
+        if index == desk.index:
+            painter.setPen(QPen(look["accent"], 2))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(card.frame, look.px(7), look.px(7))
+
+    def _picture(
+        self, key: Hashable, size: QSize, ground: QColor, draw: Callable[[QPainter], None]
+    ) -> QPixmap:
+        if key not in self._pictures:
+            picture = self._pictures[key] = QPixmap(size * self._ratio)
+            picture.setDevicePixelRatio(self._ratio)
+            picture.fill(ground)
+            with QPainter(picture) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setFont(self._look.label_font)
+                draw(painter)
+            self._pixels += picture.width() * picture.height()
+            while self._pixels > _CACHED_PIXELS * self._ratio**2 and len(self._pictures) > 1:
+                oldest = self._pictures.popitem(last=False)[1]
+                self._pixels -= oldest.width() * oldest.height()
+        self._pictures.move_to_end(key)
+        return self._pictures[key]
+
+    def _badge(self, card: Card, value: Label | Suggestion) -> QPixmap:
+        settings, box = self._desk.settings, QRectF(_INSET, card.badge.size())
+        style = isinstance(value, Label), isinstance(value, Label) and value.in_bulk
+        return self._picture(
+            (style, value.reward, badge_words(value, settings)),
+            card.badge.size().toSize() + QSize(4, 4),
+            self._look["card"],
+            lambda painter: draw_badge(painter, box, value, settings, self._look),
+        )
+
+    def _still(self, painter: QPainter, card: Card, index: int, selection: Selection) -> None:
+        look, px = self._look, self._look.px
+        ground = look["card" if card.buttons else "panel"]
+        painter.setPen(QPen(look["line" if card.buttons else "panel"], 1))
+        painter.setBrush(ground)
+        painter.drawRoundedRect(card.frame.adjusted(0.5, 0.5, -0.5, -0.5), px(7), px(7))
+        painter.setFont(look.label_font)
+        painter.setPen(look["muted"])
+        first_line = QRectF(card.frame.left(), px(14), px(34), px(16 if card.caption else 19))
+        painter.drawText(first_line, _CENTRED | Qt.AlignmentFlag.AlignRight, str(index + 1))
+        painter.drawText(QRectF(card.body.left(), px(14), px(200), px(16)), _CENTRED, card.caption)
+        self._text(painter, card, selection)
+        if card.folded:
+            last_line = card.body.adjusted(0, card.body.height() - px(19), 0, 0)
+            fade, clear = (
+                QLinearGradient(last_line.topLeft(), last_line.bottomLeft()),
+                QColor(ground),
+            )
+            clear.setAlpha(0)
+            fade.setStops([(0, clear), (1, ground)])
+            painter.fillRect(last_line, fade)
+        if card.footnote:
+            room = int(card.footer.width())
+            words = painter.fontMetrics().elidedText(
+                card.footnote, Qt.TextElideMode.ElideRight, room
+            )
+            painter.setPen(look["accent"])
+            painter.drawText(card.footer, Qt.AlignmentFlag.AlignBottom, words)
+        for reward, box in card.buttons.items():
+            draw_glyph(painter, reward, box.center(), px(4.5), look["faint"])
+
+    def _text(self, painter: QPainter, card: Card, selection: Selection) -> None:
+        context = QAbstractTextDocumentLayout.PaintContext()
+        context.palette.setColor(QPalette.ColorRole.Text, self._look["text"])
+        if selection:
+            chosen = QAbstractTextDocumentLayout.Selection()
+            chosen.cursor = QTextCursor(card.document)
+            chosen.cursor.setPosition(selection[0])
+            chosen.cursor.setPosition(selection[1], QTextCursor.MoveMode.KeepAnchor)
+            chosen.format.setBackground(self._look["selected"])
+            context.selections = [chosen]
+        painter.save()
+        painter.translate(card.body.topLeft())
+        on_screen = painter.transform().inverted()[0].mapRect(QRectF(painter.window()))
+        context.clip = QRectF(QPointF(), card.body.size()) & on_screen
+        painter.setClipRect(context.clip)
+        if not context.clip.isEmpty():
+            card.document.documentLayout().draw(painter, context)
+        painter.restore()

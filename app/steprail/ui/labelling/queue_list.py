@@ -1,0 +1,137 @@
+"""The queue's rows: a virtual list that reads only the page in view."""
+
+from functools import lru_cache
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPointF,
+    QRectF,
+    Qt,
+    QTimer,
+)
+from PySide6.QtGui import QPainter, QPen
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
+
+from steprail.domain.labels import Reward
+from steprail.project.labelling import queue
+from steprail.segment.regions import find_regions
+from steprail.store.file.connecting import Busy
+from steprail.ui.labelling.reading import RETRY_MS
+from steprail.ui.labelling.state import Desk
+from steprail.ui.look import Look
+from steprail.ui.widgets.glyphs import draw_glyph
+
+ROW_HEIGHT = 48
+_PAGE, _CACHED_ROWS = 32, 512
+_Index = QModelIndex | QPersistentModelIndex
+
+
+class QueueModel(QAbstractListModel):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.frozen = False
+        """While a long write holds the project, only rows that are already known are shown."""
+        self._desk = desk
+        self._entries: dict[int, queue.Entry] = {}
+        self.retry = QTimer(self, singleShot=True, interval=2 * RETRY_MS)
+        """It fires when rows that could not be read at once should be painted again."""
+        desk.queue_changed.connect(self._reset)
+
+    def _reset(self) -> None:
+        self.beginResetModel()
+        self._entries.clear()
+        self.endResetModel()
+
+    def note_progress(self) -> None:
+        """Take the open trace's progress from memory, which is newer than the file."""
+        desk = self._desk
+        self._entries[desk.number] = queue.Entry(
+            desk.sheet.trace.id, desk.sheet.trace.problem[:200], desk.progress
+        )
+
+    def entry(self, row: int) -> queue.Entry | None:
+        desk = self._desk
+        number = desk.queue[row]
+        if number not in self._entries and not (self.frozen or self.retry.isActive()):
+            if len(self._entries) > _CACHED_ROWS and not desk.saver.pending:
+                self._entries.clear()
+            start = row - row % _PAGE
+            try:
+                with desk.project.db.without_waiting():
+                    self._entries = (
+                        queue.entries(desk.labeller, desk.queue[start : start + 2 * _PAGE])
+                        | self._entries
+                    )
+            except Busy:
+                self.retry.start()
+        return self._entries.get(number)
+
+    def rowCount(self, parent: _Index | None = None) -> int:
+        return len(self._desk.queue)
+
+    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.AccessibleTextRole and (entry := self.entry(index.row())):
+            state = entry.progress
+            return f"{entry.id}, {state.labelled} of {state.total} verified {state.flag}".strip()
+        return None
+
+
+class QueueRow(QStyledItemDelegate):
+    def __init__(self, model: QueueModel, desk: Desk, look: Look) -> None:
+        super().__init__(model)
+        self._model, self._desk, self._look = model, desk, look
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+        entry, look = self._model.entry(index.row()), self._look
+        if not entry:
+            return
+        state, box = entry.progress, QRectF(option.rect).adjusted(0, 1, -2, -1)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self._desk.queue[index.row()] == self._desk.number:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(look["selected"])
+            painter.drawRoundedRect(box, 6, 6)
+        centre = QPointF(box.left() + 15, box.top() + 14)
+        ring = QRectF(centre.x() - 6, centre.y() - 6, 12, 12)
+        painter.setPen(QPen(look["accent" if state.labelled or state.finished else "muted"], 1.1))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(ring)
+        painter.setBrush(look["accent"])
+        if state.finished:
+            painter.drawEllipse(ring)
+            shape = Reward.NEUTRAL if state.flag == "skipped" else Reward.CORRECT
+            draw_glyph(painter, shape, centre, 3, look["on_fill"])
+        elif state.labelled:
+            painter.drawPie(ring, 90 * 16, -360 * 16 * state.labelled // state.total)
+        metrics, count = painter.fontMetrics(), state.flag or f"{state.labelled}/{state.total}"
+        upper = QRectF(box.left() + 29, box.top() + 5, box.width() - 37, 18)
+
+        def write(rect: QRectF, text: str, colour: str, room: float) -> None:
+            painter.setPen(look[colour])
+            line = metrics.elidedText(
+                " ".join(text.split()), Qt.TextElideMode.ElideRight, int(room)
+            )
+            painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter, line)
+
+        taken = metrics.horizontalAdvance(count) + 2
+        write(upper, entry.id, "text", upper.width() - taken - 8)
+        write(
+            upper.adjusted(upper.width() - taken, 0, 0, 0),
+            count,
+            "incorrect" if state.flag else "muted",
+            99,
+        )
+        write(upper.translated(0, 19), _without_delimiters(entry.problem), "muted", upper.width())
+        painter.restore()
+
+
+@lru_cache(maxsize=64)
+def _without_delimiters(problem: str) -> str:
+    """The start of a problem for a row, where "$x$" is only noise around "x"."""
+    for start, end, _, size in reversed(find_regions(problem)):
+        problem = problem[:start] + problem[start + size : end - size] + problem[end:]
+    return problem[:80]

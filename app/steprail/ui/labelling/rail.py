@@ -1,0 +1,155 @@
+"""The rail: every step's state at a glance, always in view."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from steprail.domain.labels import Reward, best_suggestion
+from steprail.domain.trace import GRADED_KINDS
+from steprail.ui.labelling.state import Desk
+from steprail.ui.look import Look
+from steprail.ui.widgets.glyphs import draw_glyph, draw_shell
+
+_WIDTH, EDGE = 38, 12
+_LARGEST_PITCH, _SMALLEST_DOT, _THINNEST_BAR = 24, 11, 3
+_State = tuple[Reward, bool] | None
+"""A step's reward and whether a person gave it."""
+
+# Where several steps share a bar, it shows the one that most wants the expert's eye.
+_URGENCY: dict[_State, int] = {
+    (Reward.CORRECT, True): 0,
+    (Reward.NEUTRAL, True): 1,
+    (Reward.CORRECT, False): 2,
+    (Reward.NEUTRAL, False): 3,
+    None: 4,
+    (Reward.INCORRECT, False): 5,
+    (Reward.INCORRECT, True): 6,
+}
+_BAR_WIDTHS = {Reward.CORRECT: 12, Reward.NEUTRAL: 6, Reward.INCORRECT: 22}
+_DIAMOND = QPointF(0, -5), QPointF(3.5, 0), QPointF(0, 5), QPointF(-3.5, 0)
+
+
+def pitch(height: int, steps: int) -> float:
+    """The height of a step, for the rail and whatever lines up with it."""
+    return min(_LARGEST_PITCH, max(1, height - 2 * EDGE) / max(1, steps))
+
+
+class Rail(QWidget):
+    """A dot a step while they fit. Past that, bars whose length carries the reward.
+
+    A diamond stands beside each step that the person has marked as important.
+    """
+
+    def __init__(self, desk: Desk, look: Look) -> None:
+        super().__init__()
+        self._desk, self._look = desk, look
+        self._rows: dict[int, _State] = {}
+        self._important: set[int] = set()
+        self._marked = 0.0
+        self.setFixedWidth(_WIDTH)
+        self.setAccessibleName("Step rail")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        desk.trace_opened.connect(self.update)
+        desk.recorded.connect(self._repaint_dots)
+        desk.changed.connect(self._refresh)
+
+    @property
+    def _pitch(self) -> float:
+        return pitch(self.height(), len(self._desk.sheet.steps))
+
+    @property
+    def _row_height(self) -> float:
+        return max(self._pitch, _THINNEST_BAR)
+
+    def _refresh(self) -> None:
+        """Repaint only the rows that changed, and the marker."""
+        old, self._rows, height = self._rows, self._read_rows(), self._row_height
+        rows = [row for row, _ in old.items() ^ self._rows.items()]
+        if (important := self._read_important()) != self._important:
+            self._important = important
+            self.update()
+        was, self._marked = self._marked, EDGE + (self._desk.index + 0.5) * self._pitch
+        for y in (was, self._marked, *(EDGE + (row + 0.5) * height for row in rows)):
+            self.update(0, int(y) - EDGE, _WIDTH, 2 * EDGE)
+
+    def _repaint_dots(self) -> None:
+        """A dot also shows whether its label was given in bulk, which the rows leave out."""
+        if self._pitch >= _SMALLEST_DOT:
+            self.update()
+
+    def _read_important(self) -> set[int]:
+        sheet = self._desk.sheet
+        spans = {span for span, note in sheet.work.notes.items() if note.important}
+        return {i for i, step in enumerate(sheet.steps) if step[:2] in spans} if spans else set()
+
+    def _read_rows(self) -> dict[int, _State]:
+        sheet, share = self._desk.sheet, self._pitch / self._row_height
+        labels, suggestions = sheet.work.labels, {} if sheet.blind else sheet.suggestions
+        rows: dict[int, _State] = {}
+        for index, step in enumerate(sheet.steps):
+            state: _State = None
+            if label := labels.get(span := step[:2]):
+                state = label.reward, True
+            elif found := suggestions.get(span):
+                best = found[0] if len(found) == 1 else best_suggestion(found) or found[0]
+                state = best.reward, False
+            elif step.kind not in GRADED_KINDS:
+                continue
+            row = int((index + 0.5) * share)
+            if row not in rows or _URGENCY[state] > _URGENCY[rows[row]]:
+                rows[row] = state
+        return rows
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refresh()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        steps, height, area = self._desk.sheet.steps, self._row_height, event.rect()
+        if not steps:
+            return
+        first, last = (int((y - EDGE) // height) for y in (area.top(), area.bottom()))
+        paint_row = self._paint_dot if self._pitch >= _SMALLEST_DOT else self._paint_bar
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for row in range(max(0, first - 1), min(len(steps), last + 2)):
+                paint_row(painter, row, EDGE + row * height, height)
+            y = self._marked
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(self._look["accent"])
+            painter.drawPolygon([QPointF(3, y - 5), QPointF(10, y), QPointF(3, y + 5)])
+            painter.setBrush(self._look["text"])
+            for index in self._important:
+                at = QPointF(_WIDTH - 3.5, EDGE + (index + 0.5) * self._pitch)
+                painter.drawPolygon([at + corner for corner in _DIAMOND])
+
+    def _paint_dot(self, painter: QPainter, index: int, top: float, height: float) -> None:
+        desk, look = self._desk, self._look
+        centre, radius = QPointF(22, top + height / 2), min(8, height / 2 - 1.2)
+        if value := desk.sheet.label(index) or desk.suggestion(index):
+            box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
+            ink = draw_shell(painter, box, value, look)
+            draw_glyph(painter, value.reward, centre, radius * 0.42, ink)
+            return
+        graded = desk.sheet.steps[index].graded
+        painter.setPen(QPen(look["muted"], 1) if graded else Qt.PenStyle.NoPen)
+        painter.setBrush(look["card" if graded else "faint"])
+        size = radius * (0.6 if graded else 0.35)
+        painter.drawEllipse(centre, size, size)
+
+    def _paint_bar(self, painter: QPainter, row: int, top: float, height: float) -> None:
+        if row not in self._rows:
+            return
+        state, y, thickness = self._rows[row], int(top), max(2, int(height) - 1)
+        if state is None:
+            painter.fillRect(11, y, 3, thickness, self._look["faint"])
+        elif state[1]:
+            painter.fillRect(11, y, _BAR_WIDTHS[state[0]], thickness, self._look.of(state[0]))
+        else:
+            for left in range(11, 11 + _BAR_WIDTHS[state[0]], 5):
+                painter.fillRect(left, y, 2, thickness, self._look.of(state[0]))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._desk.focus(int((event.position().y() - EDGE) / self._pitch))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)

@@ -1,0 +1,222 @@
+"""The labelling screen of one open project: its panes, and what a feature's service may ask."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Protocol
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QHBoxLayout, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+
+from steprail.domain.errors import SteprailError
+from steprail.project import Project
+from steprail.project.prelabel import model_choice
+from steprail.project.sync.background import SyncJob
+from steprail.ui.background import Background
+from steprail.ui.labelling.input_bar import Prompt
+from steprail.ui.labelling.outcome import OutcomePane
+from steprail.ui.labelling.problem import ProblemPane
+from steprail.ui.labelling.queue_pane import QueuePane
+from steprail.ui.labelling.rail import Rail
+from steprail.ui.labelling.read_ahead import ReadAhead
+from steprail.ui.labelling.side_pane import DetailsPane
+from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.status_bar import StatusBar
+from steprail.ui.labelling.step_list import StepList
+from steprail.ui.look import Look
+from steprail.ui.prelabel.service import ModelService
+from steprail.ui.widgets.formulas import Formulas
+from steprail.ui.widgets.offer import Offer
+from steprail.ui.widgets.plain_text import label
+from steprail.ui.widgets.progress import with_progress
+
+
+class _Service(Protocol):
+    def start(self) -> None: ...
+
+    def stop(self) -> None: ...
+
+
+class Screen(QWidget):
+    def __init__(
+        self, project: Project, annotator: str, look: Look, key_of: Callable[[str], str]
+    ) -> None:
+        super().__init__()
+        self.look, self.key_of = look, key_of
+        self.desk = desk = Desk(project, annotator, self)
+        self.background = Background(self)
+        runner = self.background.runner
+        self.formulas, self.model = Formulas(self, runner), ModelService(desk, runner)
+        self.sync = SyncJob(runner, project, self._synced)
+        self.queue = QueuePane(desk, look, self.background)
+        self.problem = ProblemPane(desk, look, self.formulas)
+        self.steps = StepList(desk, look, self.formulas)
+        self.details = DetailsPane(desk, look, self.formulas, key_of)
+        self.details.sections.append(self.model.section)
+        self.model.answered.connect(self.details.refresh)
+        self.prompt = Prompt()
+        self.status = StatusBar(desk, self.model, self.sync, self.background)
+        self.alarm, self.banner = label(name="alarm", wrap=True), label(name="banner", wrap=True)
+        self._read_ahead = ReadAhead(desk, self.steps, self.formulas, look)
+        self.outcome = OutcomePane(desk, look, self.formulas, key_of)
+        self._remembering = QTimer(self, singleShot=True, interval=3000)
+        self._open = True
+        self.starter_seen = False
+        self._notices: dict[str, str] = {}
+        self._assemble()
+        self._services: Sequence[_Service] = ()
+        for signal in (self.queue.left, self.prompt.closed):
+            signal.connect(self.setFocus)
+        self.prompt.failed.connect(desk.said)
+        desk.moving.connect(self.prompt.finish)
+        desk.trace_opened.connect(lambda: self.problem.setVisible(bool(desk.number)))
+        self.outcome.toggled.connect(self._show_outcome)
+        desk.save_changed.connect(self._saved)
+        for signal in (desk.changed, self.model.changed):
+            signal.connect(self._show_banners)
+        self._remembering.timeout.connect(lambda: self.background.run("place", desk.remember_place))
+        desk.changed.connect(lambda: self._remembering.start())
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setFocusProxy(self.steps)
+
+    def _assemble(self) -> None:
+        reading = QWidget()
+        self.beside_steps = across = QHBoxLayout(reading)
+        across.addWidget(Rail(self.desk, self.look))
+        across.addWidget(self.steps)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(reading)
+        self._pages.addWidget(self.outcome)
+        middle = QWidget()
+        down = QVBoxLayout(middle)
+        for widget in (self.problem, self._pages, self.prompt):
+            down.addWidget(widget, widget is self._pages)
+        splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        for pane in (self.queue, middle, self.details):
+            splitter.addWidget(pane)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([232, 870, 262])
+        self._whole = whole = QVBoxLayout(self)
+        for part in (self.alarm, self.banner, splitter, self.status):
+            whole.addWidget(part, part is splitter)
+        for layout in (across, down, whole):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(0)
+
+    @property
+    def steps_visible(self) -> bool:
+        return self._pages.currentIndex() == 0
+
+    def start_services(self, with_model: bool = True) -> None:
+        if self._open and not self.queue.model.frozen:
+            for service in self._services:
+                service.start()
+            if with_model:
+                self.model.resume()
+
+    def notify(self, subject: str, words: str) -> None:
+        """Put a line in the banner above the panes; no words take it away."""
+        if self._notices.get(subject, "") != words:
+            self._notices[subject] = words
+            self._show_banners()
+
+    def show_above(self, strip: QWidget) -> None:
+        self._whole.insertWidget(self._whole.indexOf(self.banner) + 1, strip)
+
+    def offer(self, words: str, answers: Mapping[str, Callable[[], object]]) -> None:
+        self.show_above(Offer(words, answers))
+
+    def flush(self) -> bool:
+        """Whether every label is now in the file. A long wait shows, and can be cancelled."""
+        saver = self.desk.saver
+        return not saver.pending or bool(with_progress(self, "Saving", saver.flush))
+
+    def _stop_services(self) -> None:
+        self.model.stop()
+        for service in self._services:
+            service.stop()
+
+    def copy(self) -> None:
+        sheet = self.desk.sheet
+        views = (self.steps, self.problem.view, self.details.view, self.outcome)
+        selected = next(filter(None, (view.selected_text() for view in views)), "")
+        QGuiApplication.clipboard().setText(
+            selected or sheet.trace.text_of(sheet.steps[self.desk.index])
+        )
+        self.desk.said.emit("Copied the selection." if selected else "Copied the step's source.")
+
+    @contextmanager
+    def changing_project(self) -> Iterator[None]:
+        """For a write that may take long: everything else stops reading, and then reads afresh."""
+        self.prompt.finish()
+        if not self.flush():
+            raise SteprailError(f"Some labels are not saved yet. {self.desk.saver.error}")
+        self._stop_services()
+        self._read_ahead.pause(True)
+        self.queue.model.frozen = True
+        try:
+            yield
+        finally:
+            self.queue.model.frozen = False
+            self._read_ahead.pause(False)
+            self.desk.reload()
+            self.queue.refresh()
+            self.sync.touch()
+            self.start_services()
+
+    def shut_down(self, sync: bool = True) -> None:
+        """Stop the services, bring the sync folder up to date, and close the project."""
+        self._open = False
+        self._read_ahead.pause(True)
+        self._remembering.stop()
+        self.queue.model.frozen = True
+        self.desk.project.db.stop_checking()  # A service may be waiting for it to end.
+        self._stop_services()
+        self.desk.saver.stop()
+        self.desk.reading.drop()
+        if sync:
+            self.sync.close()
+        self.background.stop()
+        with suppress(SteprailError):  # Losing one's place is no reason to stay open.
+            self.desk.remember_place()
+        self.desk.blockSignals(True)
+        self.desk.project.close()
+
+    def _show_outcome(self, shown: bool) -> None:
+        self._pages.setCurrentIndex(shown)
+        self.details.hide_steps(shown)
+        self.setFocusProxy(None if shown else self.steps)  # type: ignore[arg-type]
+        self.setFocus()
+
+    def _synced(self) -> None:
+        self.status.show_state()
+        self._show_banners()
+
+    def _saved(self) -> None:
+        if self._open:
+            self.sync.follow_saver(bool(self.desk.saver.pending))
+        self._show_banners()
+
+    def _show_banners(self) -> None:
+        desk, state = self.desk, self.model.state
+        unsaved = desk.saver.error and (
+            f"NOT SAVED: {desk.saver.error} Your labels are kept. "
+            f"{self.key_of('project.elsewhere')} saves them in another place."
+        )
+        shown = desk.suggestion(desk.index) if desk.sheet.steps else None
+        names = (self.model.model.name if self.model.model else "", shown.model if shown else "")
+        # Once up, the notice stays: the steps must not jump as suggestions come and go.
+        self.starter_seen = self.starter_seen or any(map(model_choice.is_starter, names))
+        notices = (
+            state.failed
+            and f"{state.words} Labelling goes on; {self.key_of('model.queue')} starts it again.",
+            self.sync.error and f"The sync folder is behind, and will catch up. {self.sync.error}",
+            self.starter_seen and f"{model_choice.STARTER_WARNING} {model_choice.BETTER_MODELS}",
+            *self._notices.values(),
+        )
+        for banner, text in (
+            (self.alarm, unsaved),
+            (self.banner, "\n".join(n for n in notices if n)),
+        ):
+            banner.setText(text)
+            banner.setVisible(bool(text))

@@ -1,0 +1,187 @@
+"""The side pane: the suggestion and its reasons, the person's notes, and the trace's facts."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+
+from PySide6.QtWidgets import QFrame, QVBoxLayout
+
+from steprail.domain.labels import Suggestion
+from steprail.render.html import Rendered, join, render_markdown
+from steprail.ui.labelling.state import Desk
+from steprail.ui.look import Look
+from steprail.ui.widgets.formulas import Formulas
+from steprail.ui.widgets.glyphs import describe, proof_words
+from steprail.ui.widgets.plain_text import Markdown, as_html
+from steprail.ui.widgets.rich_view import RichView
+
+_LONGEST_FIELD = 8000
+_HINTS = {
+    "label.confirm": "Confirm the suggestion",
+    "go.unverified": "Next unverified step",
+    "go.back": "Back to the last label",
+    "note.tag": "Tag",
+    "note.comment": "Comment",
+    "help.keys": "All keys",
+}
+_OUTCOME_HINTS = {
+    "label.correct": "The answer is right",
+    "label.neutral": "Unsure",
+    "label.incorrect": "The answer is wrong",
+    "label.confirm": "Confirm the comparison",
+    "help.keys": "All keys",
+}
+
+Section = Callable[[], Iterable[tuple[str, str]]]
+"""Gives titles, each with its plain text."""
+
+
+class DetailsPane(QFrame):
+    def __init__(
+        self, desk: Desk, look: Look, formulas: Formulas, key_of: Callable[[str], str]
+    ) -> None:
+        super().__init__()
+        self._desk, self._look, self._key_of = desk, look, key_of
+        self._page: Callable[[], Rendered] = self._details
+        self.sections: list[Section] = []
+        """What the services say about the step in focus, below its suggestion."""
+        self.caveat: Callable[[Suggestion], str] = lambda _: ""
+        """How far a suggestion's judge is proven on this project."""
+        self._steps_hidden = False
+        self.setObjectName("side")
+        self.view = RichView("Details", look, formulas, small=True)
+        self._hints = RichView("Keys", look, formulas, small=True)
+        self._hints.rebuilt.connect(self._fit_hints)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(14, 10, 8, 10)
+        layout.addWidget(self.view, 1)
+        layout.addWidget(self._hints)
+        desk.settled.connect(self.refresh)
+        desk.trace_opened.connect(self.refresh)
+        desk.trace_opened.connect(self.refresh_hints)
+
+    def hide_steps(self, hidden: bool) -> None:
+        """In the outcome view nothing here may give the steps away."""
+        self._steps_hidden = hidden
+        self.refresh()
+        self.refresh_hints()
+
+    def toggle_guidelines(self) -> None:
+        self._toggle(self._guidelines)
+
+    def show_guidelines(self) -> None:
+        self._page = self._guidelines
+        self.refresh()
+
+    def toggle_meta(self) -> None:
+        self._toggle(self._meta)
+
+    def _toggle(self, page: Callable[[], Rendered]) -> None:
+        """A page takes this pane's place, so that labelling goes on beside it."""
+        self._page = self._details if self._page == page else page
+        self.refresh()
+
+    def _meta(self) -> Rendered:
+        parts = [_line("This trace's other fields", "heading")]
+        for name, value in self._desk.sheet.trace.meta.items():
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            parts += _title(name), _line(text[:_LONGEST_FIELD] + "…" * (len(text) > _LONGEST_FIELD))
+        return join(parts)
+
+    def refresh_hints(self) -> None:
+        self._hints.display(self._keys)
+
+    def _fit_hints(self) -> None:
+        self._hints.setFixedHeight(int(self._hints.document().size().height()) + 4)
+
+    def refresh(self) -> None:
+        self.view.display(self._page)
+
+    def _guidelines(self) -> Rendered:
+        settings = self._desk.settings
+        text = settings.guidelines or "This project has no guidelines yet. Add them in Settings."
+        text = f"### Guidelines\n\n{text}\n\n{settings.carried_error_rule}"
+        parts: list[Rendered | str] = [render_markdown(text, self._look.dark)]
+        if settings.team_guidelines:
+            own = f"### For the team only\n\n{settings.team_guidelines}"
+            parts.append(render_markdown(own, self._look.dark))
+        return join([*parts, _line(f"Version {settings.guidelines_version}", "gap muted")])
+
+    def _keys(self) -> Rendered:
+        settings = self._desk.settings
+        hints = {f"label.{r.name.lower()}": settings.name_of(r) for r in settings.rewards}
+        if settings.first_error:
+            hints |= {"label.correct": "Move on", "label.incorrect": "The first error is here"}
+            hints["label.no_error"] = "No error in this trace"
+        hints = _OUTCOME_HINTS if self._steps_hidden and self._desk.number else hints | _HINTS
+        rows = "".join(
+            f'<tr><td class="bare" style="white-space:nowrap">'
+            f"<b>{as_html(self._key_of(action))}</b>"
+            f'</td><td class="bare muted">{as_html(words)}</td></tr>'
+            for action, words in hints.items()
+        )
+        return Rendered(f"<table>{rows}</table>", ())
+
+    def _details(self) -> Rendered:
+        return join(self._parts() if self._desk.sheet.steps and not self._steps_hidden else ())
+
+    def _parts(self) -> Iterator[Rendered | str]:
+        desk, dark = self._desk, self._look.dark
+        sheet, index = desk.sheet, desk.index
+        note, review = sheet.note(index), sheet.work.review
+        state = describe(sheet.label(index), desk.settings)
+        yield _line(f"Step {index + 1}", "muted")
+        yield _line(state if sheet.steps[index].graded else "Context: it takes no label", "heading")
+        if suggestion := desk.suggestion(index):
+            yield from self._suggestion(suggestion)
+        elif sheet.blind:
+            yield _line("This trace shows no suggestions, to measure their sway.", "gap muted")
+        for section in self.sections:
+            for title, words in section():
+                yield _title(title)
+                yield _markdown(words, dark) if isinstance(words, Markdown) else _line(words)
+        for title, text in (
+            ("Tags", ", ".join(note.tags)),
+            ("Severity", note.severity),
+            ("Comment", note.comment),
+            ("Rewritten as", note.rewrite),
+            ("Your grade of the final answer", review.outcome.capitalize()),
+            ("Verdict on the trace", f"{review.verdict.capitalize()}\n{review.comment}".strip()),
+            ("This trace is", ": ".join(filter(None, (review.flag, review.reason)))),
+            ("Reference answer", sheet.trace.reference_answer),
+        ):
+            if text:
+                yield _title(title)
+                yield _markdown(text, dark)
+        if desk.progress.finished:
+            yield _title("This trace is finished")
+            yield _line(f"Press {self._key_of('go.unverified')} for the next unfinished one.")
+
+    def _suggestion(self, suggestion: Suggestion) -> Iterator[Rendered | str]:
+        colour = self._look.of(suggestion.reward).name()
+        name = as_html(self._desk.settings.name_of(suggestion.reward))
+        sure = "" if suggestion.confidence is None else f" · {suggestion.confidence:.0%} confident"
+        if proof := proof_words(suggestion):
+            sure = f" · {proof}"
+        yield _title("Suggestion")
+        yield f'<p style="margin-bottom:5px"><b style="color:{colour}">{name}</b>{sure}</p>'
+        if caveat := self.caveat(suggestion):
+            yield f'<p style="margin-bottom:5px"><i>{as_html(caveat)}</i></p>'
+        if proof:  # It quotes the trace and the rules, and is no Markdown.
+            yield _line(suggestion.reasoning or "")
+            return
+        yield _markdown(suggestion.reasoning or "*No reasoning yet.*", self._look.dark)
+        if suggestion.note:
+            yield _line(suggestion.note, "gap")
+        yield _line(" · ".join(filter(None, (suggestion.judge, suggestion.model))), "gap muted")
+
+
+_markdown = lru_cache(maxsize=16)(render_markdown)
+
+
+def _line(text: str, classes: str = "") -> str:
+    return f'<p class="{classes}">{as_html(text)}</p>'
+
+
+def _title(text: str) -> str:
+    return f'<p class="muted" style="margin:16px 0 3px 0">{as_html(text)}</p>'

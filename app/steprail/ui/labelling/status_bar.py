@@ -1,0 +1,104 @@
+"""The status bar: progress, pace, and whether the work is saved, synced and judged."""
+
+from statistics import mean
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QLabel, QSizePolicy, QStatusBar
+
+from steprail.domain.words import counted
+from steprail.project.labelling import queue
+from steprail.project.sync.background import SyncJob
+from steprail.ui.background import Background
+from steprail.ui.labelling.state import Desk
+from steprail.ui.prelabel.service import ModelService
+from steprail.ui.widgets.plain_text import label, tooltip
+
+_LABELS_FOR_A_PACE = 5
+
+
+class StatusBar(QStatusBar):
+    def __init__(
+        self, desk: Desk, model: ModelService, sync: SyncJob, background: Background
+    ) -> None:
+        super().__init__()
+        self._desk, self._model, self._sync, self._background = desk, model, sync, background
+        self.setSizeGripEnabled(False)
+        self._late = False
+        self.progress = self._field("Progress", "heading")
+        self.message = self._field("Message", "", stretch=1)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.pace = self._field("Pace", "muted")
+        self.judging = self._field("Model", "muted")
+        self.synced = self._field("Sync", "muted")
+        self.saved = self._field("Saving", "muted")
+        # Fixed sizes, so that a label's changing text does not lay the window out again.
+        for field, width in ((self.progress, 190), (self.saved, 96), (self.synced, 116)):
+            field.setFixedSize(width, 22)
+        name = self._field("Annotator", "muted")
+        name.setText(desk.labeller.annotator[:24])
+        desk.queue_changed.connect(lambda: name.setText(desk.labeller.annotator[:24]))
+        self._fade = QTimer(self, singleShot=True, interval=6000)
+        self._fade.timeout.connect(self.message.clear)
+        self._counting = QTimer(self, singleShot=True, interval=2000)
+        self._counting.timeout.connect(self._count)
+        desk.said.connect(self.say)
+        background.failed.connect(self.say)
+        desk.changed.connect(self._show_progress)
+        for signal in (desk.save_changed, model.changed):
+            signal.connect(self.show_state)
+        self.show_state()
+
+    def _field(self, name: str, style: str, stretch: int = 0) -> QLabel:
+        field = label(name=style)
+        field.setAccessibleDescription(name)
+        self.addPermanentWidget(field, stretch)
+        return field
+
+    def say(self, words: str) -> None:
+        self.message.setText(words)
+        self._fade.start()
+
+    def _show_progress(self) -> None:
+        state = self._desk.progress
+        self.progress.setText(
+            f"{state.labelled:,} of {state.total:,} verified" if self._desk.number else ""
+        )
+        if not self._counting.isActive():
+            self._counting.start()
+
+    def show_state(self) -> None:
+        saver, sync, model = self._desk.saver, self._sync, self._model.state
+        pending = bool(saver.pending)
+        if saver.error:
+            self.saved.setText("NOT SAVED")
+        elif pending:
+            self.saved.setText("Save is late" if saver.late else "Saving…")
+        else:
+            self.saved.setText("Saved")
+        late = pending and saver.late and saver.kept_aside
+        if late and not (self._late or saver.error):
+            self.say("The file is slow to save. This computer keeps your labels meanwhile.")
+        self._late = late
+        if sync.error:
+            synced = "Sync failed"
+        else:
+            synced = "Synced" if sync.current and not pending else "Syncing…"
+        self.synced.setText(synced if sync.folder else "No sync folder")
+        self.synced.setToolTip(
+            tooltip(sync.error or sync.folder or "Choose one in the Project menu.")
+        )
+        self.judging.setText("Model stopped" if model.failed else model.words)
+
+    def _count(self) -> None:
+        project, name = self._desk.project, self._desk.labeller.annotator
+        self._background.run("totals", lambda: queue.totals(project, name), self._show_pace)
+
+    def _show_pace(self, left: tuple[int, int]) -> None:
+        traces, steps = left
+        words = f"{counted(traces, 'trace')} left"
+        if len(self._desk.recent_seconds) >= _LABELS_FOR_A_PACE and steps:
+            seconds = mean(self._desk.recent_seconds)
+            minutes = max(1, round(steps * seconds / 60))
+            time_left = f"{minutes} min" if minutes < 90 else f"{round(minutes / 60):,} h"
+            words += f", about {time_left} at {seconds:.1f} s a step"
+        self.pace.setText(words)

@@ -1,0 +1,63 @@
+"""A model's download, in a strip above the panes. Labelling goes on beneath it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QPushButton
+
+from steprail.assist.models import catalogue
+from steprail.domain.errors import SteprailError
+from steprail.system.jobs import Errand
+from steprail.ui.widgets.plain_text import label
+
+
+class ModelDownload(QFrame):
+    def __init__(
+        self, model: catalogue.Listed, folder: Path | None, then: Callable[[Path], object]
+    ) -> None:
+        super().__init__()
+        self.setObjectName("problem")
+        self._title, self._then = model.title, then
+        self.words = label(f"Getting {model.title}", wrap=True)
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setObjectName("share")
+        self._bar.setFixedWidth(240)
+        self.button = QPushButton("Stop")
+        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.button.clicked.connect(self.dismiss)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(14, 6, 14, 6)
+        layout.setSpacing(14)
+        for widget in (self.words, self._bar, self.button):
+            layout.addWidget(widget, widget is self.words)
+        self._download = download = Errand(partial(catalogue.get, model, folder))
+        self.destroyed.connect(lambda: download.cancel())
+        self._timer = QTimer(self, interval=200)
+        self._timer.timeout.connect(self._look)
+        self._timer.start()
+
+    def dismiss(self) -> None:
+        """What has arrived is kept for the next try."""
+        self._download.cancel()
+        self._timer.stop()
+        self.hide()
+        self.deleteLater()
+
+    def _look(self) -> None:
+        fraction, words = self._download.progress
+        self._bar.setValue(int(fraction * 100))
+        self.words.setText(f"Getting {self._title}: {words}".removesuffix(": "))
+        if not self._download.join(0):
+            return
+        self._timer.stop()
+        self._bar.hide()
+        self.button.setText("Close")
+        try:
+            path = self._download.result()
+        except (SteprailError, OSError) as error:
+            self.words.setText(str(error))
+        else:
+            self.dismiss()
+            self._then(path)

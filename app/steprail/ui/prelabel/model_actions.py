@@ -1,0 +1,116 @@
+"""Choosing and running the judge."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog
+
+from steprail.assist.models import catalogue
+from steprail.domain.label_actions import Refused
+from steprail.project.prelabel import model_choice
+from steprail.ui.actions.action import Action, Needs
+from steprail.ui.critic.critic_actions import offer_hiding
+from steprail.ui.window import Window
+
+
+def show_models(window: Window) -> None:
+    from steprail.ui.prelabel.models_dialog import ModelsDialog
+
+    project = window.desk.project
+    dialog = ModelsDialog(window, project)
+    if not dialog.ask():
+        return
+    project.local.set(profile=dialog.profile.currentData(), cascade=dialog.cascade.isChecked())
+    if isinstance(choice := dialog.choice, catalogue.Listed):
+        _download(window, choice, dialog.folder)
+    else:
+        _adopt(window, choice)
+
+
+def choose_model(window: Window) -> None:
+    name, _ = QFileDialog.getOpenFileName(window, "Choose a model", "", "GGUF models (*.gguf)")
+    if name:
+        use_model(window, Path(name))
+
+
+def use_model(window: Window, model: Path) -> None:
+    model = catalogue.parts_of(model)[0]
+    adopt = partial(window.attempt, partial(_adopt, window, model))
+    if warning := catalogue.memory_warning(catalogue.size_of(model)):
+        words = f"{model.name}: {warning}"
+        window.work.offer(words, {"Use it anyway": adopt, "Cancel": lambda: None})
+    else:
+        adopt()
+
+
+def _adopt(window: Window, model: model_choice.Model) -> None:
+    model_choice.choose_model(window.desk.project, model)
+    window.work.starter_seen = False
+    window.work.model.stop()
+    prelabel(window)
+    offer_hiding(window)
+
+
+def _download(window: Window, model: catalogue.Listed, folder: Path | None) -> None:
+    from steprail.ui.prelabel.download_bar import ModelDownload
+
+    work = window.work
+
+    def arrived(path: Path) -> None:
+        if work is not window.workspace:
+            return
+        if folder:
+            work.desk.said.emit(f"The model is at {path}.")
+        else:
+            window.attempt(partial(_adopt, window, path))
+
+    work.show_above(ModelDownload(model, folder, arrived))
+
+
+def _model(window: Window) -> model_choice.Model:
+    if not (model := model_choice.chosen(window.desk.project)):
+        raise Refused(f"There is no model yet. Choose one with {window.work.key_of('model.list')}.")
+    return model
+
+
+def prelabel(window: Window, whole_queue: bool = True) -> None:
+    project, model = window.desk.project, _model(window)
+    if whole_queue:
+        project.local.set(model_paused=False)
+        if isinstance(model, Path):
+            project.local.set(model=str(model))
+    window.work.model.start(model, whole_queue)
+    if not model_choice.is_starter(
+        model.name
+    ):  # One that was found beside the app is never chosen.
+        offer_hiding(window)
+
+
+def deliberate(window: Window) -> None:
+    desk = window.desk
+    if desk.sheet.blind:
+        raise Refused("This trace shows no suggestions, to measure their sway.")
+    if not desk.sheet.steps[desk.index].graded:
+        raise Refused("This step is context, and is not judged.")
+    window.work.model.deliberate(_model(window))
+
+
+def stop_model(window: Window) -> None:
+    window.desk.project.local.set(model_paused=True)
+    window.work.model.stop()
+
+
+ACTIONS = (
+    Action("model.list", "Models…", show_models, ("Ctrl+M",), Needs.PROJECT),
+    Action("model.choose", "Choose a model file…", choose_model, (), Needs.PROJECT),
+    Action(
+        "model.trace",
+        "Pre-label this trace",
+        partial(prelabel, whole_queue=False),
+        ("P",),
+        Needs.TRACE,
+    ),
+    Action("model.queue", "Pre-label the queue", prelabel, ("Shift+P",), Needs.TRACE),
+    Action("model.deliberate", "Deliberate on this step", deliberate, ("D",)),
+    Action("model.stop", "Stop pre-labelling", stop_model, ("Ctrl+.",), Needs.PROJECT),
+)

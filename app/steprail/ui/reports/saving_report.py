@@ -1,0 +1,30 @@
+"""Asking where a report goes, and having a helper process write it."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from steprail.domain.scope import Scope
+from steprail.ui.widgets.progress import in_process
+from steprail.ui.window import Window
+
+
+def save_report(
+    window: Window,
+    parent: QWidget | None = None,
+    by: str | None = None,
+    scope: Scope | None = None,
+    internal: bool = False,
+) -> str:
+    """Returns what it did, in words."""
+    project, parent = window.desk.project, parent or window
+    kind = "internal-report" if internal else "report"
+    start = project.path.with_name(f"{project.path.stem}-{kind}.html")
+    title = "Save an internal report" if internal else "Save a report for the client"
+    name, _ = QFileDialog.getSaveFileName(parent, title, str(start), "HTML (*.html)")
+    if not name:
+        return ""
+    window.work.flush()
+    writer = "steprail.ui.reports.report_writer:ReportWriter"
+    job = project.path, Path(name), by, scope or Scope(), internal
+    return in_process(parent, "Writing the report", writer, *job, name="report's writer") or ""

@@ -1,0 +1,1 @@
+"""Packs, merging and the lead's decisions."""

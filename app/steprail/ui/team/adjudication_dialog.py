@@ -1,0 +1,266 @@
+"""A keyboard queue of disputed steps, with everyone's labels side by side."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit, QPushButton
+
+from steprail.domain.label_actions import Refused
+from steprail.domain.labels import Reward
+from steprail.domain.trace import Kind, Span, overlap
+from steprail.domain.words import counted
+from steprail.project.team.adjudication import Adjudicator, Case, Opinion, Place
+from steprail.render.html import Rendered, join, render_markdown, render_step
+from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.plain_text import as_html, label
+from steprail.ui.widgets.rich_view import RichView
+from steprail.ui.window import Window
+
+_SIGNS = {Reward.CORRECT: "✓", Reward.NEUTRAL: "–", Reward.INCORRECT: "✗"}
+_EARLIER_STEPS = 12
+_PEOPLE_A_ROW = 5
+_LONGEST_PART = 80
+
+
+class AdjudicationDialog(Dialog):
+    """The keys are those of labelling, as the person has bound them."""
+
+    def __init__(self, window: Window, places: Sequence[Place], title: str) -> None:
+        super().__init__(QApplication.activeModalWidget() or window, title)
+        desk, self._look, self._keymap = window.desk, window.look, window.keymap
+        self._desk, self._title, self._actions = desk, title, window.by_id
+        self._judge = Adjudicator(desk.project, desk.labeller.annotator, places, desk.saver)
+        self.at, self._arrived, self._reach = 0, 0.0, _EARLIER_STEPS
+        view = partial(RichView, look=self._look, formulas=window.work.formulas)
+        self.problem, self.earlier = view("Problem"), view("Earlier steps")
+        self.step, self.opinions = view("Disputed step"), view("Labels", small=True)
+        self.heading, self.standing = label(name="heading"), label()
+        self.comment = QLineEdit(
+            placeholderText=f"Why ({self._keymap.shown('note.comment')}), delivered to the client"
+        )
+        self.comment.setAccessibleName("Comment on the ruling")
+        self.comment.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.comment.editingFinished.connect(self._keep_comment)
+        self._keys: dict[str, Callable[[], object]] = {
+            **{f"label.{reward.name.lower()}": partial(self._rule, reward) for reward in Reward},
+            "label.confirm": self._uphold,
+            "label.clear": partial(self._rule, None),
+            **dict.fromkeys(("go.next", "go.next_trace", "go.unverified"), partial(self._move, 1)),
+            **dict.fromkeys(
+                ("go.previous", "go.previous_trace", "go.back"), partial(self._move, -1)
+            ),
+            "go.first": lambda: self._show(0),
+            "go.last": lambda: self._show(len(places) - 1),
+            "go.down": self.step.page,
+            "go.up": self._read_back,
+            "view.read_on": self.problem.page,
+            "view.read_side": self.opinions.page,
+            "note.comment": self.comment.setFocus,
+            "edit.undo": lambda: self._show(self._judge.undo()),
+            "edit.redo": lambda: self._show(self._judge.redo()),
+        }
+        self._assemble()
+        desk.save_changed.connect(self._show_saving)
+        self.resize(window.size() * 0.92)
+        self._show(0)
+        self.setFocus()
+
+    def _assemble(self) -> None:
+        top, bottom = QHBoxLayout(), QHBoxLayout()
+        top.addWidget(self.heading, 1)
+        top.addWidget(self.standing)
+        settings, key = self._desk.settings, self._keymap.shown
+        buttons = {f"label.{it.name.lower()}": settings.name_of(it) for it in settings.rewards}
+        buttons |= {"label.confirm": "Uphold", "go.previous": "Back", "go.next": "Skip"}
+        bottom.addWidget(self.comment, 1)
+        for action, words in buttons.items():
+            button = QPushButton(f"{words}  ({key(action)})".replace("&", "&&"), autoDefault=False)
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            button.clicked.connect(lambda _=False, name=action: self._run(name))
+            bottom.addWidget(button)
+        self.problem.setViewportMargins(11, 0, 0, 0)
+        self.step.setObjectName("disputed")
+        self.earlier.setViewportMargins(11, 0, 0, 0)
+        self.earlier.verticalScrollBar().rangeChanged.connect(self._show_latest_step)
+        self.body.addLayout(top)
+        for view, share in (
+            (self.problem, 2),
+            (self.earlier, 4),
+            (self.step, 3),
+            (self.opinions, 3),
+        ):
+            self.body.addWidget(view, share)
+            view.rebuilt.connect(view.shrink_to_text)
+        rule = QFrame()
+        rule.setObjectName("rule")
+        self.body.insertWidget(self.body.indexOf(self.earlier), rule)
+        self.body.addStretch()
+        self.body.addWidget(self.error)
+        self.body.addLayout(bottom)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.comment.hasFocus():
+            if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
+                self._keep_comment()
+                self.setFocus()
+        elif event.key() == Qt.Key.Key_Escape:
+            self.reject()
+        elif (action := self._keymap.action_for(event) or "") in self._keys and (
+            self._actions[action].repeats or not event.isAutoRepeat()
+        ):
+            self._run(action)
+
+    def done(self, result: int) -> None:
+        self._keep_comment()
+        super().done(result)
+
+    def _run(self, action: str) -> None:
+        self._keep_comment()
+        try:
+            self._keys[action]()
+        except Refused as refusal:
+            self.show_error(str(refusal))
+
+    def _rule(self, reward: Reward | None) -> None:
+        self._judge.rule(self.at, reward, round(time.monotonic() - self._arrived, 2))
+        self._desk.save_changed.emit()
+        self._move(0 if reward is None else 1)
+
+    def _uphold(self) -> None:
+        if self._case.standing is None:
+            raise Refused("This step has no majority to uphold.")
+        self._rule(self._case.standing)
+
+    def _keep_comment(self) -> None:
+        if self.comment.isModified():
+            self.comment.setModified(False)
+            self._judge.explain(self.at, self.comment.text().strip())
+
+    def _move(self, by: int) -> None:
+        last = len(self._judge.places) - 1
+        past_the_end = self.at + by > last
+        self._show(max(0, min(self.at + by, last)))
+        if past_the_end:
+            self.standing.setText(f"{self.standing.text()} · This is the last step. Esc closes.")
+
+    def _show(self, at: int | None) -> None:
+        if at is None:
+            raise Refused("There is nothing to take back or do again.")
+        case = self._case = self._judge.case(at)
+        self.at, self._arrived, self._reach = at, time.monotonic(), _EARLIER_STEPS
+        trace, step = case.trace, case.steps[case.position]
+        self.heading.setText(
+            f"{self._title}: {at + 1:,} of {len(self._judge.places):,} · "
+            f"{trace.id[:60]}, step {case.position + 1} of {len(case.steps)}"
+        )
+        self.standing.setText(self._standing(case))
+        self.comment.setText(case.comment)
+        dark = self._look.dark
+        self.problem.display(lambda: join(_problem(case, dark)))
+        self._show_earlier()
+        self.step.display(lambda: render_step(trace.text_of(step), step.kind, dark))
+        self.opinions.display(lambda: join(self._table(case.opinions)))
+        self._show_saving()
+
+    def _standing(self, case: Case) -> str:
+        name = self._desk.settings.name_of
+        if case.standing is None:
+            return "Undecided: left out of resolved exports"
+        if case.ruling:
+            return f"Your ruling: {name(case.ruling.reward)}"
+        return f"As it stands: {name(case.standing)}"
+
+    def _show_saving(self) -> None:
+        error = self._desk.saver.error
+        self.show_error(error and f"NOT SAVED: {error} Your rulings are kept, and tried again.")
+
+    def _show_earlier(self) -> None:
+        case, key = self._case, self._keymap.shown("go.up")
+        first = max(0, case.position - self._reach)
+        self.earlier.setVisible(case.position > 0)
+        self.earlier.display(lambda: join(_earlier(case, first, key, self._look.dark)))
+        self._show_latest_step()
+
+    def _show_latest_step(self) -> None:
+        if self._reach == _EARLIER_STEPS:
+            bar = self.earlier.verticalScrollBar()
+            bar.setValue(bar.maximum())
+
+    def _read_back(self) -> None:
+        """Up through the earlier steps, then to those left out, and round to the latest."""
+        bar = self.earlier.verticalScrollBar()
+        if bar.value():
+            bar.setValue(bar.value() - bar.pageStep() * 4 // 5)
+        elif self._reach < self._case.position:
+            below = self.earlier.document().size().height()
+            self._reach += 4 * _EARLIER_STEPS
+            self._show_earlier()
+            bar.setValue(round(self.earlier.document().size().height() - below))
+            bar.setValue(bar.value() - bar.pageStep() * 4 // 5)
+        else:
+            bar.setValue(bar.maximum())
+
+    def _table(self, opinions: Sequence[Opinion]) -> Iterator[Rendered | str]:
+        width = 100 // max(1, min(len(opinions), _PEOPLE_A_ROW))
+        yield '<table width="100%"><tr>'
+        for place, opinion in enumerate(opinions):
+            yield "</tr><tr>" if place and place % _PEOPLE_A_ROW == 0 else ""
+            yield f'<td width="{width}%" valign="top" style="padding:4px 11px">'
+            yield from self._opinion(opinion)
+            yield "</td>"
+        yield "</tr></table>"
+
+    def _opinion(self, opinion: Opinion) -> Iterator[Rendered | str]:
+        name, given, note, counts, span = opinion
+        yield f'<p class="heading">{as_html(name)}</p>'
+        if reach := _reach(self._case, span):
+            yield f'<p class="muted">{as_html(reach)}</p>'
+        if given:
+            words = f"{_SIGNS[given.reward]} {self._desk.settings.name_of(given.reward)}"
+            colour = self._look.of(given.reward).name()
+            facts = (
+                given.how.replace("_", " "),
+                "" if given.seconds is None else f"{given.seconds:.0f} s",
+                "" if counts else "not counted",
+            )
+            yield f'<p style="margin:3px 0"><b style="color:{colour}">{as_html(words)}</b>  '
+            yield f'<span class="muted">{" · ".join(filter(None, facts))}</span></p>'
+        if tags := ", ".join(filter(None, (*note.tags, note.severity))):
+            yield f'<p class="gap muted">{as_html(tags)}</p>'
+        for title, text in (("", note.comment), ("Rewritten as", note.rewrite)):
+            if text:
+                yield f'<p class="gap muted">{title}</p>' if title else ""
+                yield render_markdown(text, self._look.dark)
+
+
+def _reach(case: Case, span: Span) -> str:
+    """What a label is on, if its author split the step or merged it with others."""
+    if span == case.steps[case.position].span:
+        return ""
+    covered = [number for number, step in enumerate(case.steps, 1) if overlap(step, span)]
+    if len(covered) > 1:
+        return f"On steps {covered[0]} to {covered[-1]} together"
+    words = " ".join(case.trace.text_of(span).split())
+    return f"On the part “{words if len(words) <= _LONGEST_PART else words[:_LONGEST_PART] + '…'}”"
+
+
+def _problem(case: Case, dark: bool) -> Iterator[Rendered | str]:
+    yield '<p class="muted">Problem</p>'
+    yield render_markdown(case.trace.problem or "*None given.*", dark)
+    if reference := case.trace.reference_answer:
+        yield '<p class="gap muted">Reference answer</p>'
+        yield render_markdown(reference, dark)
+
+
+def _earlier(case: Case, first: int, key: str, dark: bool) -> Iterator[Rendered | str]:
+    if first:
+        more = f"Press {key} for the {counted(first, 'step')} before."
+        yield f'<p class="muted"><i>{as_html(more)}</i></p>'
+    for index in range(first, case.position):
+        step = case.steps[index]
+        kind = "" if step.kind is Kind.REASONING else f" · {step.kind.replace('_', ' ')}"
+        yield f'<p class="gap muted">Step {index + 1}{kind}</p>'
+        yield render_step(case.trace.text_of(step), step.kind, dark)

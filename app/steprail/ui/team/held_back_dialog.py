@@ -1,0 +1,164 @@
+"""The lead's keyboard queue of held-back traces, each with its reasons and its text."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPushButton, QVBoxLayout
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.trace import Kind, Trace
+from steprail.domain.words import counted
+from steprail.project.batches import withdrawing
+from steprail.project.project import OnProgress
+from steprail.project.team import held_back
+from steprail.project.team.held_back import HeldTrace
+from steprail.render.html import Rendered, join, render_markdown, render_step
+from steprail.ui.actions.keymap import Keymap
+from steprail.ui.batches.withdraw_dialog import may_erase
+from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.plain_text import as_html, label
+from steprail.ui.widgets.progress import with_progress
+from steprail.ui.widgets.rich_view import RichView
+from steprail.ui.window import Window
+
+_MOST_STEPS = 200
+_KEYS = {
+    "held.release": ("R",),
+    "held.deal_again": ("D",),
+    "held.withdraw": ("W",),
+    "held.erase": ("Shift+E",),
+}
+
+
+class HeldBackDialog(Dialog):
+    def __init__(self, window: Window, held: Sequence[HeldTrace]) -> None:
+        super().__init__(window, "Held-back traces")
+        self._project, self._look, self._held = window.desk.project, window.look, list(held)
+        self._keymap, self._own_keys = window.keymap, Keymap(_KEYS, self)
+        self.heading, self.last = label(name="heading"), label(name="muted", wrap=True)
+        self.traces = QListWidget()
+        self.traces.setAccessibleName("Held-back traces")
+        self.traces.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.traces.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.traces.setFixedWidth(260)
+        self.traces.setSpacing(3)
+        self.traces.addItems([" ".join(it.id.split()) for it in held])
+        self.reasons = RichView("Reasons", self._look, window.work.formulas)
+        self.text = RichView("Trace", self._look, window.work.formulas)
+        self._decisions: dict[str, tuple[str, Callable[[int], str]]] = {
+            "held.release": ("Release", partial(self._release, False)),
+            "held.deal_again": ("Release and deal to someone else", partial(self._release, True)),
+            "held.withdraw": ("Withdraw", self._withdraw),
+            "held.erase": ("Erase…", self._erase),
+        }
+        self._assemble()
+        self.resize(window.size() * 0.85)
+        self.traces.currentRowChanged.connect(self._show)
+        self.traces.setCurrentRow(0)
+        self.setFocus()
+
+    def _assemble(self) -> None:
+        self.reasons.setObjectName("disputed")
+        self.reasons.rebuilt.connect(self.reasons.shrink_to_text)
+        self.text.setViewportMargins(11, 0, 0, 0)
+        right, across, bottom = QVBoxLayout(), QHBoxLayout(), QHBoxLayout()
+        right.addWidget(self.reasons, 1)
+        right.addWidget(self.text, 3)
+        across.addWidget(self.traces)
+        across.addLayout(right, 1)
+        bottom.addStretch()
+        for name, (words, _) in self._decisions.items():
+            button = QPushButton(f"{words}  ({self._own_keys.shown(name)})", autoDefault=False)
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            button.clicked.connect(lambda _=False, name=name: self._decide(name))
+            bottom.addWidget(button)
+        self.body.addWidget(self.heading)
+        self.body.addLayout(across, 1)
+        for line in (self.last, self.error):
+            self.body.addWidget(line)
+        self.body.addLayout(bottom)
+        self.show_error("")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        action, row = self._keymap.action_for(event), self.traces.currentRow()
+        if event.key() == Qt.Key.Key_Escape:
+            self.reject()
+        elif decision := self._own_keys.action_for(event):
+            if not event.isAutoRepeat():
+                self._decide(decision)
+        elif action in ("go.next", "go.next_trace"):
+            self.traces.setCurrentRow(min(row + 1, len(self._held) - 1))
+        elif action in ("go.previous", "go.previous_trace"):
+            self.traces.setCurrentRow(max(row - 1, 0))
+        elif action == "go.down":
+            self.text.page()
+
+    def _decide(self, name: str) -> None:
+        row = self.traces.currentRow()
+        if row < 0:
+            return
+        try:
+            done = self._decisions[name][1](self._held[row].number)
+        except SteprailError as error:
+            self.show_error(str(error))
+            return
+        if done:
+            self.show_error("")
+            self.last.setText(f"{self._held[row].id[:60]}: {done}")
+            self.traces.blockSignals(True)
+            self.traces.takeItem(row)
+            del self._held[row]
+            self.traces.setCurrentRow(min(row, len(self._held) - 1))
+            self.traces.blockSignals(False)
+            self._show(self.traces.currentRow())
+
+    def _release(self, deal_again: bool, number: int) -> str:
+        release = partial(held_back.release, self._project, [number], deal_again)
+        released = with_progress(self, "Releasing", lambda _: release())
+        if released and released.to_deal:
+            return "released. The next top-up deals it to someone else."
+        return "released."
+
+    def _withdraw(self, number: int) -> str:
+        choice = withdrawing.Choice([number])
+        with_progress(self, "Withdrawing", lambda _: withdrawing.withdraw(self._project, choice))
+        return "withdrawn."
+
+    def _erase(self, number: int) -> str:
+        def erase(told: OnProgress) -> withdrawing.Report:
+            return withdrawing.erase(self._project, withdrawing.Choice([number]), told)
+
+        report = with_progress(self, "Erasing", erase) if may_erase(self, 1) else None
+        return " ".join(["erased.", *report.notices[:-1]]) if report else ""
+
+    def _show(self, row: int) -> None:
+        if row < 0:
+            self.heading.setText("No trace is held back any more. Esc closes.")
+            for view in (self.reasons, self.text):
+                view.display(lambda: join([]))
+            self.reasons.hide()
+            return
+        held = self._held[row]
+        self.heading.setText(f"{counted(len(self._held), 'trace')} held back from delivery")
+        trace = self._project.dossier(held.number, "").trace
+        self.reasons.display(lambda: join(_reasons(held)))
+        self.text.display(lambda: join(_text(trace, self._look.dark)))
+
+
+def _reasons(held: HeldTrace) -> Iterator[str]:
+    for hold in held.holds:
+        reason = as_html(hold.reason) or "<i>No reason was given.</i>"
+        yield f"<p><b>{as_html(held_back.in_words(hold))}:</b> {reason}</p>"
+
+
+def _text(trace: Trace, dark: bool) -> Iterator[Rendered | str]:
+    yield '<p class="muted">Problem</p>'
+    yield render_markdown(trace.problem or "*None given.*", dark)
+    for number, step in enumerate(trace.steps[:_MOST_STEPS], 1):
+        kind = "" if step.kind is Kind.REASONING else f" · {step.kind.replace('_', ' ')}"
+        yield f'<p class="gap muted">Step {number}{kind}</p>'
+        yield render_step(trace.text_of(step), step.kind, dark)
+    if more := len(trace.steps[_MOST_STEPS:]):
+        yield f'<p class="gap muted"><i>The main window shows the other {more:,} steps.</i></p>'

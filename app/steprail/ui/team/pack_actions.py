@@ -1,0 +1,188 @@
+"""Dealing work out, handing it in and merging it."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFileDialog
+
+from steprail.domain.errors import SteprailError
+from steprail.domain.label_actions import Refused
+from steprail.domain.words import counted
+from steprail.project.labelling import queue
+from steprail.project.project import SUFFIX, OnProgress
+from steprail.project.team import packs
+from steprail.ui.actions.action import Action, Needs
+from steprail.ui.widgets.plain_text import tell
+from steprail.ui.widgets.progress import with_progress
+from steprail.ui.window import Window
+
+_FOLDER = "folder for packs"
+
+
+def deal(window: Window) -> None:
+    from steprail.project.team import dealing, packing
+    from steprail.ui.team.deal_dialog import DealDialog
+
+    project = window.desk.project
+    packs.refuse_in_a_pack(project, "Dealing packs")
+    window.work.flush()
+    dialog = DealDialog(window, project, window.look)
+    if not dialog.ask() or not (folder := _choose_folder(window, "Write the packs to")):
+        return
+    options = dialog.options()
+
+    def write(told: OnProgress) -> dealing.Plan:
+        plan = dealing.plan(project, options)
+        packing.write_packs(project, plan, folder, told)
+        return plan
+
+    with window.work.changing_project():
+        plan = with_progress(window, "Writing packs", write)
+    if plan:
+        done = f"Wrote and checked {counted(len(plan.loads), 'pack')} in {folder}."
+        files = "\n".join(load.file for load in plan.loads)
+        tell(window, "Packs", "\n\n".join([done, *plan.notices]), files)
+    else:
+        window.desk.said.emit("Cancelled. Nothing was dealt.")
+
+
+def merge(window: Window) -> None:
+    start = window.desk.project.local.get(_FOLDER, "")
+    names, _ = QFileDialog.getOpenFileNames(window, "Merge", start, f"Packs (*{SUFFIX})")
+    if names:
+        merge_files(window, [Path(name) for name in names])
+
+
+def merge_files(window: Window, paths: Sequence[Path]) -> None:
+    from steprail.project.team import merging
+    from steprail.ui.team.merge_dialog import MergeDialog
+
+    run, report = partial(merging.merge, window.desk.project, paths), None
+    with window.work.changing_project():
+        preview = with_progress(window, "Checking the files", partial(run, True))
+        if preview and MergeDialog(window, preview, window.look).ask():
+            report = with_progress(window, "Merging", partial(run, False))
+    window.desk.said.emit(report.summary if report else "Nothing was merged.")
+    if report and preview and (late := [it for it in report.notices if it not in preview.notices]):
+        tell(window, "Merged", "\n\n".join(late))
+    if report and report.held_back:
+        words = f"{counted(len(report.held_back), 'trace')} came back flagged or skipped."
+        window.work.offer(
+            words, {"Review": partial(window.run, "team.held_back"), "Later": lambda: None}
+        )
+    if report and report.new_guidelines:
+        read = window.work.details.show_guidelines
+        window.work.offer("The guidelines have changed.", {"Read them": read})
+
+
+def join(window: Window, pack_in_use: Path) -> None:
+    """Later, since the workspace that asks for it is about to close."""
+    new = window.desk.project.path
+
+    def switch() -> None:
+        if window.open(pack_in_use):
+            merge_files(window, [new])
+
+    QTimer.singleShot(0, window, partial(window.attempt, switch))
+
+
+def show_conflicts(window: Window) -> None:
+    from steprail.project.team import conflicts
+    from steprail.ui.team.merge_dialog import ConflictsDialog
+
+    project = window.desk.project
+    window.work.flush()
+    found = with_progress(window, "Finding conflicts", lambda _: conflicts.find(project))
+    if found:
+        ConflictsDialog(window, found, window.look).ask()
+    elif found is not None:
+        window.desk.said.emit("Nobody has said two things about the same step.")
+
+
+def hand_in(window: Window) -> None:
+    from steprail.project.team import packing
+
+    desk = window.desk
+    if not (folder := _choose_folder(window, "Hand in: choose the stick or a folder")):
+        return
+    if not window.work.flush():
+        raise SteprailError(f"Some labels are not saved yet. {desk.saver.error}")
+    window.work.packs.save()
+    if file := with_progress(window, "Handing in", partial(packing.hand_in, desk.project, folder)):
+        left, _ = queue.totals(desk.project, desk.labeller.annotator)
+        state = (
+            f"Still to finish: {counted(left, 'trace')}." if left else "Every trace is finished."
+        )
+        more = "You can go on working here, and hand in again at any time."
+        tell(window, "Handed in", f"Wrote {file}, and read it back whole.\n\n{state} {more}")
+    else:
+        desk.said.emit("Cancelled. Nothing was handed in.")
+
+
+def send_back(window: Window) -> None:
+    from steprail.project.team import dealing
+    from steprail.ui.team.send_back_dialog import SendBackDialog
+
+    desk = window.desk
+    packs.refuse_in_a_pack(desk.project, "Sending work back")
+    if not (people := packs.workers_on(desk.project, desk.number)):
+        raise Refused("This trace is in nobody's pack.")
+    dialog = SendBackDialog(window, desk.sheet.trace.id, people)
+    if dialog.ask():
+        names, comment = dialog.people.chosen, dialog.comment.toPlainText()
+        send = partial(dealing.send_back, desk.project, names, [desk.number], comment)
+        with_progress(window, "Sending back", lambda _: send())
+        window.work.sync.touch()
+        desk.said.emit(f"It goes back to {', '.join(names)} with the next top-up: deal packs.")
+
+
+def send_back_old(window: Window) -> None:
+    from steprail.project.team import dealing
+    from steprail.ui.team.send_back_dialog import SendBackDialog
+
+    desk = window.desk
+    packs.refuse_in_a_pack(desk.project, "Sending work back")
+    people = with_progress(
+        window, "Finding the work", lambda _: dealing.with_old_work(desk.project)
+    )
+    if not people:
+        raise Refused("Nobody with a pack has labels under older guidelines.")
+    dialog = SendBackDialog(window, "all work under older guidelines", people, everyone=True)
+    if dialog.ask():
+        names, comment = dialog.people.chosen, dialog.comment.toPlainText()
+        send = partial(dealing.send_back, desk.project, names, (), comment)
+        count = with_progress(window, "Sending back", lambda _: send()) or 0
+        window.work.sync.touch()
+        desk.said.emit(f"The next top-up sends back {counted(count, 'trace')}: deal packs.")
+
+
+def _choose_folder(window: Window, title: str) -> Path | None:
+    local = window.desk.project.local
+    if name := QFileDialog.getExistingDirectory(window, title, local.get(_FOLDER, "")):
+        window.work.background.run(_FOLDER, partial(local.set, **{_FOLDER: name}))
+    return Path(name) if name else None
+
+
+ACTIONS = (
+    Action("team.hand_in", "Hand in…", hand_in, ("Ctrl+Shift+H",), Needs.PROJECT),
+    Action(
+        "team.sent_back",
+        "Next trace that was sent back",
+        lambda window: window.work.packs.next_sent_back(),
+        ("Ctrl+Shift+B",),
+        Needs.TRACE,
+    ),
+    Action("team.deal", "Deal packs or top-ups…", deal, (), Needs.TRACE),
+    Action("team.merge", "Merge packs or a top-up…", merge, ("Ctrl+Shift+M",), Needs.PROJECT),
+    Action("team.conflicts", "List conflicts from merges", show_conflicts, (), Needs.PROJECT),
+    Action("team.send_back", "Send this trace back…", send_back, (), Needs.TRACE),
+    Action(
+        "team.send_back_old",
+        "Send back work under older guidelines…",
+        send_back_old,
+        (),
+        Needs.TRACE,
+    ),
+)

@@ -1,0 +1,43 @@
+"""Settling disagreements."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from steprail.domain.trace import Span
+from steprail.ui.actions.action import Action, Needs
+from steprail.ui.widgets.progress import with_progress
+from steprail.ui.window import Window
+
+
+def adjudicate(
+    window: Window,
+    steps: Sequence[tuple[int, Span]] | None = None,
+    title: str = "Disputed steps",
+    ruled_too: bool = False,
+) -> None:
+    """Without `steps`, those that people disagree on."""
+    from steprail.project.team.adjudication import open_disputes
+    from steprail.ui.team.adjudication_dialog import AdjudicationDialog
+
+    desk = window.desk
+    window.work.flush()
+    if steps is None:
+        find = partial(open_disputes, desk.project, ruled_too)
+        steps = with_progress(window, "Finding disputed steps", find)
+    if steps:
+        AdjudicationDialog(window, steps, title).ask()
+        window.work.flush()
+    elif steps is not None:
+        desk.said.emit("No step is disputed." if ruled_too else "No disputed step awaits a ruling.")
+
+
+ACTIONS = (
+    Action("team.adjudicate", "Adjudicate…", adjudicate, ("Ctrl+Shift+A",), Needs.TRACE),
+    Action(
+        "team.rulings",
+        "Review all disputed steps…",
+        partial(adjudicate, ruled_too=True),
+        (),
+        Needs.TRACE,
+    ),
+)
