@@ -25,7 +25,9 @@ def main() -> None:
     inside = BUNDLE / "Contents" / "MacOS" if SYSTEM == "macos" else BUNDLE
     helper_process.program = lambda: [str(inside / "steprail")]
     failures = []
-    with closing(helper_process.Worker("bundle", "importlib:import_module", "builtins")) as bundle:
+    with closing(
+        helper_process.HelperProcess("bundle", "importlib:import_module", "builtins")
+    ) as bundle:
         for name in sorted({*hidden_modules(), *named_modules()}):
             if find_spec(name.partition(".")[0]):  # Else it is for another system.
                 try:

@@ -7,7 +7,7 @@ from steprail.domain.work import WHOLE, Event, Topic
 from steprail.project import Project
 from steprail.project.batches import withdrawing
 from steprail.project.exporting.files import ExportOptions, export
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.team import held_back, renaming
 
 
@@ -15,7 +15,7 @@ def act(path, name, number, make):
     """`make` gives the events, from the person's sheet and the settings."""
     with Project(path, write=True) as project:
         person = Labeller(project, name)
-        person.do(Action("act", number, 0, make(person.sheet(number), project.settings)))
+        person.do(UndoEntry("act", number, 0, make(person.sheet(number), project.settings)))
 
 
 def flag(path, name, number, kind="flagged", reason=""):

@@ -10,7 +10,7 @@ from steprail.domain import label_actions
 from steprail.domain.labels import Reward, Suggestion
 from steprail.project import Project
 from steprail.project.importing.files import import_files
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.labelling.saver import Saver
 from steprail.project.recovery import snapshots
 from steprail.store.queries import suggestions
@@ -43,7 +43,7 @@ def make_project(folder, records=TRACES, **settings):
 
 def suggest(path, number, rewards, judge="quick"):
     with Project(path, write=True) as project, project.db.write() as connection:
-        steps = project.dossier(number).trace.steps
+        steps = project.record(number).trace.steps
         made = [
             Suggestion(judge, Reward(reward), 0.9, reasoning="<b>why</b>") for reward in rewards
         ]
@@ -53,7 +53,7 @@ def suggest(path, number, rewards, judge="quick"):
 
 def stored_sheet(path, number, annotator="ann"):
     with Project(path) as project:
-        return project.dossier(number).sheet(annotator)
+        return project.record(number).sheet(annotator)
 
 
 def stored_labels(path, number, annotator="ann"):
@@ -94,7 +94,7 @@ class Session:
     def press(self, number, index, reward):
         sheet = self.labeller.sheet(number)
         events = label_actions.mark(sheet, index, Reward(reward), self.project.settings)
-        self.labeller.do(Action("label", number, index, events))
+        self.labeller.do(UndoEntry("label", number, index, events))
         return self.saver.flush()
 
     def snapshot(self, on_step=lambda _: None):

@@ -9,7 +9,7 @@ from steprail.domain import label_actions
 from steprail.domain.labels import Reward
 from steprail.project import Project
 from steprail.project.importing.files import ImportOptions, ReadOptions, import_files
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.team import dealing, merging, packing
 
 
@@ -58,7 +58,7 @@ def label(path, name, number, *rewards):
                 events = label_actions.mark(
                     sheet, index, Reward(reward), project.settings, None, 1.5
                 )
-                person.do(Action("label", number, index, events))
+                person.do(UndoEntry("label", number, index, events))
 
 
 def rows(path, query, *values):
@@ -73,7 +73,7 @@ def ids(path):
 def rewards(path, name):
     """By trace id, for the traces that the person has worked on."""
     with Project(path) as project:
-        sheets = [it.sheet(name) for it in project.dossiers() if name in it.works]
+        sheets = [it.sheet(name) for it in project.records() if name in it.works]
     return {
         sheet.trace.id: [it and int(it.reward) for it in map(sheet.label, range(len(sheet.steps)))]
         for sheet in sheets

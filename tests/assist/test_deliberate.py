@@ -12,9 +12,9 @@ from steprail.assist.endpoint.url_and_key import Remote
 from steprail.assist.judges import profiles
 from steprail.assist.judges.deliberate import DeliberateJudge
 from steprail.assist.judges.parse_verdict import Words
-from steprail.assist.judges.quick_local import Judge
+from steprail.assist.judges.quick_local import LocalJudge
 from steprail.assist.judges.quick_remote import RemoteJudge
-from steprail.assist.judges.replies import Ask, Token, TooLong, Unreadable, turn
+from steprail.assist.judges.replies import Ask, NoVerdict, ReplyToken, TooLong, turn
 from steprail.assist.llama import chat_template
 from steprail.domain.errors import Cancelled, InputError, SteprailError
 from steprail.domain.settings import Settings
@@ -47,7 +47,7 @@ def scripted(script, profile="instruct", **settings):
 
 @pytest.fixture
 def local(starter_model):
-    with closing(Judge(starter_model, Settings(), background=False, context=1024)) as judge:
+    with closing(LocalJudge(starter_model, Settings(), background=False, context=1024)) as judge:
         judge.load()
         yield judge
 
@@ -82,7 +82,7 @@ def test_only_a_plain_verdict_is_read(text, incorrect):
 
 @given(st.lists(st.sampled_from(["Verdict", ": ", "in", "correct", "No", "\n", "*", "é", "."])))
 def test_any_reply_gives_a_probability_or_nothing(pieces):
-    tokens = [Token(it, [(it, -0.1), ("yes", -3)]) for it in pieces]
+    tokens = [ReplyToken(it, [(it, -0.1), ("yes", -3)]) for it in pieces]
     found = WORDS.stated("Verdict", "".join(pieces), tokens)
     assert not found or 0 <= found.p_incorrect <= 1
 
@@ -100,7 +100,7 @@ def test_a_cut_off_reply_is_retried_with_more_room_and_is_never_a_verdict():
     with scripted([cut_off, completion("9.\nVerdict: incorrect"), *[cut_off] * 3]) as (judge, sent):
         said = judge.verdict(SUM, SUM.steps, 1)
         assert (said.reward, said.confidence) == (-1, None)
-        with pytest.raises(Unreadable, match="cut off"):
+        with pytest.raises(NoVerdict, match="cut off"):
             judge.verdict(SUM, SUM.steps, 2)
     assert [body["max_tokens"] for body in sent] == [512, 1024, 512, 1024, 1024]
 
@@ -110,7 +110,7 @@ def test_a_reply_without_a_verdict_is_followed_up_and_then_given_up():
     with scripted(script) as (judge, _):
         said = judge.verdict(SUM, SUM.steps, 1)
         assert (said.reward, said.reasoning) == (-1, "Five and four make nine.")
-        with pytest.raises(Unreadable, match="no verdict"):
+        with pytest.raises(NoVerdict, match="no verdict"):
             judge.verdict(SUM, SUM.steps, 2)
     assert not script
 

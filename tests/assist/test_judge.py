@@ -11,14 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steprail.assist.judges.quick_local import Judge, cores, quick_prompt
+from steprail.assist.judges.quick_local import LocalJudge, cores, quick_prompt
 from steprail.assist.llama import cpu_backends
 from steprail.assist.llama.step_scorer import window_starts
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
 from steprail.domain.settings import Settings
 from steprail.domain.trace import GRADED_KINDS, Kind, Trace, join_steps
-from steprail.system.helper_process import WorkerDied
+from steprail.system.helper_process import HelperDied
 
 PROMPT = tomllib.loads(quick_prompt())
 OPENING = (
@@ -48,7 +48,7 @@ def start():
     with ExitStack() as stack:
 
         def started(model, settings=None, **more):
-            judge = Judge(model, settings or Settings(), background=False, **more)
+            judge = LocalJudge(model, settings or Settings(), background=False, **more)
             stack.callback(judge.worker.close)
             judge.load()
             return judge
@@ -209,7 +209,7 @@ def test_a_missing_empty_or_truncated_model_is_named(start, starter_model, tmp_p
 def test_a_killed_worker_is_reported(start, starter_model):
     judge = start(starter_model)
     judge.worker.interrupt()
-    with pytest.raises(WorkerDied, match="model's process stopped: it was killed"):
+    with pytest.raises(HelperDied, match="model's process stopped: it was killed"):
         judge.verdict(MIXED, MIXED.steps, 0)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from making import make_project, steprail
 from serving import scripted_server
-from steprail.assist.judges.quick_local import Judge
+from steprail.assist.judges.quick_local import LocalJudge
 from steprail.assist.models import catalogue, download
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.domain.settings import Settings
@@ -120,7 +120,7 @@ def test_a_model_too_large_for_a_stick_goes_in_parts_that_judge_alike(
     assert catalogue.get_starter(tmp_path) == first and catalogue.starter_path().exists()
     trace, risks = Trace("t", "Add 2 and 3.", "It is 6.", (Step(0, 8),)), set()
     for model in (starter_model, first):
-        with closing(Judge(model, Settings(), background=False, context=512)) as judge:
+        with closing(LocalJudge(model, Settings(), background=False, context=512)) as judge:
             risks.add(judge.verdict(trace, trace.steps, 0).p_incorrect)
     assert len(risks) == 1
 
@@ -162,7 +162,7 @@ def test_the_largest_model_beside_the_app_that_fits_is_used(tmp_path, monkeypatc
 def test_a_processor_that_lacks_an_instruction_starts_no_model(starter_model, monkeypatch):
     monkeypatch.setattr(cpu, "missing_for_llama", lambda: ["avx2"])
     with pytest.raises(SteprailError, match=r"lacks AVX2\. Labelling still works"):
-        Judge(starter_model, Settings(), background=False)
+        LocalJudge(starter_model, Settings(), background=False)
 
 
 def test_the_command_lists_and_finds_models(starter_model):

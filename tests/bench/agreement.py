@@ -14,7 +14,7 @@ from files import run
 
 from steprail.domain.labels import How, Label, Note, Reward, Suggestion
 from steprail.domain.trace import Kind, Trace, join_steps
-from steprail.domain.work import Dossier, Event, Work
+from steprail.domain.work import Event, TraceRecord, Work
 from steprail.project import Project
 from steprail.store.queries import events, progress, properties, traces
 
@@ -60,7 +60,7 @@ def build(path: Path, labels: int, raters: tuple[int, ...]) -> None:
             people = chance.sample(names, raters[number % len(raters)])
             works = {name: _work(chance, trace, truth, shown) for name in people}
             traces.add(connection, {number: trace})
-            progress.update(connection, {number: Dossier(trace, works)}, project.settings)
+            progress.update(connection, {number: TraceRecord(trace, works)}, project.settings)
             for name, work in works.items():
                 waiting[name].append((number, work.events()))
             # As after merging packs, one person's events lie together.

@@ -15,7 +15,7 @@ from steprail.assist.arithmetic import check
 from steprail.assist.checks.checker import checks_by_step
 from steprail.domain.labels import Reward
 from steprail.domain.proofs import Check
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.project import Project
 from steprail.project.importing.files import import_files
 
@@ -24,19 +24,19 @@ ARITHMETIC, PROCESSBENCH = "bbm-multistep_arithmetic.jsonl", "processbench-*.jso
 OTHERS = ("mr-gsm8k.json", "prm800k.jsonl", "gsm8k.jsonl", "r1-think.jsonl", "chinese-math.json")
 
 
-def read(pattern: str) -> list[Dossier]:
+def read(pattern: str) -> list[TraceRecord]:
     with tempfile.TemporaryDirectory() as it, Project(Path(it, "a.steprail"), create=True) as made:
         import_files(made, sorted(DATA.glob(pattern)))
-        return list(made.dossiers())
+        return list(made.records())
 
 
-def measure(dossiers: Sequence[Dossier]) -> Counter[str]:
+def measure(records: Sequence[TraceRecord]) -> Counter[str]:
     tally: Counter[str] = Counter()
-    for dossier in dossiers:
-        trace, start = dossier.trace, time.process_time_ns()
+    for record in records:
+        trace, start = record.trace, time.process_time_ns()
         found = checks_by_step(trace, trace.steps)
         tally["nanoseconds"] += time.process_time_ns() - start
-        labels = {s: it.reward for w in dossier.works.values() for s, it in w.labels.items()}
+        labels = {s: it.reward for w in record.works.values() for s, it in w.labels.items()}
         for span, checks in found.items():
             false = [it.detail for it in checks if not it.holds]
             tally.update(steps=1, read=int(bool(checks)))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import llama_cpp as llama
 
-from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, Judge, cores, quick_prompt
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, LocalJudge, cores, quick_prompt
 from steprail.assist.llama.engine import BATCH, Engine
 from steprail.assist.models import catalogue
 from steprail.domain.settings import Settings
@@ -69,7 +69,7 @@ class Cost:
 
 
 class Bench:
-    def __init__(self, model: Path, judge: Judge) -> None:
+    def __init__(self, model: Path, judge: LocalJudge) -> None:
         self.judge = judge
         self.reader = Engine(str(model), cores(), DEFAULT_CONTEXT)
         self.writer = llama.Llama(
@@ -218,7 +218,7 @@ def main() -> int:
         return 0
     model = Path(sys.argv[1]) if sys.argv[1:] else catalogue.get_starter()
     print(f"{model.name}, {cores()} threads, llama-cpp-python {llama.__version__}")
-    judge = Judge(model, SETTINGS, background=False)
+    judge = LocalJudge(model, SETTINGS, background=False)
     try:
         judge.load()
         return 0 if measure(Bench(model, judge)) else 1

@@ -22,7 +22,7 @@ from steprail.assist.judges.state_codec import DEPTH, pack_state, unpack_states
 from steprail.domain.figures import interval
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Kind, Trace, join_steps
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.project import Project
 from steprail.quality.judges.critic_fit import Critic, Features, Lessons, hold_trial
 from steprail.quality.judges.scoring import Sample, Verdict
@@ -39,12 +39,12 @@ class Steps:
         self.sample, self.places, self.problems = Sample(), [], []
         for number, record in enumerate(traces):
             cut = join_steps((step, Kind.REASONING) for step in record.all_steps)
-            dossier = Dossier(Trace(str(number), record.problem, *cut), {}, {})
-            places = list(places_of(dossier).items())[: len(record.steps)]
+            trace_record = TraceRecord(Trace(str(number), record.problem, *cut), {}, {})
+            places = list(places_of(trace_record).items())[: len(record.steps)]
             wrong = {span: place.position == record.error for span, place in places}
-            self.sample.add(number, dossier, wrong, {})
+            self.sample.add(number, trace_record, wrong, {})
             self.places += [place for _, place in places]
-            self.problems += [dossier.trace.problem_key] * len(places)
+            self.problems += [trace_record.trace.problem_key] * len(places)
         self.wrong = np.array(self.sample.wrong)
         started = time.process_time()
         found = (check_steps(it.all_steps, it.problem)[: len(it.steps)] for it in traces)
@@ -96,8 +96,8 @@ def deliberated(model: Path, traces: list[Record], cache: Path) -> tuple[dict[in
             with Project(path) as project:
                 said = [
                     next((Verdict.of(it) for it in found if it.judge == "deliberate"), None)
-                    for dossier in project.dossiers()
-                    for found in (dossier.suggestions.get(s.span, ()) for s in dossier.trace.steps)
+                    for record in project.records()
+                    for found in (record.suggestions.get(s.span, ()) for s in record.trace.steps)
                 ]
         kept.write_text(json.dumps([said, seconds]))
     said, seconds = json.loads(kept.read_text())

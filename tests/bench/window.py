@@ -26,8 +26,9 @@ LAUNCH = """
 import gc, os
 def listen():
     from PySide6.QtWidgets import QApplication
-    (window,) = (it for it in QApplication.topLevelWidgets() if hasattr(it, "workspace"))
-    window.work.steps.painted.connect(lambda: os._exit(not list(window.work.steps.in_view())))
+    (window,) = (it for it in QApplication.topLevelWidgets() if hasattr(it, "opened"))
+    steps = window.workspace.steps
+    steps.painted.connect(lambda: os._exit(not list(steps.in_view())))
 gc.freeze = listen
 from steprail.__main__ import main
 main()
@@ -82,9 +83,9 @@ class Bench:
         self.window.open(path)
         self.window.show()
         tune_interpreter()
-        self.work, self.desk = self.window.work, self.window.desk
+        self.workspace, self.state = self.window.workspace, self.window.state
         self.paints, self.sound_disk = 0, True
-        self.work.steps.painted.connect(self.count_paint)
+        self.workspace.steps.painted.connect(self.count_paint)
 
     def count_paint(self):
         self.paints += 1
@@ -104,8 +105,8 @@ class Bench:
         act()
         while (
             self.paints == before
-            or self.desk.reading.waiting
-            or (self.sound_disk and self.desk.saver.pending)
+            or self.state.reading.waiting
+            or (self.sound_disk and self.state.saver.pending)
         ):
             self.app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         return (time.perf_counter() - start) * 1000
@@ -113,10 +114,10 @@ class Bench:
     def key(self, key):
         from PySide6.QtTest import QTest
 
-        return self.timed(lambda: QTest.keyClick(self.work.steps, key))
+        return self.timed(lambda: QTest.keyClick(self.workspace.steps, key))
 
     def labelling(self, number, count):
-        self.desk.go(number)
+        self.state.go(number)
         times = []
         for n in range(count):
             self.wait(0.1)
@@ -124,12 +125,12 @@ class Bench:
         return times
 
     def turning(self, first, count):
-        self.desk.go(first)
+        self.state.go(first)
         times, typeset = [], 0
         for _ in range(count):
             self.wait(0.7)
             times.append(self.key("]"))
-            steps = self.work.steps
+            steps = self.workspace.steps
             typeset += not any(steps.card(i).document.waiting for i, _ in steps.in_view())
         return times, 100 * typeset / count
 
@@ -137,19 +138,19 @@ class Bench:
         from PySide6.QtCore import Qt
         from PySide6.QtTest import QTest
 
-        box = self.work.queue.search
+        box = self.workspace.queue.search
         self.wait(0.3)
         box.setText(query)
         start = time.perf_counter()
         QTest.keyClick(box, Qt.Key.Key_Return)
-        self.work.queue.repaint()
+        self.workspace.queue.repaint()
         return (time.perf_counter() - start) * 1000
 
     def troubled(self, trouble):
         """Five labels and then the next trace, with a key every 0.15 s."""
         self.sound_disk = False
         self.wait(6)
-        with closing(sqlite3.connect(self.desk.project.path, isolation_level=None)) as reader:
+        with closing(sqlite3.connect(self.state.project.path, isolation_level=None)) as reader:
             if trouble == "held":
                 reader.execute("BEGIN")
                 reader.execute("SELECT * FROM traces LIMIT 1").fetchall()
@@ -161,12 +162,12 @@ class Bench:
         words = "the file held by a reader" if trouble == "held" else "each fsync 150 ms slow"
         report(f"Key to painted with {words}, p95", p95(keys), 16)
         report(f"Next 200-step trace with {words}, p95", p95(turns), 50)
-        self.work.sync.folder = ""
-        assert self.desk.saver.flush() and self.window.close()
+        self.workspace.sync.folder = ""
+        assert self.state.saver.flush() and self.window.close()
 
     def measure(self):
         self.wait(6)
-        assert self.work.model.state.running and self.work.sync.folder
+        assert self.workspace.model.status.running and self.workspace.sync.folder
         times = self.labelling(1, 300)
         report("Key to painted and committed, median", statistics.median(times))
         report("Key to painted and committed, p95", p95(times), 16)
@@ -178,7 +179,7 @@ class Bench:
         jumps = []
         for number in random.Random(1).sample(range(3, LONG), 20):
             self.wait(0.3)
-            jumps.append(self.timed(lambda number=number: self.desk.go(number, 100)))
+            jumps.append(self.timed(lambda number=number: self.state.go(number, 100)))
         report("A jump to an unprepared place in a 200-step trace, p95", p95(jumps))
         queries = (
             "the",
@@ -191,7 +192,7 @@ class Bench:
         report("Search, slowest of six queries", max(map(self.search, queries)), 100)
         report("Filter by a field of meta", self.search("generator=Qwen2.5-7B-Instruct"))
         self.search("")
-        self.desk.go(LONG + HUGE)
+        self.state.go(LONG + HUGE)
         for paged in range(1, 2001):
             self.key("]")
             self.wait(0.004)
@@ -199,7 +200,7 @@ class Bench:
                 pages = int(Path("/proc/self/statm").read_text().split()[1])
                 megabytes = pages * os.sysconf("SC_PAGE_SIZE") / 1e6
                 report(f"Memory after {paged:,} traces", megabytes, 250, "MB")
-        self.work.sync.set_folder("")
+        self.workspace.sync.set_folder("")
         self.window.close()
 
 

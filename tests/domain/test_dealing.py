@@ -5,16 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steprail.domain.dealing import Card, Table, check_names, listed
+from steprail.domain.dealing import Dealer, TraceInfo, check_names, listed
 from steprail.domain.errors import SteprailError
 
 
 def cards_of(sizes):
-    return [Card(n, f"key{n}", steps, False) for n, steps in enumerate(sizes)]
+    return [TraceInfo(n, f"key{n}", steps, False) for n, steps in enumerate(sizes)]
 
 
 def dealt(cards, names, overlap=0.0, copies=3, seed=0):
-    table = Table(names)
+    table = Dealer(names)
     table.deal(cards, overlap, copies, seed)
     return table.hands
 

@@ -15,7 +15,7 @@ from steprail.domain.people import People, Rename, rulings_of
 from steprail.domain.resolution import resolve_trace
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Kind, Trace, join_steps, overlap
-from steprail.domain.work import Dossier, Work
+from steprail.domain.work import TraceRecord, Work
 
 PER_STEP, FIRST_ERROR = Settings(), Settings(mode="first_error")
 RIGHT, NEUTRAL, WRONG = Reward.CORRECT, Reward.NEUTRAL, Reward.INCORRECT
@@ -26,11 +26,11 @@ SIGNS = {RIGHT: "+", NEUTRAL: "0", WRONG: "-"}
 class Team:
     def __init__(self, steps=5, settings=PER_STEP):
         parts = [("one two", Kind.REASONING)] * steps
-        self.dossier, self.settings = Dossier(Trace("t", "Count.", *join_steps(parts))), settings
+        self.record, self.settings = TraceRecord(Trace("t", "Count.", *join_steps(parts))), settings
 
     def do(self, name, rule, *args):
-        work = self.dossier.works.setdefault(name, Work())
-        for event in rule(self.dossier.sheet(name), *args, self.settings):
+        work = self.record.works.setdefault(name, Work())
+        for event in rule(self.record.sheet(name), *args, self.settings):
             work.apply(event)
 
     def type(self, name, signs):
@@ -41,24 +41,24 @@ class Team:
                 )
 
     def rule(self, index, reward):
-        work = self.dossier.works.setdefault(rulings_of("lead"), Work())
-        work.labels[self.dossier.trace.steps[index].span] = Label(reward, How.ADJUDICATED)
+        work = self.record.works.setdefault(rulings_of("lead"), Work())
+        work.labels[self.record.trace.steps[index].span] = Label(reward, How.ADJUDICATED)
 
     def own(self, name):
         """Implied labels are p and m."""
-        sheet = self.dossier.sheet(name)
+        sheet = self.record.sheet(name)
         return "".join(
             "." if not it else ("m?p" if it.how is How.IMPLIED else "-0+")[it.reward + 1]
             for it in map(sheet.label, range(len(sheet.steps)))
         )
 
     def bases(self, name):
-        return [it.basis for it in self.dossier.sheet(name).given()]
+        return [it.basis for it in self.record.sheet(name).given()]
 
     def resolved(self, **options):
         """A step that awaits a ruling is ?."""
-        steps = resolve_trace(self.dossier, **options).steps
-        found = (steps.get(step.span) for step in self.dossier.trace.steps)
+        steps = resolve_trace(self.record, **options).steps
+        found = (steps.get(step.span) for step in self.record.trace.steps)
         return "".join(
             "?" if it and it.unsettled else SIGNS.get(it and it.reward, ".") for it in found
         )
@@ -165,7 +165,7 @@ def test_only_a_ruling_overrides_the_answer_key():
     team = Team(1)
     for name, sign in (("gold", "-"), ("ann", "+"), ("bob", "+")):
         team.type(name, sign)
-    team.dossier.key_holder = "gold"
+    team.record.key_holder = "gold"
     assert team.resolved() == "-"
     team.rule(0, RIGHT)
     assert team.resolved() == "+"
@@ -173,9 +173,9 @@ def test_only_a_ruling_overrides_the_answer_key():
 
 def test_a_trace_that_hides_suggestions_is_not_finished_by_them():
     team = Team(2)
-    team.dossier.suggestions = {step.span: [CHECKER] for step in team.dossier.trace.steps}
+    team.record.suggestions = {step.span: [CHECKER] for step in team.record.trace.steps}
     team.type("ann", "+")
-    sheet, lax = team.dossier.sheet("ann"), {"require_verification": False}
+    sheet, lax = team.record.sheet("ann"), {"require_verification": False}
     assert sheet.progress(Settings(**lax)).finished
     assert not sheet.progress(Settings(**lax, hide_suggestions=100)).finished
 
@@ -206,8 +206,8 @@ DAY = st.lists(
 def play(team, day):
     """Yields each key's rule, its step, and the person's labels before it."""
     for name, team.settings, (rule, *args) in day:
-        steps = team.dossier.sheet(name).steps
-        before = dict(team.dossier.sheet(name).work.labels)
+        steps = team.record.sheet(name).steps
+        before = dict(team.record.sheet(name).work.labels)
         touched = ()
         if args and isinstance(args[0], int):
             args[0] %= len(steps)
@@ -222,7 +222,7 @@ def play(team, day):
 def test_no_key_changes_a_typed_label_on_another_step_but_to_move_the_mark(day):
     team = Team(4)
     for name, touched, before in play(team, day):
-        now = team.dossier.works[name].labels
+        now = team.record.works[name].labels
         changed = [
             label
             for span, label in before.items()
@@ -240,9 +240,9 @@ def test_a_typed_error_is_delivered_or_awaits_a_ruling_unless_outvoted_or_overru
     list(play(team, day))
     for index, reward in rulings.items():
         team.rule(index, reward)
-    dossier, resolved = team.dossier, team.resolved()
+    record, resolved = team.record, team.resolved()
     judged = {
-        name: [it for it in dossier.sheet(name).given() if it.basis is Basis.JUDGED]
+        name: [it for it in record.sheet(name).given() if it.basis is Basis.JUDGED]
         for name in ("ann", "bob", "cy")
     }
 
@@ -256,9 +256,9 @@ def test_a_typed_error_is_delivered_or_awaits_a_ruling_unless_outvoted_or_overru
 
     for name, own in judged.items():
         for error in (it for it in own if it.label.reward is WRONG):
-            under = [at for at, it in enumerate(dossier.trace.steps) if overlap(it, error.span)]
+            under = [at for at, it in enumerate(record.trace.steps) if overlap(it, error.span)]
             if not any(resolved[at] in "-?" for at in under):
-                assert all(at in rulings or outvoted(dossier.trace.steps[at], name) for at in under)
+                assert all(at in rulings or outvoted(record.trace.steps[at], name) for at in under)
 
 
 def test_names_that_differ_in_case_or_spaces_are_one_person_with_one_pseudonym():

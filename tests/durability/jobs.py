@@ -18,7 +18,7 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
 from steprail.project import Project
 from steprail.project.importing.files import import_files
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.labelling.saver import Saver
 from steprail.project.recovery import putting_back, restoring, snapshots
 from steprail.project.sync import folder as syncing
@@ -68,7 +68,7 @@ def press(labeller, key):
     number, index, reward = key
     settings = labeller.project.settings
     if events := label_actions.mark(labeller.sheet(number), index, reward, settings):
-        labeller.do(Action("label", number, index, events))
+        labeller.do(UndoEntry("label", number, index, events))
 
 
 def label(path, name, seed):
@@ -327,7 +327,7 @@ class Labelling(Job):
 
     def labels(self, path):
         with Project(path) as project:
-            sheets = {number: project.dossier(number).sheet(self.annotator) for number in (1, 2, 3)}
+            sheets = {number: project.record(number).sheet(self.annotator) for number in (1, 2, 3)}
         return {
             (number, index): found.reward
             for number, sheet in sheets.items()

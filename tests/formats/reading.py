@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from steprail.domain.settings import Settings
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.readers import open_traces
-from steprail.formats.readers.base import Attachment, ReadOptions, dossier_of
+from steprail.formats.readers.base import Attachment, ReadOptions, record_of
 from steprail.formats.records import Broken
 from steprail.project import Project
 from steprail.project.importing.batch_writer import with_steps
@@ -20,17 +20,17 @@ from steprail.project.importing.files import ImportOptions, ImportReport, import
 Records = Sequence[dict[str, Any]]
 
 
-def read(path: Path, **options: Any) -> list[Dossier]:
+def read(path: Path, **options: Any) -> list[TraceRecord]:
     """The file's traces, cut as a new project would. Fails on a bad record."""
     found = []
     with open_traces(path, ReadOptions(**options)) as file:
         for item in file:
             assert not isinstance(item, Broken), item
             it = item[1]
-            dossier = (
-                dossier_of(it.trace, it.annotator, it.said) if isinstance(it, Attachment) else it
+            record = (
+                record_of(it.trace, it.annotator, it.said) if isinstance(it, Attachment) else it
             )
-            found.append(with_steps(dossier, Settings())[0])
+            found.append(with_steps(record, Settings())[0])
     return found
 
 
@@ -53,29 +53,29 @@ def notices(path: Path, **options: Any) -> str:
         return "\n".join(file.notices)
 
 
-def texts(dossier: Dossier) -> list[str]:
-    return [dossier.trace.text_of(step) for step in dossier.trace.steps]
+def texts(record: TraceRecord) -> list[str]:
+    return [record.trace.text_of(step) for step in record.trace.steps]
 
 
-def kinds(dossier: Dossier) -> list[str]:
-    return [step.kind.value for step in dossier.trace.steps]
+def kinds(record: TraceRecord) -> list[str]:
+    return [step.kind.value for step in record.trace.steps]
 
 
-def rewards(dossier: Dossier, annotator: str = "imported") -> list[int | None]:
-    sheet = dossier.sheet(annotator)
+def rewards(record: TraceRecord, annotator: str = "imported") -> list[int | None]:
+    sheet = record.sheet(annotator)
     return [label and label.reward for label in map(sheet.label, range(len(sheet.steps)))]
 
 
-def suggested(dossier: Dossier) -> list[int | None]:
-    sheet = dossier.sheet("")
+def suggested(record: TraceRecord) -> list[int | None]:
+    sheet = record.sheet("")
     return [it and it.reward for it in map(sheet.suggestion, range(len(sheet.steps)))]
 
 
-def gist(dossiers: Sequence[Dossier]) -> list[Any]:
+def gist(records: Sequence[TraceRecord]) -> list[Any]:
     """What must not depend on the container."""
     return [
         (it.trace.id, it.trace.problem, texts(it), kinds(it), it.works, it.suggestions)
-        for it in dossiers
+        for it in records
     ]
 
 

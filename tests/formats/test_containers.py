@@ -146,7 +146,7 @@ def test_the_command_takes_an_encoding(tmp_path):
     path = write(tmp_path / "t.csv", "problem,solution\n求 x,5\n".encode("gb18030"))
     steprail("import", tmp_path / "p.steprail", path, "--encoding", "GB18030")
     with Project(tmp_path / "p.steprail") as project:
-        assert [it.trace.problem for it in project.dossiers()] == ["求 x"]
+        assert [it.trace.problem for it in project.records()] == ["求 x"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1250"])

@@ -107,7 +107,7 @@ def check(project, path, **options):
         added = 0
     assert project.trace_count() == before + added
     for number in range(before + 1, before + added + 1):
-        trace = project.dossier(number).trace
+        trace = project.record(number).trace
         assert trace.steps
         assert all(0 <= step.start <= step.end <= len(trace.text) for step in trace.steps)
 

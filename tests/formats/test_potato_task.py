@@ -45,7 +45,7 @@ def task(tmp_path):
 
 def test_a_potato_task(project, task):
     notices = "\n".join(import_into(project, config=task).notices)
-    found = [(it.trace.id, it.trace.problem, texts(it)) for it in project.dossiers()]
+    found = [(it.trace.id, it.trace.problem, texts(it)) for it in project.records()]
     assert found == [("a", "Why?", ["One.", "Two.", "Three."]), ("b", "How?", ["So.", "Thus."])]
     settings = project.settings
     assert (settings.mode, settings.allow_neutral) == ("first_error", False)
@@ -68,7 +68,7 @@ def test_potatos_labels_attach_to_its_traces(project, task, jsonl, how):
     if how.startswith("later"):
         import_into(project, config=task)
     report = import_into(project, labels, config=task if how.endswith("task") else None)
-    first, second = project.dossiers()
+    first, second = project.records()
     assert rewards(first, "ann") == [1, -1, None]
     assert (suggested(second), second.works) == ([-1, None], {})
     assert "The labels of 1 record have no step text" in report.notices[-1]
@@ -79,7 +79,7 @@ def test_a_tasks_keys_give_way_to_flags_and_to_other_layouts(project, task, json
     report = import_into(
         project, jsonl({"id": "t1", "problem": "Who?", "steps": ["Me."]}), config=task
     )
-    assert [it.trace.id for it in project.dossiers()] == ["Why?", "How?", "t1"]
+    assert [it.trace.id for it in project.records()] == ["Why?", "How?", "t1"]
     assert any("no field 'musing'" in notice for notice in report.notices)
 
 

@@ -44,7 +44,7 @@ def test_every_file_goes_into_one_project_and_a_second_import_adds_nothing(data,
     files = [path for path in sorted(data.iterdir()) if path.name not in NO_TRACES + NO_LAYOUT]
     with Project(tmp_path / "p.steprail", create=True) as project:
         first = import_files(project, files)
-        assert gist(list(project.dossiers())) == gist([it for path in files for it in read(path)])
+        assert gist(list(project.records())) == gist([it for path in files for it in read(path)])
         again = import_files(project, files)
     assert (again.traces, again.labels, again.suggestions) == (0, 0, 0)
     assert again.known == first.traces > 1000

@@ -11,7 +11,7 @@ def imported(tmp_path, text, **options):
         import_files(project, [tmp_path / "rows.csv"], ImportOptions(**options))
         return {
             (it.trace.id, name): [int(label.reward) for label in work.labels.values()]
-            for it in project.dossiers()
+            for it in project.records()
             for name, work in it.works.items()
         }
 

@@ -6,7 +6,7 @@ import pytest
 from steprail.assist.judges.state_codec import STATE_BYTES, pack_state, unpack_states
 from steprail.domain.trace import digest
 from steprail.quality.judges.critic_fit import Critic, Features, Lessons, hold_trial
-from steprail.quality.judges.truth import Place
+from steprail.quality.judges.truth import StepPosition
 from steprail.quality.ranking import roc_auc
 
 
@@ -18,7 +18,7 @@ def lessons(problems=80, signal=0.0, seed=0, quick=0.0, longer=0.0):
         error = generator.choice([1, 1, 2, 3, 3, 9])
         for position in range(min(error + 1, 5)):
             length = 80 * np.exp(generator.normal() / 3 + longer * (position == error))
-            places.append(Place(int(length), position, 5))
+            places.append(StepPosition(int(length), position, 5))
             wrong.append(position == error)
             names.append(digest(str(seed), str(problem)))
     wrong, count = np.array(wrong), len(wrong)

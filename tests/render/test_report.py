@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from formats.writers.workbench import RIGHT, WRONG, build, dossier_of, trace_of
+from formats.writers.workbench import RIGHT, WRONG, build, record_of, trace_of
 from making import steprail
 from render.browser import chromium
 from steprail.domain.figures import Page, Plot, Series, Table, apart
@@ -23,7 +23,7 @@ NAME = "</th><img src=c.png>"
 @pytest.fixture
 def path(tmp_path):
     """Markup in every place that a user's words reach."""
-    chance, dossiers = random.Random(0), []
+    chance, records = random.Random(0), []
     for number in range(4):
         steps = [
             rf"Step {MARKUP} ![x](d.png) [y](e.html) $\frac{{1}}{{2}}$ $\unknown<img src=f.png>$",
@@ -32,11 +32,11 @@ def path(tmp_path):
         ]
         more = {"problem": f"Problem {MARKUP}", "meta": {"<b>": MARKUP}}
         trace = trace_of(steps, f"{number}{MARKUP}", **more)
-        dossier = dossier_of(trace, **{NAME: [-1, 1, 1], "bo": [-(number % 2), 0, -1]})
-        dossier.works["bo"].notes[trace.steps[0].span] = Note((NAME,), comment=f"Said {MARKUP}")
-        dossier.suggestions = {step.span: [chance.choice((RIGHT, WRONG))] for step in trace.steps}
-        dossiers.append(dossier)
-    return build(tmp_path, *dossiers, name="<s>work", reward_labels=["<i>yes", "<i>eh", "<i>no"])
+        record = record_of(trace, **{NAME: [-1, 1, 1], "bo": [-(number % 2), 0, -1]})
+        record.works["bo"].notes[trace.steps[0].span] = Note((NAME,), comment=f"Said {MARKUP}")
+        record.suggestions = {step.span: [chance.choice((RIGHT, WRONG))] for step in trace.steps}
+        records.append(record)
+    return build(tmp_path, *records, name="<s>work", reward_labels=["<i>yes", "<i>eh", "<i>no"])
 
 
 @pytest.mark.parametrize("flags", [[], ["--internal"]])  # Only the second shows people's names.
@@ -88,8 +88,8 @@ def test_a_control_code_or_a_template_tag_stays_out_of_the_markup():
 
 def test_no_gold_trace_is_an_example(tmp_path):
     given = {"a": [-1, 1], "b": [-1, -1]}
-    gold = dossier_of(trace_of(["secret", "secret"], "g", gold=True), gold=[-1, 1], **given)
-    with Project(build(tmp_path, gold, dossier_of(trace_of(["one", "two"]), **given))) as project:
+    gold = record_of(trace_of(["secret", "secret"], "g", gold=True), gold=[-1, 1], **given)
+    with Project(build(tmp_path, gold, record_of(trace_of(["one", "two"]), **given))) as project:
         found = report.gather(project)
     errors, disputes = found.pages[-2:]
     assert (errors.blocks[-1].text, disputes.blocks[-1].text) == ("one", "two")

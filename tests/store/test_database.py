@@ -9,13 +9,13 @@ from steprail.domain import label_actions
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
 from steprail.project import Project
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.store.schema import tables
 
 
 def label(labeller, index, reward):
     events = label_actions.mark(labeller.sheet(1), index, reward, labeller.project.settings)
-    labeller.do(Action("label", 1, index, events))
+    labeller.do(UndoEntry("label", 1, index, events))
 
 
 def sql(path, statement):

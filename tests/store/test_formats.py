@@ -57,8 +57,8 @@ def test_every_row_survives_opening(tmp_path, name):
 def test_reading_changes_no_byte_and_salvage_finds_the_same(tmp_path, name):
     path = copy_of(name, tmp_path)
     with Project(path) as old, Project(restoring.salvage(path).path) as new:
-        assert [(it.trace, it.works, it.suggestions) for it in old.dossiers()] == [
-            (it.trace, it.works, it.suggestions) for it in new.dossiers()
+        assert [(it.trace, it.works, it.suggestions) for it in old.records()] == [
+            (it.trace, it.works, it.suggestions) for it in new.records()
         ]
         assert old.status()["labeled_steps"]
         assert (packs.dealt(old), packs.owner(old)) == (packs.dealt(new), packs.owner(new))

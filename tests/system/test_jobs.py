@@ -8,7 +8,7 @@ import pytest
 
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.system import support_log
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 from steprail.system.jobs import Claim, Errand, Job, Runner
 
 WAIT = 60
@@ -24,7 +24,7 @@ class Scripted(Job):
         self.start()
 
     def open_helper(self):
-        return Worker("helper", "builtins:dict")
+        return HelperProcess("helper", "builtins:dict")
 
     def step(self):
         if self.steps:
@@ -133,7 +133,7 @@ def test_an_errand_gives_its_result_or_its_error_and_can_be_cancelled_in_a_helpe
     assert done.join(WAIT) and (done.result(), done.progress) == (7, (0.5, "half"))
     with pytest.raises(SteprailError, match="No"):
         refused.join(WAIT) and refused.result()
-    asleep = Errand(lambda it: it.hold(Worker("sleeper", "time:sleep", 600)).call("none"))
+    asleep = Errand(lambda it: it.hold(HelperProcess("sleeper", "time:sleep", 600)).call("none"))
     while not asleep.tool:
         time.sleep(0.01)
     asleep.stop()

@@ -6,12 +6,12 @@ from contextlib import closing
 import pytest
 
 from steprail.domain.errors import SteprailError
-from steprail.system.helper_process import Worker, WorkerDied
+from steprail.system.helper_process import HelperDied, HelperProcess
 
 
 @pytest.fixture
 def worker():
-    with closing(Worker("helper", "importlib:import_module", "os")) as started:
+    with closing(HelperProcess("helper", "importlib:import_module", "os")) as started:
         yield started
 
 
@@ -28,11 +28,11 @@ def test_an_exception_is_reported_and_the_worker_goes_on(worker, tmp_path):
 
 def test_a_death_is_reported_with_the_last_message(worker):
     worker.call("write", 2, b"first\nout of luck\n")
-    with pytest.raises(WorkerDied, match=r"helper stopped: exit status 3\..*: out of luck$"):
+    with pytest.raises(HelperDied, match=r"helper stopped: exit status 3\..*: out of luck$"):
         worker.call("_exit", 3)
 
 
 def test_a_helper_leaves_descriptor_0_unread():
     """On Windows, NumPy would wait for that read to end before it loaded."""
-    with closing(Worker("reader", "io:FileIO", 0, "r", False)) as worker:
+    with closing(HelperProcess("reader", "io:FileIO", 0, "r", False)) as worker:
         assert worker.call("read") == b""

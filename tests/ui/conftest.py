@@ -23,12 +23,12 @@ class Expert:
         qtbot.waitUntil(self.window.isActiveWindow)
 
     @property
-    def work(self):
-        return self.window.work
+    def workspace(self):
+        return self.window.workspace
 
     @property
     def place(self):
-        return self.window.desk.number, self.window.desk.index
+        return self.window.state.number, self.window.state.index
 
     @property
     def target(self):
@@ -43,7 +43,7 @@ class Expert:
 
     def arrived(self):
         """A move waits a moment if it meets a commit."""
-        while self.window.workspace and self.window.desk.reading.waiting:
+        while self.window.opened and self.window.state.reading.waiting:
             self.qtbot.wait(2)
 
     def type(self, text):
@@ -84,7 +84,7 @@ class Expert:
         )
 
     def saved(self):
-        self.qtbot.waitUntil(lambda: self.work.status.saved.text() == "Saved")
+        self.qtbot.waitUntil(lambda: self.workspace.status.saved.text() == "Saved")
 
     def labels(self, number):
         self.saved()

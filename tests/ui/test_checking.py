@@ -22,16 +22,16 @@ def quick_eyes(monkeypatch):
 
 
 def checked(expert):
-    expert.qtbot.waitUntil(lambda: expert.work.proofs.up_to_date)
+    expert.qtbot.waitUntil(lambda: expert.workspace.checker.up_to_date)
     return expert
 
 
 def says(expert, words):
-    expert.qtbot.waitUntil(lambda: words in expert.work.details.view.toPlainText())
+    expert.qtbot.waitUntil(lambda: words in expert.workspace.details.view.toPlainText())
 
 
 def underlined(expert, index):
-    block, found = expert.work.steps.card(index).document.begin(), []
+    block, found = expert.workspace.steps.card(index).document.begin(), []
     while block.isValid():
         runs = (it for it in block.textFormats() if it.format.fontUnderline())
         found += [block.text()[it.start : it.start + it.length] for it in runs]
@@ -56,7 +56,7 @@ def test_a_false_claim_is_underlined_unasked_and_is_only_a_suggestion(sit, tmp_p
 def test_the_whole_project_is_checked_in_time(sit, tmp_path):
     records = [{"id": str(n), "steps": [f"{n} + 1 = {n + 9}."]} for n in range(1, 46)]
     expert = sit(make_project(tmp_path, records, auto_check=True))
-    project = expert.window.desk.project
+    project = expert.window.state.project
     expert.qtbot.waitUntil(lambda: checked_through(project) == 45)
     assert project.status()["suggested_steps"] == 45
 
@@ -65,19 +65,19 @@ def test_a_proof_does_not_replace_the_badge_in_focus(sit, tmp_path):
     path = make_project(tmp_path, [{"steps": ["5 + 4 = 10.", "So 10."]}], auto_check=True)
     suggest(path, 1, [1, 1])
     expert = checked(sit(path))
-    assert expert.window.desk.suggestion(0).judge == "quick"
+    assert expert.window.state.suggestion(0).judge == "quick"
     says(expert, "5 + 4 is 9, not 10.")
     expert.press("j k")
-    assert expert.window.desk.suggestion(0).judge == "checker"
+    assert expert.window.state.suggestion(0).judge == "checker"
 
 
 def test_merged_steps_are_checked_again(sit, tmp_path):
     expert = checked(sit(make_project(tmp_path, auto_check=True)))
     expert.press("m")
     assert underlined(checked(expert), 0) == "5 + 4 = 10"
-    assert expert.window.desk.suggestion(0).judge == "checker"
+    assert expert.window.state.suggestion(0).judge == "checker"
     expert.press("Ctrl+Z")
-    assert checked(expert).window.desk.suggestion(0) is None
+    assert checked(expert).window.state.suggestion(0) is None
     assert underlined(expert, 1) == "5 + 4 = 10"
 
 
@@ -86,16 +86,16 @@ def test_a_blind_trace_shows_nothing_of_it(sit, tmp_path):
     path = make_project(tmp_path, records, auto_check=True, hide_suggestions=100, rules=RULES)
     expert = checked(sit(path))
     expert.press("Shift+B")
-    assert (underlined(expert, 0), expert.work.steps.card(3).footnote) == ("", "")
+    assert (underlined(expert, 0), expert.workspace.steps.card(3).footnote) == ("", "")
     assert expert.place == (1, 0)
-    assert "is 9" not in expert.work.details.view.toPlainText()
-    assert "fail" not in expert.work.details.view.toPlainText()
+    assert "is 9" not in expert.workspace.details.view.toPlainText()
+    assert "fail" not in expert.workspace.details.view.toPlainText()
     assert stored_sheet(path, 1).suggestion(0).judge == "checker"
 
 
 def test_a_breach_points_back_and_suggests_a_verdict(sit, tmp_path):
     expert = checked(sit(make_project(tmp_path, [AGENT], auto_check=True, rules=RULES)))
-    assert expert.work.steps.card(2).footnote == "Breaks “Leave <b>it</b> alone” (see step 1)"
+    assert expert.workspace.steps.card(2).footnote == "Breaks “Leave <b>it</b> alone” (see step 1)"
     expert.press("Shift+B")
     assert expert.place == (1, 2)
     says(expert, "Leave <b>it</b> alone: update comes after cancel.")

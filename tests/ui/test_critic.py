@@ -15,13 +15,13 @@ def test_the_critic_takes_over_in_the_background_but_not_under_the_finger(
     sit, read_sums, tmp_path, qtbot
 ):
     expert = sit(shutil.copy(read_sums, tmp_path / "work.steprail"))
-    desk, details = expert.window.desk, expert.work.details
-    before = desk.suggestion(0)
-    qtbot.waitUntil(lambda: any(it.judge == "critic" for it in desk.sheet.suggestions[0, 12]))
-    assert desk.suggestion(0) == before and before.judge != "critic"
-    right = [it for it in range(2) if desk.sheet.trace.meta["rewards"][it] > 0]
+    state, details = expert.window.state, expert.workspace.details
+    before = state.suggestion(0)
+    qtbot.waitUntil(lambda: any(it.judge == "critic" for it in state.sheet.suggestions[0, 12]))
+    assert state.suggestion(0) == before and before.judge != "critic"
+    right = [it for it in range(2) if state.sheet.trace.meta["rewards"][it] > 0]
     expert.press("J" if right[0] else "J K")
-    assert desk.suggestion(desk.index).judge == "critic"
+    assert state.suggestion(state.index).judge == "critic"
     qtbot.waitUntil(lambda: "The critic has taken over" in details.view.toPlainText())
     assert expert.labels(1) == [None, None]
 
@@ -30,7 +30,9 @@ def test_an_unproven_judge_says_so_beside_its_suggestion(sit, tmp_path, qtbot):
     path = make_project(tmp_path)
     suggest(path, 1, [1, 1, 1])
     expert = sit(path)
-    qtbot.waitUntil(lambda: "unproven on this project" in expert.work.details.view.toPlainText())
+    qtbot.waitUntil(
+        lambda: "unproven on this project" in expert.workspace.details.view.toPlainText()
+    )
 
 
 def test_hiding_is_offered_once_and_a_hidden_suggestion_gives_a_typed_label(sit, tmp_path):
@@ -39,15 +41,15 @@ def test_hiding_is_offered_once_and_a_hidden_suggestion_gives_a_typed_label(sit,
     expert = sit(path)
     for _ in range(2):
         offer_hiding(expert.window)
-    (offer,) = expert.work.findChildren(Offer)
+    (offer,) = expert.workspace.findChildren(Offer)
     offer.findChildren(QPushButton)[0].click()
-    assert expert.window.desk.settings.hide_suggestions == 20
+    assert expert.window.state.settings.hide_suggestions == 20
     expert.command("hide suggestions")
     expert.press("Down Down Enter")
-    assert expert.window.desk.settings.hide_suggestions == 100
+    assert expert.window.state.settings.hide_suggestions == 100
     expert.press("Enter 1 3")
     assert expert.labels(1) == [(1, "typed"), (-1, "typed"), None]
-    assert "why" not in expert.work.details.view.toPlainText()
+    assert "why" not in expert.workspace.details.view.toPlainText()
 
 
 def test_a_model_chosen_late_reads_finished_traces_for_the_critic(
@@ -58,4 +60,4 @@ def test_a_model_chosen_late_reads_finished_traces_for_the_critic(
         model_choice.choose_model(project, starter_model)
     expert = sit(path, "teacher")
     assert expert.place == (11, 0)
-    qtbot.waitUntil(lambda: "there are 10 problems" in expert.work.trust.review.words)
+    qtbot.waitUntil(lambda: "there are 10 problems" in expert.workspace.critic.review.words)

@@ -52,7 +52,7 @@ def go_to(person, trace_id):
     person.press("/")
     person.type(trace_id)
     person.press("Enter Home")
-    assert person.window.desk.sheet.trace.id == trace_id
+    assert person.window.state.sheet.trace.id == trace_id
 
 
 def trace(name, *steps, **fields):
@@ -102,7 +102,7 @@ def test_a_whole_job_by_keys_ends_in_exactly_the_right_delivery(sit, pick, tmp_p
     lead.command("Choose the sync folder")
     pick(*(tmp_path / "stick").iterdir())
     work(lead, "Ctrl+Shift+M", (MergeDialog, "Enter"))
-    assert "1 trace held back" in lead.work.status.message.text()
+    assert "1 trace held back" in lead.workspace.status.message.text()
 
     def rule(dialog):
         assert dialog.step.toPlainText() == "Check the guess."
@@ -146,7 +146,7 @@ def test_one_key_releases_or_withdraws_a_held_back_trace(sit, tmp_path):
 
     work(lead, "Ctrl+Shift+L", (HeldBackDialog, decide))
     assert (list(labels(path)), lead.place[0]) == (["t2"], 2)
-    assert list(lead.window.desk.queue) == [2, 3]
+    assert list(lead.window.state.queue) == [2, 3]
 
 
 def test_a_person_lifts_their_own_skip(sit, tmp_path):
@@ -158,7 +158,7 @@ def test_a_person_lifts_their_own_skip(sit, tmp_path):
     ann.press("F 3 C")
     ann.saved()
     assert labels(path) == {"t0": [True, True]}
-    assert "delivered to the client" in ann.work.prompt.title.text()
+    assert "delivered to the client" in ann.workspace.prompt.title.text()
 
 
 def test_withdrawing_and_erasing_the_trace_on_screen_down_to_none(sit, tmp_path, qtbot):
@@ -168,12 +168,12 @@ def test_withdrawing_and_erasing_the_trace_on_screen_down_to_none(sit, tmp_path,
     work(lead, "Withdraw, erase", (WithdrawDialog, "Enter"))
     assert lead.place == (2, 0)
     lead.press("Alt+8")
-    qtbot.waitUntil(lambda: list(lead.window.desk.queue) == [1])
+    qtbot.waitUntil(lambda: list(lead.window.state.queue) == [1])
     lead.press("[")
-    assert "withdrawn" in lead.work.banner.text()
+    assert "withdrawn" in lead.workspace.banner.text()
     work(lead, "Withdraw, erase", (WithdrawDialog, "Enter"))
     lead.press("Alt+1")
-    qtbot.waitUntil(lambda: list(lead.window.desk.queue) == [1, 2])
+    qtbot.waitUntil(lambda: list(lead.window.state.queue) == [1, 2])
     for _ in range(2):
         erase = (
             (WithdrawDialog, "End Enter"),

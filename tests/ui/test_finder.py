@@ -10,5 +10,5 @@ def test_a_project_double_clicked_in_the_finder_opens(qapp, qtbot, sit, tmp_path
     finder = Finder(qapp, window)
     qapp.sendEvent(qapp, QFileOpenEvent(str(path)))
     qapp.removeEventFilter(finder)
-    qtbot.waitUntil(lambda: window.workspace is not None)
-    assert window.desk.project.path == path
+    qtbot.waitUntil(lambda: window.opened is not None)
+    assert window.state.project.path == path

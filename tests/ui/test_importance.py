@@ -23,7 +23,7 @@ TRACES = [
 
 
 def details(expert):
-    return expert.work.details.view.toPlainText()
+    return expert.workspace.details.view.toPlainText()
 
 
 def note(expert, number, index):
@@ -32,7 +32,7 @@ def note(expert, number, index):
 
 def test_imported_counts_are_analysed_and_drawn_when_their_trace_opens(sit, qtbot, tmp_path):
     expert = sit(make_project(tmp_path, TRACES))
-    pane = expert.work.importance.pane
+    pane = expert.workspace.importance.pane
     assert not pane.isVisible()
     expert.press("] j")
     qtbot.waitUntil(lambda: "Advantage +0.70\nConsequential" in details(expert))
@@ -47,7 +47,7 @@ def test_alt_6_shows_the_traces_with_a_consequential_step(sit, qtbot, tmp_path):
     expert = sit(make_project(tmp_path, TRACES))
     expert.command("Analyse imported rollout")
     expert.press("Alt+6")
-    qtbot.waitUntil(lambda: list(expert.window.desk.queue) == [2])
+    qtbot.waitUntil(lambda: list(expert.window.state.queue) == [2])
 
 
 def test_a_mark_records_whether_the_curve_had_ever_been_shown(sit, qtbot, tmp_path):
@@ -56,13 +56,13 @@ def test_a_mark_records_whether_the_curve_had_ever_been_shown(sit, qtbot, tmp_pa
     expert.press("x ] [")
     expert.command("Hide or show the value curve")
     expert.press("] ] x")
-    assert not expert.work.importance.pane.isVisible()
+    assert not expert.workspace.importance.pane.isVisible()
     assert note(expert, 1, 0) == note(expert, 3, 0) == Note(important=True)
     expert.window.close()
 
     expert = sit(path)
     expert.press("[ x")
-    assert not expert.work.importance.pane.isVisible()
+    assert not expert.workspace.importance.pane.isVisible()
     assert note(expert, 2, 0) == Note(important=True, saw_values=True)
     expert.command("Hide or show the value curve")
     expert.press("] x")
@@ -80,7 +80,7 @@ def test_a_trace_that_hides_suggestions_hides_its_rollouts(sit, qtbot, tmp_path,
     expert = sit(path)
     expert.press("x")
     qtbot.waitUntil(lambda: "You marked" in details(expert))
-    shown = expert.work.importance.pane.isVisible(), "Value" in details(expert)
+    shown = expert.workspace.importance.pane.isVisible(), "Value" in details(expert)
     assert (*shown, note(expert, 1, 0).saw_values) == (not hidden,) * 3
 
 
@@ -89,7 +89,7 @@ def test_real_rollouts_are_estimated_and_then_run_behind_the_labelling(
 ):
     path = make_project(tmp_path, [SUM])
     expert = sit(path)
-    expert.window.desk.project.local.set(model=str(starter_model), model_paused=True)
+    expert.window.state.project.local.set(model=str(starter_model), model_paused=True)
 
     def estimate_and_start(dialog):
         dialog.samples.setValue(2)
@@ -102,7 +102,7 @@ def test_real_rollouts_are_estimated_and_then_run_behind_the_labelling(
     done = expert.in_dialog((RolloutsDialog, estimate_and_start))
     expert.command("Run rollouts for this trace")
     done()
-    service = expert.work.importance
+    service = expert.workspace.importance
     assert service.run
     expert.window.activateWindow()
     expert.press("1")

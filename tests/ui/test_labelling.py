@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from making import TRACES, make_project, suggest
 from steprail.domain.labels import Reward, Suggestion
-from steprail.ui.labelling import state as desk_module
+from steprail.ui.labelling import state as state_module
 
 NONE, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -32,7 +32,7 @@ def test_each_key_records_how_the_label_came_to_be(sit, path):
     assert expert.labels(1) == [(1, "confirmed"), (-1, "overridden"), (-1, "confirmed")]
     assert expert.labels(2) == [(0, "typed"), None]
     assert expert.place == (2, 1)
-    assert expert.work.status.progress.text() == "1 of 2 verified"
+    assert expert.workspace.status.progress.text() == "1 of 2 verified"
     assert expert.sheet(1).label(1).shown.reward == 1
 
 
@@ -101,7 +101,7 @@ def test_neutral_can_be_turned_off(sit, tmp_path):
     expert = sit(make_project(tmp_path, allow_neutral=False))
     expert.press("2")
     assert (expert.labels(1), expert.place) == ([None] * 3, (1, 0))
-    assert "no neutral" in expert.work.status.message.text()
+    assert "no neutral" in expert.workspace.status.message.text()
 
 
 @pytest.mark.parametrize(("required", "place"), [(True, (1, 1)), (False, (2, 0))])
@@ -133,12 +133,12 @@ def test_a_held_key_moves_but_never_labels(sit, path):
 
 
 def test_a_badge_in_focus_is_never_replaced_and_a_new_one_must_be_seen(sit, path, monkeypatch):
-    monkeypatch.setattr(desk_module, "GLANCE_SECONDS", 3600)
+    monkeypatch.setattr(state_module, "GLANCE_SECONDS", 3600)
     expert = sit(path)
-    desk = expert.window.desk
-    desk.take_suggestions(1, [(desk.sheet.steps[0].span, Suggestion("critic", Reward.INCORRECT))])
+    state = expert.window.state
+    state.take_suggestions(1, [(state.sheet.steps[0].span, Suggestion("critic", Reward.INCORRECT))])
     expert.press("Enter ]")
-    desk.take_suggestions(2, [(desk.sheet.steps[0].span, Suggestion("quick", Reward.CORRECT))])
+    state.take_suggestions(2, [(state.sheet.steps[0].span, Suggestion("quick", Reward.CORRECT))])
     expert.press("Enter 1")
     assert (expert.labels(1)[0], expert.labels(2)) == ((1, "confirmed"), [(1, "typed"), None])
 
@@ -166,7 +166,7 @@ def test_azerty_and_cyrillic(sit, path, scan_codes):
 
 def test_the_mouse_can_label_and_hover_gives_the_reasons(sit, path):
     expert = sit(path)
-    steps = expert.work.steps
+    steps = expert.workspace.steps
     top = QPointF(0, dict(steps.in_view())[2])
     tip = steps.tip_at(steps.card(2).badge.center() + top)
     assert tip == "Suggested: Incorrect, 90% confident\n<b>why</b>"
@@ -182,12 +182,15 @@ def test_a_failed_write_says_so_and_is_saved_later(sit, path, qtbot):
         "CREATE TRIGGER x BEFORE INSERT ON events BEGIN SELECT RAISE(FAIL, 'no room'); END"
     )
     expert.press("1 3")
-    qtbot.waitUntil(lambda: expert.work.status.saved.text() == "NOT SAVED")
-    assert expert.work.alarm.isVisible() and "Your labels are kept" in expert.work.alarm.text()
+    qtbot.waitUntil(lambda: expert.workspace.status.saved.text() == "NOT SAVED")
+    assert (
+        expert.workspace.alarm.isVisible()
+        and "Your labels are kept" in expert.workspace.alarm.text()
+    )
     outside.execute("DROP TRIGGER x")
     outside.close()
     assert expert.labels(1) == [(1, "confirmed"), (-1, "overridden"), None]
-    assert not expert.work.alarm.isVisible()
+    assert not expert.workspace.alarm.isVisible()
 
 
 def test_another_persons_labels_are_not_shown(sit, path):
@@ -195,4 +198,4 @@ def test_another_persons_labels_are_not_shown(sit, path):
     first.press("3 3 3")
     first.window.close()
     second = sit(path, "second")
-    assert (second.place, second.window.desk.sheet.work.labels) == ((1, 0), {})
+    assert (second.place, second.window.state.sheet.work.labels) == ((1, 0), {})

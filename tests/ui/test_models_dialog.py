@@ -29,7 +29,7 @@ def with_endpoint(path, server, **preferences):
 
 
 def pane(expert):
-    return expert.work.details.view.toPlainText()
+    return expert.workspace.details.view.toPlainText()
 
 
 def test_an_endpoint_is_set_tested_and_judges_the_queue(sit, tmp_path, qtbot, llama_server):
@@ -51,7 +51,10 @@ def test_an_endpoint_is_set_tested_and_judges_the_queue(sit, tmp_path, qtbot, ll
     expert.press("Ctrl+M")
     done()
     qtbot.waitUntil(lambda: "% confident" in pane(expert))
-    assert "Hide suggestions on one trace in five?" in expert.work.findChild(Offer).accessibleName()
+    assert (
+        "Hide suggestions on one trace in five?"
+        in expert.workspace.findChild(Offer).accessibleName()
+    )
     assert expert.labels(1) == [None, None]
 
 
@@ -70,16 +73,16 @@ def test_d_asks_about_one_step_and_leaves_the_badge_in_focus_alone(sit, tmp_path
         release.set()
         qtbot.waitUntil(lambda: "The deliberate judge\nIncorrect\nIt makes nine." in pane(expert))
     assert len(server.bodies) == 1
-    assert expert.window.desk.suggestion(1).judge == "quick"
+    assert expert.window.state.suggestion(1).judge == "quick"
     expert.press("j k")
-    assert expert.window.desk.suggestion(1).judge == "deliberate"
+    assert expert.window.state.suggestion(1).judge == "deliberate"
     assert expert.labels(1) == [None] * 3
 
 
 def test_d_says_why_there_is_no_verdict(sit, tmp_path, qtbot):
     expert = sit(path := make_project(tmp_path, WORDS))
     expert.press("D")
-    assert "no model yet. Choose one with Ctrl+M" in expert.work.status.message.text()
+    assert "no model yet. Choose one with Ctrl+M" in expert.workspace.status.message.text()
     with scripted_server(lambda _: completion("Verdict: correct", "length")) as server:
         with_endpoint(path, server)
         expert.press("D")
@@ -93,8 +96,8 @@ def test_d_gives_nothing_away_on_a_trace_that_hides_suggestions(sit, tmp_path):
         path = make_project(tmp_path, WORDS, hide_suggestions=100)
         expert = sit(with_endpoint(path, server, model_paused=True))
         expert.press("D")
-        assert "shows no suggestions" in expert.work.status.message.text()
-    assert not expert.work.model.run
+        assert "shows no suggestions" in expert.workspace.status.message.text()
+    assert not expert.workspace.model.run
 
 
 def test_the_cascade_runs_in_the_background(sit, tmp_path, qtbot):
@@ -107,8 +110,8 @@ def test_the_cascade_runs_in_the_background(sit, tmp_path, qtbot):
 
     with scripted_server(answer) as server:
         expert = sit(with_endpoint(make_project(tmp_path, WORDS), server, cascade=True))
-        qtbot.waitUntil(lambda: "up to date" in expert.work.status.judging.text())
-    judges = [expert.window.desk.suggestion(index).judge for index in range(3)]
+        qtbot.waitUntil(lambda: "up to date" in expert.workspace.status.judging.text())
+    judges = [expert.window.state.suggestion(index).judge for index in range(3)]
     assert judges == ["quick", "deliberate", "quick"]
 
 
@@ -119,8 +122,8 @@ def test_a_server_elsewhere_is_asked_only_about_the_next_few_traces(
     path = make_project(tmp_path, [{"problem": f"p{n}", "steps": ["A."]} for n in range(9)])
     with scripted_server(lambda _: completion("Yes")) as server:
         expert = sit(with_endpoint(path, server))
-        qtbot.waitUntil(lambda: "up to date" in expert.work.status.judging.text())
-    assert expert.window.desk.project.status()["suggested_steps"] == 4
+        qtbot.waitUntil(lambda: "up to date" in expert.workspace.status.judging.text())
+    assert expert.window.state.project.status()["suggested_steps"] == 4
 
 
 def test_a_model_that_will_not_fit_is_warned_of_before_it_loads(
@@ -139,10 +142,10 @@ def test_a_model_that_will_not_fit_is_warned_of_before_it_loads(
     expert.press("Ctrl+M")
     done()
     take_files(expert.window, [starter_model])
-    offer = expert.work.findChild(Offer)
-    assert "this machine has 2.0 GB" in offer.accessibleName() and not expert.work.model.run
+    offer = expert.workspace.findChild(Offer)
+    assert "this machine has 2.0 GB" in offer.accessibleName() and not expert.workspace.model.run
     offer.findChild(QPushButton).click()
-    assert expert.work.model.model == starter_model
+    assert expert.workspace.model.model == starter_model
 
 
 def test_labelling_goes_on_during_a_download_and_its_failure_is_shown(
@@ -155,12 +158,12 @@ def test_labelling_goes_on_during_a_download_and_its_failure_is_shown(
         done = expert.in_dialog((ModelsDialog, lambda _: expert.press("Home Down Enter")))
         expert.press("Ctrl+M")
         done()
-        strip = expert.work.findChild(ModelDownload)
+        strip = expert.workspace.findChild(ModelDownload)
         expert.press("1")
         assert expert.labels(1)[0] == (1, "typed") and "Qwen3-4B" in strip.words.text()
         release.set()
         qtbot.waitUntil(lambda: "answered 404" in strip.words.text())
-    assert not catalogue.found() and not expert.work.model.run
+    assert not catalogue.found() and not expert.workspace.model.run
 
 
 def test_the_policy_greys_out_downloads_and_endpoints(sit, tmp_path, steprail_home):
@@ -191,7 +194,7 @@ def test_d_with_the_real_model_goes_ahead_of_the_cascade(sit, tmp_path, qtbot, s
         project.local.set(cascade=True, profile=str(profile))
     expert = sit(path)
     expert.press("D")
-    qtbot.waitUntil(lambda: "up to date" in expert.work.status.judging.text(), timeout=300_000)
+    qtbot.waitUntil(lambda: "up to date" in expert.workspace.status.judging.text(), timeout=300_000)
     found = stored_sheet(path, 1).suggestions
     assert [[it.judge for it in found[span]] for span in sorted(found)] == [
         ["deliberate", "quick"],

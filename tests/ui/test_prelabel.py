@@ -14,24 +14,24 @@ def answered(name, answer):
 
 def test_the_answer_is_graded_before_the_steps_are_seen(sit, tmp_path):
     expert = sit(make_project(tmp_path, [answered("a", "0.5"), answered("b", "2")]))
-    work = expert.work
+    workspace = expert.workspace
     expert.press("O")
-    assert not work.steps.isVisible()
-    assert "equals the reference" in work.outcome.toPlainText()
-    assert "Think." not in work.outcome.toPlainText()
+    assert not workspace.steps.isVisible()
+    assert "equals the reference" in workspace.outcome.toPlainText()
+    assert "Think." not in workspace.outcome.toPlainText()
     expert.press("Shift+A 0 Enter")
-    assert work.steps.isVisible()
+    assert workspace.steps.isVisible()
     assert (expert.sheet(1).work.review.outcome, expert.labels(1)) == ("right", [None, None])
     expert.press("1 1")
-    assert expert.place == (2, 0) and not work.steps.isVisible()
-    assert "differs" in work.outcome.toPlainText()
+    assert expert.place == (2, 0) and not workspace.steps.isVisible()
+    assert "differs" in workspace.outcome.toPlainText()
     expert.press("1")
     assert (expert.sheet(2).work.review.outcome, expert.labels(2)) == ("right", [None, None])
     assert expert.sheet(2).work.review.outcome_shown == "wrong"
     expert.press("Ctrl+Z")
-    assert not work.steps.isVisible() and not expert.sheet(2).work.review.outcome
+    assert not workspace.steps.isVisible() and not expert.sheet(2).work.review.outcome
     expert.press("O")
-    assert work.steps.isVisible()
+    assert workspace.steps.isVisible()
 
 
 def suggested(name, *confidences, reward=1):
@@ -53,13 +53,13 @@ def test_the_queue_by_doubt_is_worked_from_its_top(sit, tmp_path, qtbot):
     expert = sit(make_project(tmp_path, records))
     expert.press("Alt+5")
     qtbot.waitUntil(lambda: expert.place == (4, 0))
-    assert expert.window.desk.queue == [4, 3, 1, 2]
+    assert expert.window.state.queue == [4, 3, 1, 2]
     expert.press("Enter Enter")
     assert expert.place == (3, 0)
     expert.press("] [ [")
     assert expert.place[0] == 4
     expert.saved()
-    assert queue.select(expert.window.desk.project, "ann", "", queue.Show.DOUBT) == [3, 1, 2, 4]
+    assert queue.select(expert.window.state.project, "ann", "", queue.Show.DOUBT) == [3, 1, 2, 4]
 
 
 def test_a_seeded_share_of_traces_gives_no_suggestion_away(sit, tmp_path):
@@ -73,7 +73,7 @@ def test_a_seeded_share_of_traces_gives_no_suggestion_away(sit, tmp_path):
     assert sorted([*blind, *suspects]) == list(range(1, 201))
     assert by_doubt[-len(blind) :] == blind
     expert = sit(path)
-    expert.window.desk.go(blind[0])
+    expert.window.state.go(blind[0])
     expert.press("Enter Shift+A")
     assert expert.labels(blind[0]) == [None]
     expert.press("3")
@@ -112,7 +112,7 @@ def test_disputes_are_ruled_on_by_keys(sit, tmp_path):
         None,
         (0, "adjudicated"),
     ]
-    notes = expert.window.desk.project.dossier(1).works[rulings_of("lead")].notes
+    notes = expert.window.state.project.record(1).works[rulings_of("lead")].notes
     assert [note.comment for note in notes.values()] == ["see rule 3"]
 
 

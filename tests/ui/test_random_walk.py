@@ -23,7 +23,7 @@ from steprail.project import Project
 from steprail.project.prelabel import model_choice
 from steprail.system import support_log
 from steprail.ui.actions.menus import ACTIONS
-from steprail.ui.error_dialog import Mishaps
+from steprail.ui.error_dialog import ErrorDialog
 from steprail.ui.labelling import state
 from walk_model import CORRECT, INCORRECT, NEUTRAL, Label, Model, Page, Step, only_set
 
@@ -101,9 +101,9 @@ def dealt(dice):
 def stored_pages(path):
     pages = {}
     with Project(path) as project:
-        for number, dossier in project.numbered():
-            assert set(dossier.works) <= {"ann"}, "someone who pressed no key has work"
-            sheet = dossier.sheet("ann")
+        for number, record in project.numbered():
+            assert set(record.works) <= {"ann"}, "someone who pressed no key has work"
+            sheet = record.sheet("ann")
             work = sheet.work
             # Whether importance was seen depends on when the judge of it ended.
             notes = {s: only_set(asdict(it) | {"saw_values": 0}) for s, it in work.notes.items()}
@@ -120,7 +120,7 @@ class Walk:
     """Presses each action's keys, and tells the model what they mean.
 
     No event is handled between a look at the screen and the keys that follow it, so a suggestion
-    cannot come between them. The desk's clock moves only when the walk moves it, so a busy machine
+    cannot come between them. The state's clock moves only when the walk moves it, so a busy machine
     cannot change whether a badge was seen.
     """
 
@@ -142,16 +142,16 @@ class Walk:
         def moved():
             self._moves += 1
 
-        self.window.desk.moving.connect(moved)
+        self.window.state.moving.connect(moved)
 
     def _badge(self, index=None):
-        return self.window.desk.suggestion(self.expert.place[1] if index is None else index)
+        return self.window.state.suggestion(self.expert.place[1] if index is None else index)
 
     def _steps_on_screen(self):
-        return self.expert.work.steps_visible
+        return self.expert.workspace.steps_visible
 
     def _highlighted(self):
-        item = self.expert.work.prompt.choices.currentItem()
+        item = self.expert.workspace.prompt.choices.currentItem()
         return item and item.text(0)
 
     # Keys
@@ -243,13 +243,13 @@ class Walk:
     def _settle(self):
         if QApplication.activeModalWidget():
             self.expert.qtbot.waitUntil(lambda: not QApplication.activeModalWidget())
-        if not self.window.workspace:
+        if not self.window.opened:
             self.compare()
             self.log[-1] += " (reopened)"
             self.window.open(self.expert.path)
             self._watch_focus()
             self.model.reopen()
-        elif self.expert.work.prompt.isVisible():
+        elif self.expert.workspace.prompt.isVisible():
             self.press("Esc")
 
     def follow_on_steps(self, name, seen, shown):
@@ -336,7 +336,7 @@ class Walk:
             self.model.set_review(verdict={"1": "pass", "2": "fail", "3": "unsure"}.get(key))
 
     def compare(self):
-        if self.window.workspace:
+        if self.window.opened:
             self.expert.saved()
         assert not support_log.recent(), support_log.recent()
         for number, page in stored_pages(self.expert.path).items():
@@ -371,9 +371,9 @@ def test_a_random_walk_stores_what_its_keys_said(
     monkeypatch.setattr(state, "time", SimpleNamespace(monotonic=lambda: 0.0))
     walk = Walk(sit(path), Model(TRACES, mode))
     state.time.monotonic = lambda: walk.now
-    for module in (sys, threading):  # To be put back, since Mishaps replaces them.
+    for module in (sys, threading):  # To be put back, since ErrorDialog replaces them.
         monkeypatch.setattr(module, "excepthook", module.excepthook)
-    Mishaps(walk.window).install()
+    ErrorDialog(walk.window).install()
     try:
         # The checker has nothing to say of the first step, so this waits for the judge's badge.
         opening = "label.incorrect" if mode == "per_step" else "label.confirm"

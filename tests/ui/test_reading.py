@@ -7,13 +7,13 @@ from steprail.ui.widgets.document import Document
 
 
 def typeset(expert):
-    expert.work.steps.viewport().repaint()
-    expert.qtbot.waitUntil(lambda: not expert.work.formulas.busy, timeout=30_000)
-    expert.work.steps.viewport().repaint()
+    expert.workspace.steps.viewport().repaint()
+    expert.qtbot.waitUntil(lambda: not expert.workspace.formulas.busy, timeout=30_000)
+    expert.workspace.steps.viewport().repaint()
 
 
 def text_on(expert, index):
-    return expert.work.steps.card(index).document.toPlainText()
+    return expert.workspace.steps.card(index).document.toPlainText()
 
 
 def test_math_is_typeset_or_shows_its_source(sit, tmp_path):
@@ -21,7 +21,7 @@ def test_math_is_typeset_or_shows_its_source(sit, tmp_path):
     expert = sit(make_project(tmp_path, [{"problem": "p", "steps": [step]}]))
     typeset(expert)
     assert text_on(expert, 0) == "So \ufffc and $\\nosuch{x}$."
-    document = expert.work.steps.card(0).document
+    document = expert.workspace.steps.card(0).document
     assert document.copy(0, document.characterCount() - 1) == step
     expert.press("u")
     assert text_on(expert, 0) == step
@@ -34,7 +34,7 @@ def test_a_formula_sits_on_the_baseline(sit, tmp_path, ratio):
     expert = sit(make_project(tmp_path, [{"problem": "p", "steps": [r"H $\mathrm{H}$"]}]))
     typeset(expert)
     look, rendered = expert.window.look, render_markdown(r"H $\mathrm{H}$", False)
-    document = Document(rendered, expert.work.formulas, look, look.reading_font, 200, ratio)
+    document = Document(rendered, expert.workspace.formulas, look, look.reading_font, 200, ratio)
     image = QImage(120, 80, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(ratio)
     image.fill(QColor("white"))
@@ -52,13 +52,13 @@ def test_markup_in_a_trace_stays_text_everywhere(sit, tmp_path):
     path = make_project(tmp_path, [{"id": markup, "problem": markup, "steps": [markup]}])
     suggest(path, 1, [1])
     expert = sit(path)
-    assert text_on(expert, 0) == expert.work.problem.view.toPlainText() == markup
-    assert "<b>why</b>" in expert.work.details.view.toPlainText()
+    assert text_on(expert, 0) == expert.workspace.problem.view.toPlainText() == markup
+    assert "<b>why</b>" in expert.workspace.details.view.toPlainText()
 
 
 def test_a_long_step_folds_at_ten_lines(sit, tmp_path):
     expert = sit(make_project(tmp_path, [{"problem": "p", "steps": ["line\n" * 40, "short"]}]))
-    steps = expert.work.steps
+    steps = expert.workspace.steps
     assert steps.card(0).folded and steps.card(0).body.height() == 10 * steps.cards.line
     expert.press("e")
     assert not steps.card(0).folded and steps.card(0).body.height() >= 39 * steps.cards.line
@@ -67,7 +67,7 @@ def test_a_long_step_folds_at_ten_lines(sit, tmp_path):
 def test_the_focus_stays_in_view_in_two_thousand_steps(sit, tmp_path):
     texts = [f"Step {n}. " + "word " * (n * 37 % 120) for n in range(2000)]
     expert = sit(make_project(tmp_path, [{"problem": "p", "steps": texts}]))
-    steps = expert.work.steps
+    steps = expert.workspace.steps
     for key in ["End", *"k" * 15, "Home", *"1" * 15, "Ctrl++", "Ctrl+Z"]:
         expert.press(key)
         expert.window.grab()

@@ -27,9 +27,9 @@ pressed = 0
 
 def press():
     global pressed
-    if window.work.status.saved.text() == "Saved":
+    if window.workspace.status.saved.text() == "Saved":
         print(pressed, flush=True)
-    QTest.keyClick(window.work.steps, "123"[pressed % 3])
+    QTest.keyClick(window.workspace.steps, "123"[pressed % 3])
     pressed += 1
 
 timer = QTimer(interval=4)

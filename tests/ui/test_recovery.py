@@ -12,7 +12,7 @@ from making import make_project, stored_labels
 from steprail.domain.work import Sheet
 from steprail.project.recovery import snapshots
 from steprail.system import support_log
-from steprail.ui.error_dialog import Mishaps
+from steprail.ui.error_dialog import ErrorDialog
 from steprail.ui.recovery import recovery_actions
 from steprail.ui.recovery.doctor_dialog import DoctorDialog
 from steprail.ui.recovery.restore_dialog import RestoreDialog
@@ -55,7 +55,7 @@ def click(words, seen=None):
 def pull(expert, path):
     expert.saved()
     away = path.parent.rename(path.parent.with_name("away"))
-    expert.qtbot.waitUntil(expert.work.alarm.isVisible)  # Before any key is pressed.
+    expert.qtbot.waitUntil(expert.workspace.alarm.isVisible)  # Before any key is pressed.
     return away
 
 
@@ -63,16 +63,16 @@ def test_a_pulled_stick_names_the_key_that_saves_elsewhere(sit, path, new):
     expert = sit(path)
     expert.press("1")
     pull(expert, path)
-    assert "Ctrl+Shift+S" in expert.work.alarm.text()
+    assert "Ctrl+Shift+S" in expert.workspace.alarm.text()
     expert.press("3 3 1")
     done = expert.in_dialog(click("OK"))
     expert.press("Ctrl+Shift+S")
     done()
-    assert (expert.window.desk.project.path, expert.place) == (new, (2, 1))
+    assert (expert.window.state.project.path, expert.place) == (new, (2, 1))
     expert.press("3")
     expert.saved()
     assert stored_labels(new, 1) + stored_labels(new, 2) == [GOOD, BAD, BAD, GOOD, BAD]
-    assert not expert.work.alarm.isVisible()
+    assert not expert.workspace.alarm.isVisible()
 
 
 def test_closing_unsaved_asks_and_the_next_window_saves_it(sit, path):
@@ -83,12 +83,12 @@ def test_closing_unsaved_asks_and_the_next_window_saves_it(sit, path):
     for answer, still_open in ((escape, True), (click("Close anyway", seen), False)):
         expert.in_dialog(answer)
         expert.press("Ctrl+W")
-        assert bool(expert.window.workspace) == still_open
+        assert bool(expert.window.opened) == still_open
     assert "2 actions could not be saved" in seen[0] and "This computer keeps" in seen[0]
     away.rename(path.parent)
     again = sit(path)
     assert (again.place, again.labels(1)) == ((1, 2), [GOOD, BAD, None])
-    assert "Saved 2 actions" in again.work.status.message.text()
+    assert "Saved 2 actions" in again.workspace.status.message.text()
 
 
 def test_a_file_that_cannot_be_read_any_more_opens_no_dialog_under_the_keys(sit, path, new, qtbot):
@@ -96,10 +96,10 @@ def test_a_file_that_cannot_be_read_any_more_opens_no_dialog_under_the_keys(sit,
     qtbot.waitUntil(lambda: bool(snapshots.snapshots_of(path)))
     expert.press("1")
     expert.saved()
-    Mishaps(expert.window).install()
+    ErrorDialog(expert.window).install()
     os.truncate(path, 0)
     expert.press("3 3 ] ] ] n")
-    qtbot.waitUntil(expert.work.alarm.isVisible)
+    qtbot.waitUntil(expert.workspace.alarm.isVisible)
     assert not expert.window.findChildren(QMessageBox)
     done = expert.in_dialog(click("OK"))
     expert.press("Ctrl+Shift+S")
@@ -120,7 +120,7 @@ def test_a_lost_project_is_restored_from_the_start_screen(sit, path, new, qtbot)
     done = expert.in_dialog((RestoreDialog, choose), click("OK"))
     expert.window.run("project.restore")
     done()
-    assert expert.window.desk.project.path == new
+    assert expert.window.state.project.path == new
     assert stored_labels(new, 1) == [GOOD, BAD, None]
 
 
@@ -132,7 +132,7 @@ def test_opening_a_damaged_project_offers_its_salvage(sit, path, new):
     expert.window.attempt(lambda: expert.window.open(path))
     done()
     assert "is damaged" in seen[0] and "Lost: at least 1 trace" in seen[1]
-    assert expert.window.desk.project.trace_count() == 2 and path.read_bytes() == damaged
+    assert expert.window.state.project.trace_count() == 2 and path.read_bytes() == damaged
 
 
 def test_a_read_only_project_offers_a_copy(sit, path, new, monkeypatch):
@@ -150,16 +150,16 @@ def test_a_read_only_project_offers_a_copy(sit, path, new, monkeypatch):
 def test_a_snapshot_that_fails_is_told_and_labelling_goes_on(sit, path, steprail_home, qtbot):
     (steprail_home / "snapshots").write_text("in the way")
     expert = sit(path)
-    qtbot.waitUntil(lambda: "No snapshot could be taken" in expert.work.banner.text())
+    qtbot.waitUntil(lambda: "No snapshot could be taken" in expert.workspace.banner.text())
     expert.press("1")
     assert expert.labels(1)[0] == GOOD
 
 
 def test_an_unexpected_error_shows_one_dialog_and_loses_nothing(sit, path, qtbot, monkeypatch):
     expert = sit(path)
-    Mishaps(expert.window).install()
+    ErrorDialog(expert.window).install()
     expert.press("1")
-    expert.work._read_ahead.pause(True)  # It would meet the same error in another place.
+    expert.workspace._read_ahead.pause(True)  # It would meet the same error in another place.
     with monkeypatch.context() as patch:
         patch.setattr(Sheet, "progress", lambda *_: {}["5 + 4 = 10."])
         for _ in range(2):  # From the event loop, as a real key comes.
@@ -167,7 +167,7 @@ def test_an_unexpected_error_shows_one_dialog_and_loses_nothing(sit, path, qtbot
         qtbot.waitUntil(lambda: bool(expert.window.findChildren(QMessageBox)))
     (box,) = expert.window.findChildren(QMessageBox)
     assert box.isVisible() and not QApplication.activeModalWidget()
-    assert expert.window.desk.sheet.label(1) is None  # The screen shows only what is saved.
+    assert expert.window.state.sheet.label(1) is None  # The screen shows only what is saved.
     expert.press("3 1")
     assert expert.labels(1) == [GOOD, BAD, GOOD]
     assert support_log.recent().count("KeyError") == 1 and "5 + 4" not in support_log.recent()
@@ -175,7 +175,7 @@ def test_an_unexpected_error_shows_one_dialog_and_loses_nothing(sit, path, qtbot
 
 def test_a_repaint_that_fails_leaves_no_painter_open(sit, path):
     expert = sit(path)
-    Mishaps(expert.window).install()
+    ErrorDialog(expert.window).install()
     canvas = QImage(8, 8, QImage.Format.Format_RGB32)
 
     def paint():

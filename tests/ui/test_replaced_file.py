@@ -19,7 +19,7 @@ WAYS = pytest.mark.parametrize("put", [shutil.copyfile, Path.replace])
 
 def answer(expert, words):
     def found():
-        return [it for it in expert.work.findChildren(QPushButton) if it.text() == words]
+        return [it for it in expert.workspace.findChildren(QPushButton) if it.text() == words]
 
     expert.qtbot.waitUntil(lambda: bool(found()))
     found()[0].click()
@@ -38,11 +38,11 @@ def test_opening_an_older_copy_puts_labels_back_says_so_and_can_be_undone(sit, o
         session.press(1, 1, -1)
     shutil.copy(copy, path)
     expert = sit(path)
-    assert "lacked 2 changes" in expert.work.findChild(Offer).accessibleName()
-    assert expert.work.status.progress.text() == "2 of 3 verified"
+    assert "lacked 2 changes" in expert.workspace.findChild(Offer).accessibleName()
+    assert expert.workspace.status.progress.text() == "2 of 3 verified"
     answer(expert, "Undo")
     assert expert.labels(1) == [None] * 3
-    assert expert.work.status.progress.text() == "0 of 3 verified"
+    assert expert.workspace.status.progress.text() == "0 of 3 verified"
 
 
 @WAYS
@@ -54,7 +54,7 @@ def test_an_older_copy_over_the_open_file_costs_no_label_and_no_key(sit, older, 
     put(copy, path)
     expert.press("1")
     assert expert.labels(1) == [GOOD, BAD, GOOD]
-    assert not expert.work.alarm.text()
+    assert not expert.workspace.alarm.text()
 
 
 @WAYS
@@ -65,7 +65,7 @@ def test_a_newer_copy_is_on_screen_before_a_key_acts_on_it(sit, older, put):
     expert = sit(path)
     put(copy, path)
     expert.press("1")
-    assert expert.work.status.progress.text() == "2 of 3 verified"
+    assert expert.workspace.status.progress.text() == "2 of 3 verified"
     assert expert.labels(1) == [GOOD, BAD, None]
 
 
@@ -75,7 +75,7 @@ def test_a_newer_copy_comes_on_screen_with_no_key(sit, older, qtbot):
         session.press(1, 1, -1)
     expert = sit(path)
     copy.replace(path)
-    qtbot.waitUntil(lambda: expert.work.status.progress.text() == "1 of 3 verified")
+    qtbot.waitUntil(lambda: expert.workspace.status.progress.text() == "1 of 3 verified")
 
 
 def test_after_a_rename_what_waits_is_offered(sit, tmp_path, qtbot):
@@ -85,7 +85,7 @@ def test_after_a_rename_what_waits_is_offered(sit, tmp_path, qtbot):
         moved = path.rename(tmp_path / "moved.steprail")
         assert not session.press(1, 0, -1)
     expert = sit(moved)
-    qtbot.waitUntil(lambda: bool(expert.work.findChild(Offer)))
+    qtbot.waitUntil(lambda: bool(expert.workspace.findChild(Offer)))
     assert expert.labels(1)[0] is None
     answer(expert, "Add them here")
     assert expert.labels(1)[0] == BAD
@@ -127,7 +127,7 @@ def test_keys_go_on_while_a_reader_holds_the_file_and_the_late_save_says_so(
         reader.execute("SELECT * FROM traces").fetchall()
         waits.clear()
         expert.press("1 ] ] 3 Ctrl+Z 3 [ 1 1")
-        qtbot.waitUntil(lambda: "another program" in expert.work.alarm.text())
+        qtbot.waitUntil(lambda: "another program" in expert.workspace.alarm.text())
         assert not waits and expert.place == (3, 1)
         assert list(steprail_home.rglob("unsaved-*.json"))
     assert [expert.labels(n)[0] for n in (1, 2, 3)] == [GOOD, GOOD, BAD]
@@ -156,16 +156,16 @@ def stuck_in_a_commit(db):
 def test_keys_that_follow_a_move_that_waits_act_where_it_leads(sit, tmp_path, qtbot, monkeypatch):
     path = make_project(tmp_path)
     expert = sit(path)
-    desk, arrived = expert.window.desk, expert.arrived
+    state, arrived = expert.window.state, expert.arrived
     monkeypatch.setattr(expert, "arrived", lambda: None)
-    with stuck_in_a_commit(desk.project.db):
-        desk.labeller._sheets.pop(2, None)
+    with stuck_in_a_commit(state.project.db):
+        state.labeller._sheets.pop(2, None)
         expert.press("1 ] C")
         expert.type("13")
         expert.press("Enter 3")
         assert expert.place == (1, 1)
-        qtbot.waitUntil(lambda: "keeps your labels" in expert.work.status.message.text())
-        assert expert.work.status.saved.text() == "Save is late" and desk.saver.kept_aside
+        qtbot.waitUntil(lambda: "keeps your labels" in expert.workspace.status.message.text())
+        assert expert.workspace.status.saved.text() == "Save is late" and state.saver.kept_aside
     arrived()
     assert expert.sheet(2).note(0).comment == "13"
     assert (stored_labels(path, 1), stored_labels(path, 2)) == ([GOOD, None, None], [BAD, None])

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMessageBox
 
-from formats.writers.workbench import build, dossier_of, pseudonym, trace_of
+from formats.writers.workbench import build, pseudonym, record_of, trace_of
 from making import make_project, steprail, stored_labels
 from steprail.domain.people import rulings_of
 from steprail.project import Project
@@ -23,7 +23,7 @@ from steprail.ui.team.adjudication_dialog import AdjudicationDialog
 def path(tmp_path):
     given = {"<b>a": [1, -1, 1], "bo": [1, 1, 1], "cy": [1, 1, 0]}
     traces = (trace_of(id=name, meta={"subject": name}) for name in ("algebra", "logic"))
-    return build(tmp_path, *(dossier_of(trace, **given) for trace in traces))
+    return build(tmp_path, *(record_of(trace, **given) for trace in traces))
 
 
 def visit(person, act, *more, command=""):
@@ -84,8 +84,8 @@ def test_a_cell_leads_to_its_steps_and_a_ruling_there_is_counted(sit, path):
 
 
 def test_steps_that_the_viewer_has_yet_to_label_are_held_back(sit, tmp_path):
-    dossier = dossier_of(trace_of(), bo=[1, 1, 1], cy=[1, -1, 0])
-    expert = sit(build(tmp_path, dossier))
+    record = record_of(trace_of(), bo=[1, 1, 1], cy=[1, -1, 0])
+    expert = sit(build(tmp_path, record))
     expert.press("1")
 
     def follow(dashboard):
@@ -126,7 +126,7 @@ def test_a_report_is_saved_from_the_window(sit, path, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(out), ""))
     lead = sit(path, "lead")
     lead.command("save a report")
-    assert "Saved the report" in lead.work.status.message.text()
+    assert "Saved the report" in lead.workspace.status.message.text()
     html = out.read_text("utf-8")
     assert pseudonym(path, "<b>a") in html and "&lt;b&gt;a" not in html and "<b>a" not in html
     lead.command("save an internal report")
@@ -163,7 +163,7 @@ def syncing(sit, tmp_path, monkeypatch):
     path, folder = make_project(tmp_path), tmp_path / "stick" / "labels"
     steprail("sync", path, "--to", folder)
     expert = sit(path)
-    expert.qtbot.waitUntil(lambda: expert.work.status.synced.text() == "Synced")
+    expert.qtbot.waitUntil(lambda: expert.workspace.status.synced.text() == "Synced")
     return expert, folder
 
 
@@ -171,19 +171,19 @@ def test_a_missing_sync_folder_stops_nothing_and_catches_up(syncing, tmp_path):
     expert, folder = syncing
     folder.parent.rename(tmp_path / "pulled")
     expert.press("1")
-    expert.qtbot.waitUntil(lambda: "the folder is not there" in expert.work.banner.text())
+    expert.qtbot.waitUntil(lambda: "the folder is not there" in expert.workspace.banner.text())
     expert.press("3")
     assert expert.labels(1) == [(1, "typed"), (-1, "typed"), None]
     assert not folder.parent.exists()
     (tmp_path / "pulled").rename(folder.parent)
-    expert.qtbot.waitUntil(lambda: expert.work.status.synced.text() == "Synced")
+    expert.qtbot.waitUntil(lambda: expert.workspace.status.synced.text() == "Synced")
     assert json.loads((folder / "manifest.json").read_text())["labels"] == 2
-    assert "sync folder" not in expert.work.banner.text()
+    assert "sync folder" not in expert.workspace.banner.text()
 
 
 def test_a_sync_that_never_answers_stops_neither_labelling_nor_closing(syncing, monkeypatch):
     expert, folder = syncing
-    sync = expert.work.sync
+    sync = expert.workspace.sync
     monkeypatch.setattr(sync_service, "_CLOSING_SECONDS", 0.2)
     os.kill(sync.tool.pid, signal.SIGSTOP)
     expert.press("1")

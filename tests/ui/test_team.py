@@ -112,7 +112,7 @@ def test_work_goes_back_with_a_comment_in_a_top_up(sit, pick, tmp_path, qtbot):
         lead.press("Tab Enter")
 
     through(lead, "Send this trace back", (SendBackDialog, comment))
-    lead.window.desk.project.configure({"guidelines": "Mind the signs."})
+    lead.window.state.project.configure({"guidelines": "Mind the signs."})
     pick(tmp_path)
     through(lead, "Deal packs", (DealDialog, lambda _: lead.press("Enter")), QMessageBox)
     lead.window.close()
@@ -120,16 +120,16 @@ def test_work_goes_back_with_a_comment_in_a_top_up(sit, pick, tmp_path, qtbot):
     expert = sit(pack, "someone who opened another project before")
     pick(*tmp_path.glob("ann-top-up-*.steprail"))
     through(expert, "Ctrl+Shift+M", (MergeDialog, lambda _: expert.press("Enter")))
-    work = expert.work
-    qtbot.waitUntil(lambda: "sent back 1 trace" in work.banner.text())
-    assert (expert.place, len(expert.window.desk.queue)) == ((2, 0), 3)
+    workspace = expert.workspace
+    qtbot.waitUntil(lambda: "sent back 1 trace" in workspace.banner.text())
+    assert (expert.place, len(expert.window.state.queue)) == ((2, 0), 3)
     expert.press("Ctrl+Shift+B")
-    assert expert.place == (1, 0) and "Is <b>step 2</b> right?" in work.banner.text()
-    assert "Is <b>step 2</b> right?" in work.details.view.toPlainText()
+    assert expert.place == (1, 0) and "Is <b>step 2</b> right?" in workspace.banner.text()
+    assert "Is <b>step 2</b> right?" in workspace.details.view.toPlainText()
     expert.press("J 3")
-    assert expert.place == (2, 0) and not work.banner.isVisible()
-    button(work, "Read them").click()
-    assert "Mind the signs." in work.details.view.toPlainText()
+    assert expert.place == (2, 0) and not workspace.banner.isVisible()
+    button(workspace, "Read them").click()
+    assert "Mind the signs." in workspace.details.view.toPlainText()
     expert.window.close()
     assert merge(path, pack).summary == "Merged 1 file: 1 changed label, 1 trace looked at again."
 
@@ -143,16 +143,16 @@ def test_a_top_up_that_is_opened_by_itself_offers_to_join_the_pack_in_use(sit, t
     pack = deal(path, ["ann"], limit=1)[1]["ann"]
     expert = sit(pack, None)
     expert.press("3")
-    expert.work.start_services()
-    qtbot.waitUntil(lambda: expert.work.background.idle)
+    expert.workspace.start_services()
+    qtbot.waitUntil(lambda: expert.workspace.background.idle)
     expert.window.close()
     expert = sit(deal(path, ["ann"], top_up=True)[1]["ann"], None)
-    qtbot.waitUntil(lambda: bool(button(expert.work, "Add this file to that pack")))
+    qtbot.waitUntil(lambda: bool(button(expert.workspace, "Add this file to that pack")))
     done = expert.in_dialog((MergeDialog, lambda _: expert.press("Enter")))
-    button(expert.work, "Add this file to that pack").click()
+    button(expert.workspace, "Add this file to that pack").click()
     done()
-    qtbot.waitUntil(lambda: len(expert.window.desk.queue) == 2)
-    assert expert.window.desk.project.path == pack
+    qtbot.waitUntil(lambda: len(expert.window.state.queue) == 2)
+    assert expert.window.state.project.path == pack
     assert rewards(pack, "ann") == {"t0": [-1, None]}
 
 
@@ -164,9 +164,9 @@ def test_moving_on_passes_over_reassigned_traces(sit, tmp_path, qtbot):
     expert = sit(pack, None)
     assert (ids(pack)[2], expert.place) == ("t2", (3, 0))
     expert.press("[")
-    qtbot.waitUntil(lambda: "reassigned" in expert.work.banner.text())
+    qtbot.waitUntil(lambda: "reassigned" in expert.workspace.banner.text())
     expert.press("] 1 1")
-    assert expert.place[0] == 3 and "Nothing is left" in expert.work.status.message.text()
+    assert expert.place[0] == 3 and "Nothing is left" in expert.workspace.status.message.text()
 
 
 def test_a_dropped_pack_is_previewed_with_its_conflicts(sit, tmp_path):
@@ -210,16 +210,18 @@ def test_labelling_shows_nothing_of_anyone_else(sit, tmp_path, qtbot):
         shutil.rmtree(tmp_path / "job", ignore_errors=True)
         (tmp_path / "job").mkdir()
         expert = sit(make_project(tmp_path / "job", made))
-        work, project = expert.work, expert.window.desk.project
+        workspace, project = expert.workspace, expert.window.state.project
         assert project.annotators() == (["bob"] if made is worked else [])
         views = [[list(queue.select(project, "ann", "", show)) for show in queue.Show]]
         views.append(queue.select(project, "ann", "zebra"))
         for keys in ("", "J", "I", "I ]", "O"):
             expert.press(keys)
-            work.details.refresh()
-            views.append([it.toPlainText() for it in work.findChildren(QTextBrowser)])
-            views.append([it.text() for it in work.problem.findChildren(QLabel)])
-            views += [pane.grab().toImage() for pane in (work.queue, work.steps.parentWidget())]
-        seen.append([*views, work.status.progress.text()])
+            workspace.details.refresh()
+            views.append([it.toPlainText() for it in workspace.findChildren(QTextBrowser)])
+            views.append([it.text() for it in workspace.problem.findChildren(QLabel)])
+            views += [
+                pane.grab().toImage() for pane in (workspace.queue, workspace.steps.parentWidget())
+            ]
+        seen.append([*views, workspace.status.progress.text()])
         expert.window.close()
     assert seen[0] == seen[1]

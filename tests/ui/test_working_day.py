@@ -53,14 +53,14 @@ def test_from_an_empty_window_to_synced_labels_with_a_real_model(
         done = expert.in_dialog(pick(expert, path))
         expert.command(words)
         done()
-    qtbot.waitUntil(lambda: "up to date" in expert.work.status.judging.text(), timeout=300_000)
-    assert "no better than chance" in expert.work.banner.text()
+    qtbot.waitUntil(lambda: "up to date" in expert.workspace.status.judging.text(), timeout=300_000)
+    assert "no better than chance" in expert.workspace.banner.text()
     suggested = [expert.sheet(1).suggestion(index) for index in range(3)]
     assert all(0.5 <= it.confidence <= 1 and it.reasoning for it in suggested)
-    qtbot.waitUntil(lambda: ", because" in expert.work.details.view.toPlainText())
+    qtbot.waitUntil(lambda: ", because" in expert.workspace.details.view.toPlainText())
 
     expert.press("j k Enter " + ("3" if suggested[1].reward == 1 else "1"))
-    qtbot.waitUntil(lambda: expert.work.status.synced.text() == "Synced", timeout=60_000)
+    qtbot.waitUntil(lambda: expert.workspace.status.synced.text() == "Synced", timeout=60_000)
     (record,) = read_lines(folder / "prm_training_data.jsonl")
     assert [(s["index"], s["reward"], s["source"], s["verified"]) for s in record["steps"]] == [
         (0, suggested[0].reward, "ai", True),
@@ -68,9 +68,9 @@ def test_from_an_empty_window_to_synced_labels_with_a_real_model(
     ]
     assert json.loads((folder / "agreement.json").read_text())["units"] == 0
 
-    os.kill(expert.work.model.run.tool.worker.pid, signal.SIGKILL)
+    os.kill(expert.workspace.model.run.tool.worker.pid, signal.SIGKILL)
     expert.press("] s Enter")  # New steps give the dead worker something to do.
-    qtbot.waitUntil(lambda: "it was killed" in expert.work.banner.text())
+    qtbot.waitUntil(lambda: "it was killed" in expert.workspace.banner.text())
     expert.press("2")
     expert.window.close()
     last = read_lines(folder / "prm_training_data.jsonl")[1]
@@ -92,8 +92,8 @@ def test_a_cancelled_import_leaves_the_project_as_it_was(sit, tmp_path, qtbot):
     )
     expert.press("Ctrl+I")
     done()
-    assert "Cancelled" in expert.work.status.message.text()
-    assert expert.window.desk.project.trace_count() == len(TRACES)
+    assert "Cancelled" in expert.workspace.status.message.text()
+    assert expert.window.state.project.trace_count() == len(TRACES)
     expert.press("3")
     assert expert.labels(1)[0] == (-1, "typed")
 
@@ -112,10 +112,10 @@ def test_the_import_preview_follows_the_named_encoding(tmp_path, qtbot):
 def test_p_judges_only_the_trace_on_screen(sit, tmp_path, starter_model, steprail_home, qtbot):
     expert = sit(make_project(tmp_path))
     expert.press("] p")
-    assert "no model yet" in expert.work.status.message.text()
+    assert "no model yet" in expert.workspace.status.message.text()
     (steprail_home / "models").symlink_to(starter_model.parent)
     expert.press("p")
-    qtbot.waitUntil(lambda: expert.window.desk.suggestion(1) is not None)
+    qtbot.waitUntil(lambda: expert.window.state.suggestion(1) is not None)
     expert.press("Ctrl+.")
     assert [len(expert.sheet(number).suggestions) for number in (1, 2, 3)] == [0, 2, 0]
     expert.press("Shift+P")
@@ -139,7 +139,7 @@ def test_notes_flags_and_verdicts(sit, tmp_path):
     assert sheet.note(1) == Note(("units",), "major", "1 3 jk0 A", "5 + 4 = 9.")
     assert sheet.work.review == Review("fail", "wrong total", "flagged", "unclear")
     assert sheet.work.labels == {}
-    assert "Check every sum." in expert.work.details.view.toPlainText()
+    assert "Check every sum." in expert.workspace.details.view.toPlainText()
     expert.press("] f 2 Enter [ End 1")
     assert expert.place == (3, 0)  # Past the skipped trace.
 
@@ -149,7 +149,7 @@ def test_a_note_that_is_open_when_the_window_closes_is_kept(sit, tmp_path):
     expert.press("c")
     expert.type("half a ")
     expert.qtbot.waitUntil(lambda: expert.sheet(1).note(0).comment == "half a")
-    expert.work.steps.setFocus()  # As a click on the step does.
+    expert.workspace.steps.setFocus()  # As a click on the step does.
     expert.type("thought")
     expert.window.close()
     assert sit(expert.path).sheet(1).note(0).comment == "half a thought"
@@ -181,7 +181,7 @@ def test_search_filters_and_reopening(sit, tmp_path, qtbot):
         expert.press("/")
         expert.type(text)
         expert.press("Enter")
-        return list(expert.window.desk.queue)
+        return list(expert.window.state.queue)
 
     assert (search("面积"), expert.place) == ([3], (3, 0))
     assert search("level=0") == [1, 3]
@@ -189,12 +189,12 @@ def test_search_filters_and_reopening(sit, tmp_path, qtbot):
     assert search("lev") == []
     expert.press("1 Escape i")
     assert expert.labels(1) == [None] * 3
-    assert "level\n0" in expert.work.details.view.toPlainText()
+    assert "level\n0" in expert.workspace.details.view.toPlainText()
     expert.press("0")
     for key, numbers in (("Alt+2", [2, 3]), ("Alt+3", []), ("Alt+4", [2]), ("Alt+1", [1, 2, 3])):
         expert.saved()
         expert.press(key)
-        qtbot.waitUntil(lambda numbers=numbers: list(expert.window.desk.queue) == numbers)
+        qtbot.waitUntil(lambda numbers=numbers: list(expert.window.state.queue) == numbers)
     expert.press("] ] j")
     expert.window.close()
     assert sit(path).place == (3, 1)
@@ -269,23 +269,23 @@ def test_a_dropped_project_opens_and_is_then_offered_at_the_start(sit, tmp_path,
     data.setUrls([QUrl.fromLocalFile(make_project(tmp_path))])
     held = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     expert.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *held))
-    qtbot.waitUntil(lambda: expert.window.workspace is not None)
+    qtbot.waitUntil(lambda: expert.window.opened is not None)
     expert.press("Ctrl+W")
-    assert expert.window.workspace is None
+    assert expert.window.opened is None
     expert.press("Enter")
     assert expert.place == (1, 0)
 
 
 def test_synced_is_not_shown_between_a_save_and_the_news_of_it(sit, tmp_path, qtbot):
     expert, folder = sit(make_project(tmp_path)), tmp_path / "sync"
-    work = expert.work
+    workspace = expert.workspace
     folder.mkdir()
-    work.sync.set_folder(str(folder))
-    qtbot.waitUntil(lambda: work.status.synced.text() == "Synced")
-    with work.desk.project.db.write():  # The key is dealt with before its label is saved.
+    workspace.sync.set_folder(str(folder))
+    qtbot.waitUntil(lambda: workspace.status.synced.text() == "Synced")
+    with workspace.state.project.db.write():  # The key is dealt with before its label is saved.
         expert.press("1")
-    assert work.desk.saver.flush()
-    work.model.changed.emit()
-    assert work.status.synced.text() == "Syncing…"
-    qtbot.waitUntil(lambda: work.status.synced.text() == "Synced")
+    assert workspace.state.saver.flush()
+    workspace.model.changed.emit()
+    assert workspace.status.synced.text() == "Syncing…"
+    qtbot.waitUntil(lambda: workspace.status.synced.text() == "Synced")
     assert len(read_lines(folder / "prm_training_data.jsonl")) == 1

@@ -15,7 +15,7 @@ _FORBIDDEN = '<>:"/\\|?*'
 _DEVICES = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\..*)?", re.I)
 
 
-class Card(NamedTuple):
+class TraceInfo(NamedTuple):
     """What dealing needs to know of a trace."""
 
     number: int
@@ -24,21 +24,21 @@ class Card(NamedTuple):
     gold: bool
 
 
-def shuffled(cards: Iterable[Card], *seed: object) -> list[Card]:
+def shuffled(cards: Iterable[TraceInfo], *seed: object) -> list[TraceInfo]:
     """The order depends on the seed and the traces, and not on the order that they came in."""
     salt = ascii(seed)
     return sorted(cards, key=lambda card: digest(salt, card.key))
 
 
-class Table:
+class Dealer:
     """The hands of one deal. The longest traces go first, each to the lightest hand."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self.hands: dict[str, list[Card]] = {name: [] for name in sorted(names)}
+        self.hands: dict[str, list[TraceInfo]] = {name: [] for name in sorted(names)}
         self._load = dict.fromkeys(self.hands, 0)
         self._shared: Counter[tuple[str, str]] = Counter()
 
-    def deal(self, cards: Collection[Card], overlap: float, copies: int, seed: int) -> None:
+    def deal(self, cards: Collection[TraceInfo], overlap: float, copies: int, seed: int) -> None:
         """The share `overlap` of the cards goes to `copies` people each, and the rest to one."""
         order = shuffled(cards, seed, "overlap")
         copies = min(copies, len(self.hands))
@@ -47,7 +47,7 @@ class Table:
             for card in sorted(group, key=lambda it: -it.steps):
                 self._give(card, self._company(count))
 
-    def pass_on(self, card: Card, holders: Collection[str]) -> str | None:
+    def pass_on(self, card: TraceInfo, holders: Collection[str]) -> str | None:
         """Give it to someone who is not among its holders, if there is anyone."""
         free = (name for name in self.hands if name not in holders)
         taker = min(free, key=self._load.__getitem__, default=None)
@@ -67,7 +67,7 @@ class Table:
             )
         return company
 
-    def _give(self, card: Card, company: Sequence[str]) -> None:
+    def _give(self, card: TraceInfo, company: Sequence[str]) -> None:
         for name in company:
             self.hands[name].append(card)
             self._load[name] += card.steps or 1

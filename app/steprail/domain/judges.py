@@ -20,7 +20,7 @@ class JudgeKind(NamedTuple):
     recomputed: bool = False
     """The lead's project makes its suggestions for itself, and may have taken them back."""
     runner: str = ""
-    """`module:function`, if `prelabel --judge` offers it. It takes a `project.prelabel.Request`."""
+    """`module:function`, if `prelabel --judge` offers it. It takes a `prelabeller.Request`."""
     reads_states: bool = False
     """It needs a model's hidden states, which an endpoint does not give."""
 

@@ -29,7 +29,7 @@ class How(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
-    """A machine's opinion. Only `domain.rules`, on a person's action, makes a label of one."""
+    """A machine's opinion. Only `label_actions`, on a person's action, makes a label of one."""
 
     judge: str
     reward: Reward

@@ -10,7 +10,7 @@ from steprail.domain.judgement import Basis
 from steprail.domain.labels import How, Label, Reward
 from steprail.domain.people import holds_rulings, is_excluded
 from steprail.domain.trace import Span
-from steprail.domain.work import Dossier, Given
+from steprail.domain.work import Given, TraceRecord
 
 _BY_INDEPENDENCE = (
     How.ADJUDICATED,
@@ -25,13 +25,13 @@ _BY_INDEPENDENCE = (
 Votes = dict[Span, dict[str, Label]]
 
 
-def votes(dossier: Dossier, without: Collection[str] = ()) -> Votes:
+def votes(record: TraceRecord, without: Collection[str] = ()) -> Votes:
     """Each step's evidence and rulings, by name. Steps of different cuts are different steps."""
     found: Votes = {}
-    for name, work in sorted(dossier.works.items()):
+    for name, work in sorted(record.works.items()):
         if not is_excluded(name, without):
             ruling = holds_rulings(name)
-            for span, label in work.labels.items() if ruling else dossier.sheet(name).evidence():
+            for span, label in work.labels.items() if ruling else record.sheet(name).evidence():
                 found.setdefault(span, {})[name] = label
     return found
 
@@ -48,7 +48,7 @@ def _most_chosen(rewards: Iterable[Reward]) -> Reward | None:
 
 
 @dataclass(slots=True)
-class Standing:
+class StepStanding:
     """Where one of the project's steps stands."""
 
     votes: dict[str, Given] = field(default_factory=dict)
@@ -83,43 +83,43 @@ class Standing:
 
 
 class Resolution(NamedTuple):
-    steps: dict[Span, Standing]
+    steps: dict[Span, StepStanding]
     """Those of the project's steps that anyone has said something of, in order."""
     lost_errors: int
     """Errors on text that none of the project's graded steps holds."""
 
 
 def resolve_trace(
-    dossier: Dossier, without: Collection[str] = (), without_accepted: bool = False
+    record: TraceRecord, without: Collection[str] = (), without_accepted: bool = False
 ) -> Resolution:
     """Everyone's labels, carried onto the project's steps and decided there."""
-    names = [name for name in sorted(dossier.works) if not is_excluded(name, without)]
-    steps = {step[:2]: Standing() for step in dossier.trace.steps if step.graded}
+    names = [name for name in sorted(record.works) if not is_excluded(name, without)]
+    steps = {step[:2]: StepStanding() for step in record.trace.steps if step.graded}
     rulings: dict[Span, Label] = {}
     for name in filter(holds_rulings, names):
-        rulings |= dossier.works[name].labels
-        for span, label in dossier.works[name].labels.items():
+        rulings |= record.works[name].labels
+        for span, label in record.works[name].labels.items():
             if span in steps:
                 steps[span].votes[name] = Given(span, label, Basis.JUDGED)
     unplaced: list[tuple[str, list[Span]]] = []
     for name in (name for name in names if not holds_rulings(name)):
-        carried = carry(dossier.sheet(name), rulings)
+        carried = carry(record.sheet(name), rulings)
         for span, vote in carried.votes.items():
             if span in steps and not (without_accepted and vote.basis is Basis.ACCEPTED):
                 steps[span].votes[name] = vote
         for span in carried.partial:
             steps[span].partial = True
         unplaced += [(name, covered) for _, covered in carried.unplaced]
-    _decide_all(steps.values(), dossier.key_holder)
+    _decide_all(steps.values(), record.key_holder)
     if unplaced:
         for name, covered in unplaced:
             _place(name, [steps[span] for span in covered])
-        _decide_all(steps.values(), dossier.key_holder)
+        _decide_all(steps.values(), record.key_holder)
     said = {span: it for span, it in steps.items() if it.votes or it.unsettled}
     return Resolution(said, sum(not covered for _, covered in unplaced))
 
 
-def _place(name: str, candidates: list[Standing]) -> None:
+def _place(name: str, candidates: list[StepStanding]) -> None:
     """An error in a merged step is accounted for once people have found one in any of its parts."""
     winners = (it.winner for it in candidates)
     found = any(it and it.basis is Basis.JUDGED and it.label.marks_an_error for it in winners)
@@ -130,7 +130,7 @@ def _place(name: str, candidates: list[Standing]) -> None:
             standing.doubters.add(name)
 
 
-def _decide_all(steps: Iterable[Standing], key_holder: str | None) -> None:
+def _decide_all(steps: Iterable[StepStanding], key_holder: str | None) -> None:
     after_error = False
     for standing in steps:
         counted = _counted(standing, key_holder, after_error) if standing.votes else {}
@@ -155,7 +155,7 @@ def _author(counted: Mapping[str, Given], doubters: int, key_holder: str | None)
     return min(winners, key=lambda it: _rank(counted[it]), default=None)
 
 
-def _counted(standing: Standing, key_holder: str | None, after_error: bool) -> dict[str, Given]:
+def _counted(standing: StepStanding, key_holder: str | None, after_error: bool) -> dict[str, Given]:
     """The firmest kind of vote that the step has. What an overruled error implied is void."""
     cast = {
         name: it

@@ -110,7 +110,7 @@ class Hold(NamedTuple):
 
 
 @dataclass(slots=True)
-class Dossier:
+class TraceRecord:
     """A trace with everything that was said about it: what is imported and exported."""
 
     trace: Trace

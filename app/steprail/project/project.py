@@ -12,7 +12,7 @@ from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.people import People, holds_rulings
 from steprail.domain.scope import Scope
 from steprail.domain.settings import Settings
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.store.file.database import Connection, Database
 from steprail.store.queries import (
     events,
@@ -167,21 +167,21 @@ class Project:
         with self.db.read() as connection:
             return batches.every(connection)
 
-    def dossier(self, number: int, annotator: str | None = None) -> Dossier:
+    def record(self, number: int, annotator: str | None = None) -> TraceRecord:
         """The trace with this number, from 1. With `annotator`, nobody else's work is in it."""
         with self.db.read() as connection:
             return records.load(connection, [number], annotator)[number]
 
-    def dossiers(
+    def records(
         self, worked_on: bool = False, on_progress: OnProgress = quiet
-    ) -> Iterator[Dossier]:
+    ) -> Iterator[TraceRecord]:
         """Every trace of the job in import order, or only those that someone has worked on."""
-        return (dossier for _, dossier in self.numbered(worked_on, on_progress))
+        return (record for _, record in self.numbered(worked_on, on_progress))
 
     def numbered(
         self, worked_on: bool = False, on_progress: OnProgress = quiet, with_withdrawn: bool = False
-    ) -> Iterator[tuple[int, Dossier]]:
-        """As `dossiers`, each with its number."""
+    ) -> Iterator[tuple[int, TraceRecord]]:
+        """As `records`, each with its number."""
         numbers = self.numbers(with_withdrawn)
         if worked_on:
             touched = set(self.paged(events.touched_traces))
@@ -190,7 +190,7 @@ class Project:
 
     def read(
         self, numbers: Sequence[int], on_progress: OnProgress = quiet
-    ) -> Iterator[tuple[int, Dossier]]:
+    ) -> Iterator[tuple[int, TraceRecord]]:
         done = 0
         for page in in_pages(numbers, _PAGE):
             with self.db.read() as connection:

@@ -23,7 +23,7 @@ def share(count: int, total: int, reason: str = "There is no such trace.") -> di
 
 
 @dataclass
-class Reader:
+class StepReader:
     """People, the checker or a judge. Takes traces one at a time."""
 
     steps_read: int = 0

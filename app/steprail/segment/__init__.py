@@ -6,7 +6,7 @@ from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Step
 from steprail.segment import auto, blank_line, llm, markers, numbered, sentence
 from steprail.segment.resize import join_short, limit_count
-from steprail.segment.text import Text
+from steprail.segment.text import RawText
 
 
 class Segmented(NamedTuple):
@@ -17,7 +17,7 @@ class Segmented(NamedTuple):
 
 def segment(source: str, settings: Settings, choose: llm.Chooser = llm.every_boundary) -> Segmented:
     """Without `choose`, the `llm` strategy gives its candidates, as a preview shows them."""
-    text = Text(source)
+    text = RawText(source)
     whole = (0, len(source))
     if settings.strategy == "auto":
         steps = auto.split(text, settings.markers)

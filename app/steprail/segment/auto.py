@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 from steprail.domain.trace import Kind, Span, Step
 from steprail.segment import blank_line, markers, numbered, react, sentence
-from steprail.segment.text import Text
+from steprail.segment.text import RawText
 
 LONGEST_STEP = 1200
 """Characters past which a step is too long to judge as one claim."""
 _COMFORTABLE_STEP = 600
 
-_Strategy = Callable[[Text, Span], list[Span]]
+_Strategy = Callable[[RawText, Span], list[Span]]
 _BY_STRUCTURE: tuple[_Strategy, ...] = (numbered.split_with_prose, blank_line.split)
 _BY_LINE: tuple[_Strategy, ...] = (blank_line.split_lines, sentence.split)
 # Thinking is a monologue: its lists are asides, so its paragraphs come first.
@@ -20,7 +20,7 @@ _CLAUSE = re.compile(r"[;,；，](?![\d])")
 _SPACE = re.compile(r"\s")
 
 
-def split(text: Text, marks: tuple[str, ...]) -> list[Step]:
+def split(text: RawText, marks: tuple[str, ...]) -> list[Step]:
     if react.is_react(text.source):
         return react.split(text)
     pieces = markers.split(text, marks)
@@ -38,7 +38,7 @@ def split(text: Text, marks: tuple[str, ...]) -> list[Step]:
     return steps
 
 
-def _first_that_cuts(strategies: Sequence[_Strategy], text: Text, span: Span) -> list[Span]:
+def _first_that_cuts(strategies: Sequence[_Strategy], text: RawText, span: Span) -> list[Span]:
     for strategy in strategies:
         if len(spans := strategy(text, span)) > 1:
             return spans
@@ -54,7 +54,7 @@ def _after(pattern: re.Pattern[str]) -> _Strategy:
 _FINER = (blank_line.split, numbered.split, *_BY_LINE, _after(_CLAUSE), _after(_SPACE))
 
 
-def shorten(text: Text, span: Span, level: int = 0) -> list[Span]:
+def shorten(text: RawText, span: Span, level: int = 0) -> list[Span]:
     """Cut a long step ever finer. Below paragraphs, the pieces are packed back to a fair size."""
     if span[1] - span[0] <= LONGEST_STEP or level == len(_FINER):
         return [span]

@@ -5,7 +5,7 @@ from itertools import chain
 
 from steprail.domain.trace import Cut, Span, Step
 from steprail.segment import auto, blank_line, markers, numbered, react, sentence
-from steprail.segment.text import Text
+from steprail.segment.text import RawText
 
 Chooser = Callable[[str, Cut], Sequence[float]]
 """Given a text and its parts: for each part but the first, the chance that it begins a step."""
@@ -15,7 +15,7 @@ def every_boundary(source: str, parts: Cut) -> list[float]:
     return [1.0] * (len(parts) - 1)
 
 
-def split(text: Text, marks: tuple[str, ...], choose: Chooser) -> list[Step]:
+def split(text: RawText, marks: tuple[str, ...], choose: Chooser) -> list[Step]:
     """The model is not asked about markers, or about the turns of a ReAct log."""
     if react.is_react(text.source):
         return react.split(text)
@@ -26,7 +26,7 @@ def split(text: Text, marks: tuple[str, ...], choose: Chooser) -> list[Step]:
     return steps
 
 
-def _candidates(text: Text, span: Span) -> list[Span]:
+def _candidates(text: RawText, span: Span) -> list[Span]:
     spans = [span]
     for finer in (blank_line.split, numbered.split, blank_line.split_lines, sentence.split):
         spans = list(chain.from_iterable(finer(text, it) or [it] for it in spans))

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from steprail.domain.trace import Kind, Step
-from steprail.segment.text import Text
+from steprail.segment.text import RawText
 
 THINK, END_THINK = "<think>", "</think>"
 _FIGURES = re.compile(r"[ \t+×x*−-]*\d[\d .,]*(?:\(.*\))?\s*")
@@ -36,7 +36,7 @@ def _underlines_a_sum(source: str, rule: re.Match[str]) -> bool:
     return bool(_FIGURES.fullmatch(above) and _FIGURES.fullmatch(below))
 
 
-def split(text: Text, markers: tuple[str, ...]) -> list[Piece]:
+def split(text: RawText, markers: tuple[str, ...]) -> list[Piece]:
     source = text.source
     present = tuple(marker for marker in markers if marker in source)
     found = [

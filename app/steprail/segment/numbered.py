@@ -4,7 +4,7 @@ import re
 
 from steprail.domain.trace import Span
 from steprail.segment import blank_line
-from steprail.segment.text import Text
+from steprail.segment.text import RawText
 
 # Matched against text that is given a line end in front: a search for one is far faster than ^.
 _DRESS = r"[\r\n](?P<indent>[ \t]*)(?:#{1,6} +)?(?:\*\*|__)?"
@@ -20,7 +20,7 @@ _ITEM = re.compile(
 )
 
 
-def split(text: Text, span: Span) -> list[Span]:
+def split(text: RawText, span: Span) -> list[Span]:
     piece = "\n" + text.source[span[0] : span[1]]
 
     def find(pattern: re.Pattern[str]) -> list[re.Match[str]]:
@@ -35,7 +35,7 @@ def split(text: Text, span: Span) -> list[Span]:
     return pieces
 
 
-def split_with_prose(text: Text, span: Span) -> list[Span]:
+def split_with_prose(text: RawText, span: Span) -> list[Span]:
     """As `split`, but the paragraphs before and after a list are steps of their own."""
     pieces = split(text, span)
     if len(pieces) < 2 or not _is_item(text, pieces[-1]):
@@ -52,11 +52,11 @@ def split_with_prose(text: Text, span: Span) -> list[Span]:
     return lead + items + text.cut(last, _flush_paragraphs(text, last))
 
 
-def _is_item(text: Text, span: Span) -> bool:
+def _is_item(text: RawText, span: Span) -> bool:
     return _ITEM.match("\n" + text.source[span[0] : span[1]]) is not None
 
 
-def _flush_paragraphs(text: Text, item: Span) -> list[int]:
+def _flush_paragraphs(text: RawText, item: Span) -> list[int]:
     """Where an item's later paragraphs start, of those that are not indented under it."""
     starts = [start for start, _ in blank_line.split(text, item)[1:]]
     return [start for start in starts if text.source[start - 1] in "\r\n"]

@@ -3,7 +3,7 @@
 import re
 
 from steprail.domain.trace import Kind, Span, Step
-from steprail.segment.text import Text
+from steprail.segment.text import RawText
 
 _TURN = re.compile(r"^(Thought|Action|Observation|Final Answer)(?: ?\d+)?:", re.M)
 _KINDS = {
@@ -21,7 +21,7 @@ def is_react(source: str) -> bool:
     return "Action" in names and bool(names & {"Thought", "Observation"})
 
 
-def split(text: Text) -> list[Step]:
+def split(text: RawText) -> list[Step]:
     """Turns are the log's own structure, so a stray $ or backtick in one never hides the next."""
     source = text.source
     turns = [turn for turn in _TURN.finditer(source) if not text.in_closed_fence(turn.start())]

@@ -3,7 +3,7 @@
 import re
 
 from steprail.domain.trace import Span
-from steprail.segment.text import Text
+from steprail.segment.text import RawText
 
 _END = re.compile(
     r"(?P<stop>[.!?؟])(?:[\"'”’)\]*]|\$\$?|\\[)\]]){0,4}(?=\s+(?P<next>\S))"
@@ -18,14 +18,14 @@ _ABBREVIATIONS = frozenset(
 _BEFORE_A_NUMBER = frozenset({"no", "eq", "eqn", "fig", "sec", "ch", "p", "pp", "vol", "rs"})
 
 
-def split(text: Text, span: Span, per_step: int = 1) -> list[Span]:
+def split(text: RawText, span: Span, per_step: int = 1) -> list[Span]:
     ends = (m.end() for m in _END.finditer(text.source, *span) if _ends_sentence(text, span, m))
     sentences = text.glue(text.cut(span, ends))
     groups = (sentences[i : i + per_step] for i in range(0, len(sentences), per_step))
     return [(group[0][0], group[-1][1]) for group in groups]
 
 
-def _ends_sentence(text: Text, span: Span, match: re.Match[str]) -> bool:
+def _ends_sentence(text: RawText, span: Span, match: re.Match[str]) -> bool:
     if not match["stop"]:
         return True
     following, stop = match["next"], match.start()

@@ -16,7 +16,7 @@ _OPERATION = re.compile(r"[=≈≡<>≤≥^]|\d ?[-+*/×] ?[\d(]")
 _BLOCKS = (Form.DISPLAY_MATH, Form.FENCE, Form.TABLE)
 
 
-class Text:
+class RawText:
     def __init__(self, source: str) -> None:
         self.source = source
         self._regions: list[Region] = []

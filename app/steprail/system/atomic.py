@@ -27,7 +27,7 @@ def replacing(target: Path, make_folder: bool = True) -> Iterator[Path]:
 
     Where the system allows, that file is in no folder until it is whole, so a kill leaves nothing.
     Its path is then good only for opening: not for renaming, and not for SQLite, whose files
-    `store.copies` writes.
+    `store.file.copies` writes.
     """
     try:
         if target.exists() and not target.is_file():

@@ -24,11 +24,11 @@ from steprail.system import support_log
 FLAG = "--helper-process"
 
 
-class WorkerDied(SteprailError):
+class HelperDied(SteprailError):
     """The helper process ended in the middle of a call."""
 
 
-class Worker:
+class HelperProcess:
     """Builds `factory` ("module:name") with `args` in a new process. One caller at a time."""
 
     def __init__(self, name: str, factory: str, *args: Any, background: bool = False) -> None:
@@ -58,7 +58,7 @@ class Worker:
         return self._exchange((method, args))
 
     def interrupt(self) -> None:
-        """End the process now. Safe from any thread; a call in flight raises WorkerDied."""
+        """End the process now. Safe from any thread; a call in flight raises HelperDied."""
         self._process.kill()
 
     def close(self) -> None:
@@ -77,7 +77,7 @@ class Worker:
             requests.flush()
             ok, value = pickle.load(replies)
         except (EOFError, OSError, pickle.UnpicklingError):
-            raise WorkerDied(f"The {self._name} stopped: {self._cause_of_death()}") from None
+            raise HelperDied(f"The {self._name} stopped: {self._cause_of_death()}") from None
         if not ok:
             raise SteprailError(value)
         return value

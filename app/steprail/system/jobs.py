@@ -13,7 +13,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.system import support_log
-from steprail.system.helper_process import Worker, WorkerDied
+from steprail.system.helper_process import HelperDied, HelperProcess
 
 _current = threading.local()
 
@@ -111,7 +111,7 @@ class Job:
         """One piece of work. Returns the seconds until the next, or None to wait for `wake`."""
         raise NotImplementedError
 
-    def open_helper(self) -> Worker:
+    def open_helper(self) -> HelperProcess:
         """The process that `call` reaches. One that has died is started again."""
         raise NotImplementedError
 
@@ -219,7 +219,7 @@ class Job:
             words = str(error) if expected else support_log.in_words(error)
             if words != trouble:
                 support_log.record(error)
-            if not expected or isinstance(error, WorkerDied):
+            if not expected or isinstance(error, HelperDied):
                 self._interrupted.set()  # The next step gets a fresh tool.
             self._finished |= self.retry_seconds is None
             self.troubled(words)

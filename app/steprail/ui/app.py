@@ -18,7 +18,7 @@ except ImportError as error:
         f"Qt cannot be loaded: {error}. `make setup` installs its libraries."
     ) from error
 
-from steprail.ui.error_dialog import Mishaps
+from steprail.ui.error_dialog import ErrorDialog
 from steprail.ui.finder import Finder, open_soon
 from steprail.ui.main_window import MainWindow
 
@@ -38,7 +38,7 @@ def launch(path: Path | None, annotator: str | None) -> None:
         )
     app = _application()
     window = MainWindow(annotator)
-    Mishaps(window).install()
+    ErrorDialog(window).install()
     if path and annotator:  # As a script starts it: errors go to standard error.
         window.open(path, name=annotator)
     else:
@@ -85,7 +85,7 @@ def screenshot(path: Path, annotator: str, picture: Path) -> None:
         window.show()
         deadline = time.monotonic() + 30
         app.processEvents()
-        while window.work.formulas.busy and time.monotonic() < deadline:
+        while window.workspace.formulas.busy and time.monotonic() < deadline:
             time.sleep(0.02)
             app.processEvents()
         if not window.grab().save(str(picture)):

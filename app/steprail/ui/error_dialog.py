@@ -20,7 +20,7 @@ _WORDS = (
 )
 
 
-class Mishaps(QObject):
+class ErrorDialog(QObject):
     """One dialog for each place in the code, since a failing repaint fails again at once."""
 
     _caught = Signal(str, str)
@@ -52,8 +52,8 @@ class Mishaps(QObject):
             traceback.clear_frames(cause.__traceback__)
 
     def _show(self, words: str, where: str) -> None:
-        if words and self._window.workspace:
-            self._window.desk.said.emit(words)
+        if words and self._window.opened:
+            self._window.state.said.emit(words)
         elif not (self._box and self._box.isVisible()):
             self._box = box = self._box or QMessageBox(self._window)
             # It never takes the keyboard: a labelling key that is on its way must not be lost.

@@ -18,7 +18,7 @@ from steprail.system.preferences import Preferences
 from steprail.ui.actions.action import Action, Needs
 from steprail.ui.actions.keymap import Keymap
 from steprail.ui.labelling.input_bar import Choice
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.recovery.replaced_file import in_focus, needs_reopening
 from steprail.ui.start_screen import StartScreen, app_icon, remember_project
@@ -42,7 +42,7 @@ class Window(QMainWindow):
         self.annotator = annotator
         self.look: Look = Look(self)
         self.keymap = Keymap({action.id: action.keys for action in self.by_id.values()}, self)
-        self.workspace: Workspace | None = None
+        self.opened: Workspace | None = None
         self.unattended = False
         """The system is closing the window, and nobody is there to answer a question."""
         self._held_keys = deque[QKeyEvent]()
@@ -60,13 +60,13 @@ class Window(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(QSize(1366, 860)))
 
     @property
-    def work(self) -> Workspace:
-        assert self.workspace
-        return self.workspace
+    def workspace(self) -> Workspace:
+        assert self.opened
+        return self.opened
 
     @property
-    def desk(self) -> Desk:
-        return self.work.desk
+    def state(self) -> LabellingState:
+        return self.workspace.state
 
     def explain(self, error: SteprailError) -> None:
         raise NotImplementedError
@@ -102,7 +102,7 @@ class Window(QMainWindow):
 
         A pack opens as its own annotator, unless `name` insists on another.
         """
-        if self.workspace and self.desk.project.path.resolve() == path.resolve():
+        if self.opened and self.state.project.path.resolve() == path.resolve():
             return True
         if create and not (name or self._who()):
             return False
@@ -112,22 +112,24 @@ class Window(QMainWindow):
             if not name or not self._leave():
                 project.close()
                 return False
-            self.workspace = work = Workspace(project, name, self.look, self.keymap.shown)
+            self.opened = workspace = Workspace(project, name, self.look, self.keymap.shown)
         except BaseException:
             project.close()
             raise
         self._held_keys.clear()
-        work.desk.reading.done.connect(self._pass_held_keys)
-        work.desk.reading.failed.connect(lambda: self._held_keys.clear())
-        work.steps.requested.connect(self.run)
-        work.packs.joining.connect(self.join_pack)
-        self.keymap.changed.connect(work.details.refresh_hints)
-        self.setCentralWidget(work)
+        workspace.state.reading.done.connect(self._pass_held_keys)
+        workspace.state.reading.failed.connect(lambda: self._held_keys.clear())
+        workspace.steps.requested.connect(self.run)
+        workspace.packs.joining.connect(self.join_pack)
+        self.keymap.changed.connect(workspace.details.refresh_hints)
+        self.setCentralWidget(workspace)
         self.setWindowTitle(f"{path.stem} · Steprail")
-        work.desk.resume()
-        work.setFocus()
-        work.background.run("recent", partial(remember_project, path))
-        QTimer.singleShot(_SERVICES_DELAY_MS, work, partial(work.start_services, with_model))
+        workspace.state.resume()
+        workspace.setFocus()
+        workspace.background.run("recent", partial(remember_project, path))
+        QTimer.singleShot(
+            _SERVICES_DELAY_MS, workspace, partial(workspace.start_services, with_model)
+        )
         return True
 
     def _who(self) -> str | None:
@@ -141,26 +143,28 @@ class Window(QMainWindow):
         return left
 
     def allowed(self, action: Action) -> bool:
-        work = self.workspace
-        if action.needs is Needs.NOTHING or not work:
+        workspace = self.opened
+        if action.needs is Needs.NOTHING or not workspace:
             return action.needs is Needs.NOTHING
         if action.needs is Needs.PROJECT:
             return True
-        return bool(work.desk.number) and (action.needs is Needs.TRACE or work.steps_visible)
+        return bool(workspace.state.number) and (
+            action.needs is Needs.TRACE or workspace.steps_visible
+        )
 
     def run(self, action_id: str) -> None:
-        action, before = self.by_id[action_id], self.workspace and in_focus(self.desk)
-        if self._reopen_if_replaced() and before != (self.workspace and in_focus(self.desk)):
-            if self.workspace:
-                self.desk.said.emit(
+        action, before = self.by_id[action_id], self.opened and in_focus(self.state)
+        if self._reopen_if_replaced() and before != (self.opened and in_focus(self.state)):
+            if self.opened:
+                self.state.said.emit(
                     "Another copy of the file has arrived. Look again, and repeat the key."
                 )
         elif self.allowed(action):
-            if self.workspace:
-                self.workspace.prompt.finish()
+            if self.opened:
+                self.opened.prompt.finish()
             self.attempt(partial(action.run, self))
-        elif self.workspace and self.desk.number:
-            self.desk.said.emit(
+        elif self.opened and self.state.number:
+            self.state.said.emit(
                 f"The steps are hidden: {self.keymap.shown('view.outcome')} shows them."
             )
 
@@ -169,7 +173,7 @@ class Window(QMainWindow):
         try:
             act()
         except Refused as refusal:
-            self.desk.said.emit(str(refusal))
+            self.state.said.emit(str(refusal))
         except SteprailError as error:
             self.explain(error)
 
@@ -181,14 +185,14 @@ class Window(QMainWindow):
             for action in self.by_id.values()
             if self.allowed(action)
         ]
-        self.work.prompt.choose("Find a command", choices, numbered=False)
+        self.workspace.prompt.choose("Find a command", choices, numbered=False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Every key that no widget took arrives here."""
-        if self.workspace and self.desk.reading.waiting:
+        if self.opened and self.state.reading.waiting:
             self._held_keys.append(event.clone())
             return
-        prompt = self.workspace.prompt if self.workspace else None
+        prompt = self.opened.prompt if self.opened else None
         prompting = prompt and not prompt.isHidden()
         if (
             prompt
@@ -210,53 +214,53 @@ class Window(QMainWindow):
 
     def _pass_held_keys(self) -> None:
         """Those that came while a move waited for the file. They are meant for where it led."""
-        while self._held_keys and self.workspace and not self.desk.reading.waiting:
+        while self._held_keys and self.opened and not self.state.reading.waiting:
             QApplication.sendEvent(self.focusWidget() or self, self._held_keys.popleft())
 
     def _reopen_if_idle(self) -> None:
-        work = self.workspace
-        busy = not work or work.queue.model.frozen or QApplication.activeModalWidget()
-        if work and not busy and work.prompt.isHidden():
+        workspace = self.opened
+        busy = not workspace or workspace.queue.model.frozen or QApplication.activeModalWidget()
+        if workspace and not busy and workspace.prompt.isHidden():
             self._reopen_if_replaced()
 
     def _reopen_if_replaced(self) -> bool:
         """Opening puts back what an older copy lacks, and shows what a newer one holds."""
-        work = self.workspace
-        if not work or not needs_reopening(work.desk):
+        workspace = self.opened
+        if not workspace or not needs_reopening(workspace.state):
             return False
-        work.prompt.finish()
-        desk = work.desk
-        if not desk.saver.put_aside():
+        workspace.prompt.finish()
+        state = workspace.state
+        if not state.saver.put_aside():
             return False
-        self.workspace = None
-        work.shut_down(sync=False)
+        self.opened = None
+        workspace.shut_down(sync=False)
         self.show_start()
-        self.attempt(partial(self.open, desk.project.path, name=desk.labeller.annotator))
-        if self.workspace:
-            self.desk.return_to(desk.sheet.trace.key, desk.index)
-            self.desk.said.emit("Another copy of the file took its place, and is now on screen.")
+        self.attempt(partial(self.open, state.project.path, name=state.labeller.annotator))
+        if self.opened:
+            self.state.return_to(state.sheet.trace.key, state.index)
+            self.state.said.emit("Another copy of the file took its place, and is now on screen.")
         return True
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self._leave(hide=True))
 
     def _leave(self, hide: bool = False) -> bool:
-        work = self.workspace
-        if not work:
+        workspace = self.opened
+        if not workspace:
             return True
-        work.prompt.finish()
+        workspace.prompt.finish()
         if self.unattended:
-            work.desk.saver.put_aside()
-            work.desk.saver.flush()
-        elif not work.flush() and not self.may_leave_unsaved():
+            workspace.state.saver.put_aside()
+            workspace.state.saver.flush()
+        elif not workspace.flush() and not self.may_leave_unsaved():
             return False
         if hide:
             self.hide()  # The last sync may take a while.
-        self.workspace = None
-        work.shut_down()
-        if work.sync.error:
+        self.opened = None
+        workspace.shut_down()
+        if workspace.sync.error:
             words = (
-                f"Your labels are saved, but the sync folder is behind. {work.sync.error}\n\n"
+                f"Your labels are saved, but the sync folder is behind. {workspace.sync.error}\n\n"
                 "It catches up when you next open the project."
             )
             if self.unattended:

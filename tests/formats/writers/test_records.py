@@ -8,9 +8,9 @@ from formats.writers.workbench import (
     RIGHT,
     WRONG,
     build,
-    dossier_of,
     load,
     pseudonym,
+    record_of,
     records,
     trace_of,
     write,
@@ -35,19 +35,19 @@ CHAT_PROMPT = "[System]\nBe brief.\n\n[User]\nP?\n\n[Assistant calls a tool]\n"
 def test_steprail_holds_all_that_was_said(tmp_path):
     trace = trace_of(["a b", "c"], reference_answer="21", meta={"n": 1}, gold=True)
     trace = replace(trace, extras={"rollouts": {"hits": 3}}, step_extras={(5, 6): {"advantage": 1}})
-    dossier = dossier_of(trace, ann=[Label(Reward.CORRECT, How.CONFIRMED, RIGHT, 2, "g1"), None])
-    dossier.works["bo"] = Work(
+    record = record_of(trace, ann=[Label(Reward.CORRECT, How.CONFIRMED, RIGHT, 2, "g1"), None])
+    record.works["bo"] = Work(
         {(0, 6): Label(Reward.NEUTRAL, How.TYPED)},
         {(5, 6): Note(("logic",), comment="Hm")},
         Review("fail", flag="skipped"),
         (Step(0, 6),),
     )
-    dossier.suggestions[0, 3] = [RIGHT]
+    record.suggestions[0, 3] = [RIGHT]
     right = {"judge": "quick", "reward": 1, "confidence": 0.9, "p_incorrect": 0.1}
     right |= {"reasoning": "Sound.", "model": "tiny.gguf", "model_hash": "ab12"}
     right |= {"prompt_version": "v1"}
     label = {"annotator": "ann", "reward": 1, "how": "confirmed", "shown": right}
-    assert records(build(tmp_path, dossier), "steprail") == [
+    assert records(build(tmp_path, record), "steprail") == [
         {
             **{"id": "t", "problem": "P?", "text": "a b\n\nc", "reference_answer": "21"},
             **{"final_answer": None, "meta": {"n": 1}, "rollouts": {"hits": 3}, "gold": True},
@@ -71,13 +71,13 @@ def test_steprail_holds_all_that_was_said(tmp_path):
 def test_potato_reports_only_the_suggestion_that_was_shown(tmp_path):
     labels = [Label(Reward.CORRECT, How.CONFIRMED, RIGHT), None]
     labels += [Label(Reward.NEUTRAL, How.OVERRIDDEN, WRONG), 1, None]
-    dossier = dossier_of(trace_of("abcde"), ann=labels)
-    dossier.suggestions = {step.span: [WRONG] for step in dossier.trace.steps}
+    record = record_of(trace_of("abcde"), ann=labels)
+    record.suggestions = {step.span: [WRONG] for step in record.trace.steps}
 
     def step(index):
         return {"index": index, "text": "abcde"[index], "kind": "reasoning"}
 
-    path = build(tmp_path, dossier)
+    path = build(tmp_path, record)
     ann = pseudonym(path, "ann")
     assert records(path, "potato") == [
         {
@@ -96,10 +96,10 @@ def test_potato_reports_only_the_suggestion_that_was_shown(tmp_path):
 
 
 def test_a_record_follows_its_annotators_own_cut(tmp_path):
-    dossier = dossier_of(trace_of("ab"), ann=[1, -1], bo=[1, None])
-    dossier.works["bo"].cut = (Step(0, 4),)
-    dossier.works["bo"].labels[0, 4] = Label(Reward.INCORRECT, How.TYPED)
-    path = build(tmp_path, dossier)
+    record = record_of(trace_of("ab"), ann=[1, -1], bo=[1, None])
+    record.works["bo"].cut = (Step(0, 4),)
+    record.works["bo"].labels[0, 4] = Label(Reward.INCORRECT, How.TYPED)
+    path = build(tmp_path, record)
     whole = {"id": "t", "prompt": "P?", "completions": ["a", "b"], "labels": [True, False]}
     merged = {"id": "t", "prompt": "P?", "completions": ["a\n\nb"], "labels": [False]}
     report = write(path, "trl", per_annotator=True)
@@ -112,7 +112,7 @@ def test_a_record_follows_its_annotators_own_cut(tmp_path):
 
 
 def test_trl_folds_context_and_does_not_repeat_the_problem(tmp_path):
-    path = build(tmp_path, dossier_of(CHAT, ann=[None, None, 1, None, -1, None]))
+    path = build(tmp_path, record_of(CHAT, ann=[None, None, 1, None, -1, None]))
     completions = ["look()", "[Tool result]\n7\n\n[Assistant]\nIt is 8."]
     assert records(path, "trl") == [
         {"id": "t", "prompt": CHAT_PROMPT, "completions": completions, "labels": [True, False]}
@@ -122,8 +122,8 @@ def test_trl_folds_context_and_does_not_repeat_the_problem(tmp_path):
 
 
 def test_trl_ends_at_a_gap_and_counts_what_it_cut(tmp_path):
-    gap = dossier_of(trace_of("abcd"), ann=[1, None, 1, None])
-    late = dossier_of(trace_of("ab", "u"), ann=[None, 1])
+    gap = record_of(trace_of("abcd"), ann=[1, None, 1, None])
+    late = record_of(trace_of("ab", "u"), ann=[None, 1])
     report = write(build(tmp_path, gap, late), "trl")
     assert load(report.files[0]) == [
         {"id": "t", "prompt": "P?", "completions": ["a"], "labels": [True]}
@@ -138,8 +138,8 @@ def test_trl_ends_at_a_gap_and_counts_what_it_cut(tmp_path):
 
 @pytest.mark.parametrize(("mode", "length"), [("per_step", 3), ("first_error", 2)])
 def test_trl_stops_at_the_error_in_first_error_mode(tmp_path, mode, length):
-    one_error = dossier_of(trace_of(), ann=[1, -1, 1])
-    step_by_step = dossier_of(trace_of("def", "u"), ann=[1, -1, -1])
+    one_error = record_of(trace_of(), ann=[1, -1, 1])
+    step_by_step = record_of(trace_of("def", "u"), ann=[1, -1, -1])
     first, second = records(build(tmp_path, one_error, step_by_step, mode=mode), "trl")
     assert first["labels"] == [True, False, True][:length]
     assert second["labels"] == [True, False, False]
@@ -149,10 +149,10 @@ def test_processbench_never_calls_unread_steps_correct(tmp_path):
     meta = {"generator": "m", "final_answer_correct": False}
     path = build(
         tmp_path,
-        dossier_of(trace_of(id="error", meta=meta), ann=[0, -1, None]),
-        dossier_of(trace_of(id="clean"), ann=[1, 1, 1]),
-        dossier_of(trace_of(id="unfinished"), ann=[1, 1, None]),
-        dossier_of(trace_of(id="gap"), ann=[1, None, -1]),
+        record_of(trace_of(id="error", meta=meta), ann=[0, -1, None]),
+        record_of(trace_of(id="clean"), ann=[1, 1, 1]),
+        record_of(trace_of(id="unfinished"), ann=[1, 1, None]),
+        record_of(trace_of(id="gap"), ann=[1, None, -1]),
     )
     report = write(path, "processbench")
     common = {"problem": "P?", "steps": ["a", "b", "c"], "annotator": "resolved"}
@@ -168,7 +168,7 @@ def test_prm800k_keeps_alternatives_under_their_own_labeller(tmp_path):
     trace = trace_of(reference_answer="3", step_extras={(0, 1): {"alternatives": [other]}})
     theirs = [Label(Reward.CORRECT, How.IMPORTED), Label(Reward.INCORRECT, How.IMPORTED), None]
     mine = [Label(Reward.CORRECT, How.TYPED, seconds=1.5), None, None]
-    path = build(tmp_path, dossier_of(trace, ann=theirs, bo=mine))
+    path = build(tmp_path, record_of(trace, ann=theirs, bo=mine))
     first, second = records(path, "prm800k", per_annotator=True)
 
     def step(text, rating, *others, chosen=0):
@@ -197,7 +197,7 @@ def test_prm800k_keeps_alternatives_under_their_own_labeller(tmp_path):
 
 def test_math_shepherd_numbers_the_steps_and_warns_of_its_mark_in_a_text(tmp_path):
     report = write(
-        build(tmp_path, dossier_of(trace_of(["a", "руки"]), ann=[1, -1])), "math-shepherd"
+        build(tmp_path, record_of(trace_of(["a", "руки"]), ann=[1, -1])), "math-shepherd"
     )
     assert load(report.files[0]) == [
         {"input": "P? Step 1: a ки\nStep 2: руки ки", "label": "P? Step 1: a +\nStep 2: руки -"}
@@ -207,11 +207,11 @@ def test_math_shepherd_numbers_the_steps_and_warns_of_its_mark_in_a_text(tmp_pat
 
 
 def test_rewrites_become_pairs(tmp_path):
-    dossier = dossier_of(CHAT, ann=[None, None, -1, None, -1, None], bo=[None] * 6)
+    record = record_of(CHAT, ann=[None, None, -1, None, -1, None], bo=[None] * 6)
     call, answer = CHAT.steps[2].span, CHAT.steps[4].span
-    dossier.works["ann"].notes = {call: Note(rewrite="peek()"), answer: Note(rewrite="It is 7.")}
-    dossier.works["bo"].notes = {call: Note(rewrite="look() "), answer: Note(comment="Odd")}
-    path = build(tmp_path, dossier)
+    record.works["ann"].notes = {call: Note(rewrite="peek()"), answer: Note(rewrite="It is 7.")}
+    record.works["bo"].notes = {call: Note(rewrite="look() "), answer: Note(comment="Odd")}
+    path = build(tmp_path, record)
     first = {"id": "t", "annotator": pseudonym(path, "ann"), "ends_turn": True}
     first |= {"step_index": 2, "prompt": CHAT_PROMPT}
     later = CHAT_PROMPT + "look()\n\n[Tool result]\n7\n\n[Assistant]\n"

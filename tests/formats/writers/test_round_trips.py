@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from formats.writers.workbench import (
     WRONG,
     build,
-    dossier_of,
     imported,
     load,
     pseudonym,
+    record_of,
     steps_and_labels,
     trace_of,
     write,
@@ -31,7 +31,7 @@ from steprail.domain.labels import (
 )
 from steprail.domain.people import folded, tidy
 from steprail.domain.trace import GRADED_KINDS, Kind, Step
-from steprail.domain.work import Dossier, Work
+from steprail.domain.work import TraceRecord, Work
 from steprail.project import Project
 from steprail.project.team import held_back
 
@@ -85,7 +85,7 @@ def traces(draw, kinds=tuple(Kind), problems=texts):
 
 
 @st.composite
-def rich_dossiers(draw):
+def rich_records(draw):
     trace = draw(traces())
     whole = Step(0, len(trace.text))
     spans = st.sampled_from([step.span for step in (*trace.steps, whole)])
@@ -114,7 +114,7 @@ def rich_dossiers(draw):
         ),
     )
     suggested = st.lists(suggestions, min_size=1, max_size=2, unique_by=lambda it: it.source)
-    return Dossier(
+    return TraceRecord(
         trace,
         draw(st.dictionaries(names, works, max_size=2)),
         draw(st.dictionaries(graded, suggested, max_size=2)),
@@ -122,16 +122,16 @@ def rich_dossiers(draw):
 
 
 @st.composite
-def gappy_dossiers(draw):
+def gappy_records(draw):
     trace = draw(traces())
     graded = st.sampled_from([step.span for step in trace.steps if step.kind in GRADED_KINDS])
     own = st.dictionaries(graded, labels, min_size=1, max_size=3)
     works = st.builds(Work, own, st.dictionaries(graded, notes, max_size=1))
-    return Dossier(trace, draw(st.dictionaries(names, works, min_size=1, max_size=2)))
+    return TraceRecord(trace, draw(st.dictionaries(names, works, min_size=1, max_size=2)))
 
 
 @st.composite
-def labelled_dossiers(draw, format):
+def labelled_records(draw, format):
     trace = draw(traces((Kind.REASONING,), words))
     count = len(trace.steps)
     if format == "processbench":
@@ -141,14 +141,14 @@ def labelled_dossiers(draw, format):
         choices = st.sampled_from((1, 0, -1) if format == "prm800k" else (1, -1))
         rewards = draw(st.lists(choices, min_size=count, max_size=count))
     # TRL has no place for a name.
-    return dossier_of(trace, **{"imported" if format == "trl" else draw(names): rewards})
+    return record_of(trace, **{"imported" if format == "trl" else draw(names): rewards})
 
 
-def several(dossiers):
+def several(records):
     def numbered(found):
         return [replace(it, trace=replace(it.trace, id=f"0{n}")) for n, it in enumerate(found)]
 
-    return st.lists(dossiers, min_size=1, max_size=3, unique_by=lambda it: it.trace.text).map(
+    return st.lists(records, min_size=1, max_size=3, unique_by=lambda it: it.trace.text).map(
         numbered
     )
 
@@ -159,31 +159,31 @@ def folders(tmp_path_factory):
 
 
 @settings(QUICK, max_examples=25)
-@given(st.lists(rich_dossiers(), min_size=1, max_size=2, unique_by=lambda it: it.trace.key))
-def test_steprail_loses_nothing(folders, dossiers):
+@given(st.lists(rich_records(), min_size=1, max_size=2, unique_by=lambda it: it.trace.key))
+def test_steprail_loses_nothing(folders, records):
     folder = next(folders)
-    first = write(build(folder, *dossiers), "steprail").files[0]
-    assert imported(first, folder / "q.steprail") == dossiers
+    first = write(build(folder, *records), "steprail").files[0]
+    assert imported(first, folder / "q.steprail") == records
     assert write(folder / "q.steprail", "steprail").files[0].read_bytes() == first.read_bytes()
-    assert len(load(first)) == len(dossiers)
+    assert len(load(first)) == len(records)
 
 
 @pytest.mark.parametrize("format", ["potato", "csv", "xlsx", "parquet"])
 @QUICK
-@given(several(gappy_dossiers()))
-def test_formats_with_gaps_keep_kinds_hows_and_notes(folders, format, dossiers):
-    def kept(dossier):
+@given(several(gappy_records()))
+def test_formats_with_gaps_keep_kinds_hows_and_notes(folders, format, records):
+    def kept(record):
         said = {
             (name, span): (it.reward, it.how, it.shown and it.shown.reward, work.notes.get(span))
-            for name, work in dossier.works.items()
+            for name, work in record.works.items()
             for span, it in work.labels.items()
         }
-        return dossier.trace, said
+        return record.trace, said
 
     folder = next(folders)
-    file = write(build(folder, *dossiers), format, internal=True).files[0]
+    file = write(build(folder, *records), format, internal=True).files[0]
     back = imported(file, folder / "q.steprail")
-    expected = [replace(it, trace=replace(it.trace, batch=file.name)) for it in dossiers]
+    expected = [replace(it, trace=replace(it.trace, batch=file.name)) for it in records]
     assert list(map(kept, back)) == list(map(kept, expected))
 
 
@@ -191,12 +191,12 @@ def test_formats_with_gaps_keep_kinds_hows_and_notes(folders, format, dossiers):
 @QUICK
 @given(data=st.data())
 def test_formats_without_gaps_keep_steps_and_labels(folders, format, data):
-    dossiers, folder = data.draw(several(labelled_dossiers(format))), next(folders)
-    path, given = build(folder, *dossiers), list(map(steps_and_labels, dossiers))
+    records, folder = data.draw(several(labelled_records(format))), next(folders)
+    path, given = build(folder, *records), list(map(steps_and_labels, records))
     file = write(path, format, per_annotator=True, internal=True).files[0]
     back = imported(file, folder / "q.steprail")
     assert list(map(steps_and_labels, back)) == given
-    assert [it.trace.problem for it in back] == [it.trace.problem for it in dossiers]
+    assert [it.trace.problem for it in back] == [it.trace.problem for it in records]
     name = "imported" if format == "trl" else "resolved"
     resolved = imported(write(path, format).files[0], folder / "r.steprail")
     assert list(map(steps_and_labels, resolved)) == [
@@ -208,9 +208,9 @@ def test_formats_without_gaps_keep_steps_and_labels(folders, format, data):
     "format", ["steprail", "potato", "math-shepherd", "csv", "xlsx", "parquet"]
 )
 def test_a_suggestion_comes_back_as_a_suggestion(tmp_path, format):
-    begun, untouched = dossier_of(trace_of("ab"), ann=[1, None]), dossier_of(trace_of("cd", "u"))
-    for dossier in (begun, untouched):
-        dossier.suggestions = {step.span: [WRONG] for step in dossier.trace.steps}
+    begun, untouched = record_of(trace_of("ab"), ann=[1, None]), record_of(trace_of("cd", "u"))
+    for record in (begun, untouched):
+        record.suggestions = {step.span: [WRONG] for step in record.trace.steps}
     path = build(tmp_path, begun, untouched)
     file = write(path, format, include_unverified=True).files[0]
     name = {"steprail": "ann", "math-shepherd": "resolved"}.get(format) or pseudonym(path, "ann")
@@ -221,10 +221,10 @@ def test_a_suggestion_comes_back_as_a_suggestion(tmp_path, format):
 
 @pytest.mark.parametrize("format", ["potato", "csv", "xlsx", "parquet"])
 def test_an_export_attaches_to_its_own_project(tmp_path, format):
-    dossier = dossier_of(trace_of(meta={"n": 1}), ann=[None, 1, None], bo=[-1, 0, 1])
-    path = build(tmp_path, dossier)
-    assert imported(write(path, format).files[0], path) == [dossier]
-    assert imported(write(path, format, internal=True).files[0], path) == [dossier]
+    record = record_of(trace_of(meta={"n": 1}), ann=[None, 1, None], bo=[-1, 0, 1])
+    path = build(tmp_path, record)
+    assert imported(write(path, format).files[0], path) == [record]
+    assert imported(write(path, format, internal=True).files[0], path) == [record]
 
 
 @pytest.mark.parametrize(

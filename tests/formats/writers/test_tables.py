@@ -4,7 +4,7 @@ import pyarrow.parquet
 import pytest
 from openpyxl import load_workbook
 
-from formats.writers.workbench import WRONG, build, dossier_of, pseudonym, trace_of, write
+from formats.writers.workbench import WRONG, build, pseudonym, record_of, trace_of, write
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import How, Label, Note, Reward
 from steprail.domain.trace import Kind
@@ -29,10 +29,10 @@ def rows(path):
 @pytest.fixture
 def path(tmp_path):
     trace = trace_of(["- a;=b", ('"é"\n<&', Kind.OBSERVATION), "@c"], "007", problem="=1+1")
-    dossier = dossier_of(trace, ann=[Label(Reward.INCORRECT, How.CONFIRMED, WRONG), None, None])
-    dossier.works["ann"].notes[trace.steps[2].span] = Note(("x",), comment="+1")
-    dossier.suggestions[trace.steps[2].span] = [WRONG]
-    return build(tmp_path, dossier, dossier_of(trace_of("d", "u")))
+    record = record_of(trace, ann=[Label(Reward.INCORRECT, How.CONFIRMED, WRONG), None, None])
+    record.works["ann"].notes[trace.steps[2].span] = Note(("x",), comment="+1")
+    record.suggestions[trace.steps[2].span] = [WRONG]
+    return build(tmp_path, record, record_of(trace_of("d", "u")))
 
 
 def test_csv(path):
@@ -64,8 +64,8 @@ def test_parquet_is_written_in_groups(path, monkeypatch):
 
 @pytest.mark.parametrize(("letter", "most"), [("a", 32_767), ("😀", 16_383)])
 def test_xlsx_refuses_a_cell_that_excel_would_cut(tmp_path, letter, most):
-    fits = write(build(tmp_path, dossier_of(trace_of([letter * most]))), "xlsx").files[0]
-    path = build(tmp_path, dossier_of(trace_of(["a", letter * (most + 1)], "long")))
+    fits = write(build(tmp_path, record_of(trace_of([letter * most]))), "xlsx").files[0]
+    path = build(tmp_path, record_of(trace_of(["a", letter * (most + 1)], "long")))
     with pytest.raises(SteprailError, match=r"text at step_index 1 of trace 'long'.*32,767.*csv"):
         write(path, "xlsx")
     assert load_workbook(fits)["Steps"]["F2"].value == letter * most

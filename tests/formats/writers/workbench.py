@@ -1,4 +1,4 @@
-"""Building real projects from dossiers, and reading exports back."""
+"""Building real projects from records, and reading exports back."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -7,10 +7,10 @@ from typing import Any
 
 from steprail.domain.labels import How, Label, Reward, Suggestion
 from steprail.domain.trace import Kind, Trace, join_steps
-from steprail.domain.work import Dossier, Work
+from steprail.domain.work import TraceRecord, Work
 from steprail.project import Project
 from steprail.project.exporting.files import FORMATS, ExportOptions, ExportReport, export
-from steprail.project.importing.batch_writer import Intake
+from steprail.project.importing.batch_writer import BatchWriter
 from steprail.project.importing.files import import_files
 from steprail.project.importing.import_report import ImportReport
 
@@ -23,29 +23,29 @@ def trace_of(steps: Iterable[str | tuple[str, Kind]] = "abc", id: str = "t", **m
     return Trace(id, more.pop("problem", "P?"), *join_steps(parts), **more)
 
 
-def dossier_of(trace: Trace, **labels: Sequence[Label | int | None]) -> Dossier:
+def record_of(trace: Trace, **labels: Sequence[Label | int | None]) -> TraceRecord:
     """A bare reward is a typed label."""
-    dossier = Dossier(trace)
+    record = TraceRecord(trace)
     for name, given in labels.items():
-        dossier.works[name] = Work(
+        record.works[name] = Work(
             {
                 step.span: it if isinstance(it, Label) else Label(Reward(it), How.TYPED)
                 for step, it in zip(trace.steps, given, strict=True)
                 if it is not None
             }
         )
-    return dossier
+    return record
 
 
-def build(folder: Path, *dossiers: Dossier, name: str = "p", **settings: Any) -> Path:
+def build(folder: Path, *trace_records: TraceRecord, name: str = "p", **settings: Any) -> Path:
     path = folder / f"{name}.steprail"
     with Project(path, create=True) as project:
         if settings:
             project.configure(settings)
         with project.db.write() as connection:
-            intake = Intake(connection, project.settings, False, ImportReport())
-            for dossier in dossiers:
-                intake.take(dossier)
+            intake = BatchWriter(connection, project.settings, False, ImportReport())
+            for record in trace_records:
+                intake.take(record)
             intake.finish()
     return path
 
@@ -70,17 +70,17 @@ def records(path: Path, format: str, **options: Any) -> Any:
     return load(write(path, format, **options).files[0])
 
 
-def imported(file: Path, path: Path) -> list[Dossier]:
+def imported(file: Path, path: Path) -> list[TraceRecord]:
     with Project(path, create=True) as project:
         import_files(project, [file])
-        return list(project.dossiers())
+        return list(project.records())
 
 
-def steps_and_labels(dossier: Dossier) -> tuple[list[str], dict[str, list[int | None]]]:
-    trace = dossier.trace
+def steps_and_labels(record: TraceRecord) -> tuple[list[str], dict[str, list[int | None]]]:
+    trace = record.trace
     rewards: dict[str, list[int | None]] = {
         name: [it.reward if (it := work.labels.get(step.span)) else None for step in trace.steps]
-        for name, work in dossier.works.items()
+        for name, work in record.works.items()
         if work.labels
     }
     return [trace.text_of(step) for step in trace.steps], rewards

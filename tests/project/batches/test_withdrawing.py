@@ -28,7 +28,7 @@ from steprail.domain.work import Event, Topic
 from steprail.project import Project
 from steprail.project.batches import erasing
 from steprail.project.labelling import queue
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.labelling.saver import Saver
 from steprail.project.recovery import restoring, snapshots
 from steprail.project.reports import agreement_data
@@ -176,7 +176,7 @@ def comment_in_a_window(path, name, number):
         saver = Saver(project, lambda: None)
         person = Labeller(project, name, saver)
         event = Event(Topic.NOTE, person.sheet(number).steps[0].span, Note(comment=SECRET))
-        person.do(Action("note", number, 0, [event]))
+        person.do(UndoEntry("note", number, 0, [event]))
         saver.flush()
         saver.stop()
         snapshots.take_snapshot(project, "routine")

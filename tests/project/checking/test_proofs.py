@@ -7,7 +7,7 @@ from steprail.project import Project
 from steprail.project.checking.check_project import adopt_rules, check_project, checked_through
 from steprail.project.exporting.files import ExportOptions, export
 from steprail.project.importing.files import import_files
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.reports import rules_page
 from steprail.system.paths import bundled
 
@@ -66,7 +66,7 @@ def test_a_persons_own_cut_is_checked_and_forgotten_with_it(tmp_path):
     path = make_project(tmp_path)
     with Project(path, write=True) as project:
         ann = Labeller(project, "ann")
-        ann.do(Action("merge", 1, 0, label_actions.merge(ann.sheet(1), 0, project.settings)))
+        ann.do(UndoEntry("merge", 1, 0, label_actions.merge(ann.sheet(1), 0, project.settings)))
         check_project(project)
         sheet = stored_sheet(path, 1)
         found = checks_of(sheet.trace, sheet.steps[0].span)

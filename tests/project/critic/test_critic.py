@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from making import make_project, read_lines, steprail, stored_labels, sums
-from steprail.assist.judges.quick_local import Judge
+from steprail.assist.judges.quick_local import LocalJudge
 from steprail.assist.judges.state_codec import unpack_states
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Kind, Trace, join_steps
@@ -67,7 +67,7 @@ def test_labels_that_a_suggestion_swayed_never_prove_it(read_sums, tmp_path, how
 
 def test_a_state_is_the_same_however_the_step_was_batched(starter_model):
     texts = "First, 2 + 2 = 4.", "Paris is in Spain.", "So the answer is 4."
-    judge = Judge(starter_model, Settings(), background=False)
+    judge = LocalJudge(starter_model, Settings(), background=False)
 
     def states(steps, order):
         trace = Trace("t", "Add 2 and 2.", *join_steps((it, Kind.REASONING) for it in steps))

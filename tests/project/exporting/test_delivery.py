@@ -27,7 +27,7 @@ FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 def rule(path, number, index, reward):
     with Project(path, write=True) as project:
-        span = project.dossier(number).trace.steps[index].span
+        span = project.record(number).trace.steps[index].span
         Adjudicator(project, "Lead", [(number, span)]).rule(0, Reward(reward))
 
 

@@ -13,9 +13,9 @@ from formats.writers.workbench import (
     RIGHT,
     WRONG,
     build,
-    dossier_of,
     load,
     pseudonym,
+    record_of,
     records,
     trace_of,
     write,
@@ -32,9 +32,9 @@ LOSSY = [name for name, it in FORMATS.items() if not it.lossless]
 
 @pytest.fixture
 def path(tmp_path):
-    dossier = dossier_of(trace_of("abcd"), ann=[1, 0, -1, 1], bo=[1, -1, None, None])
-    dossier.works["ann"].notes[0, 1] = Note(rewrite="A")
-    return build(tmp_path, dossier)
+    record = record_of(trace_of("abcd"), ann=[1, 0, -1, 1], bo=[1, -1, None, None])
+    record.works["ann"].notes[0, 1] = Note(rewrite="A")
+    return build(tmp_path, record)
 
 
 def rewards(path, **options):
@@ -63,9 +63,9 @@ def test_options_choose_the_labels(path, options, expected):
 
 
 def test_someone_who_only_rewrote_can_be_chosen(tmp_path):
-    dossier = dossier_of(trace_of("a"), ann=[None])
-    dossier.works["ann"].notes[0, 1] = Note(rewrite="A")
-    assert records(build(tmp_path, dossier), "sft", annotator="ann")[0]["completion"] == "A"
+    record = record_of(trace_of("a"), ann=[None])
+    record.works["ann"].notes[0, 1] = Note(rewrite="A")
+    assert records(build(tmp_path, record), "sft", annotator="ann")[0]["completion"] == "A"
 
 
 def test_a_binary_format_says_what_became_of_neutral(path):
@@ -80,15 +80,15 @@ def test_labels_accepted_in_bulk_can_be_left_out_with_what_they_imply(tmp_path):
     before, after = Label(Reward.CORRECT, How.IMPLIED), Label(Reward.INCORRECT, How.IMPLIED)
     bulk = [1, before, Label(Reward.INCORRECT, How.ACCEPTED_ALL, WRONG), after]
     own = [Label(Reward.CORRECT, How.ACCEPTED_ALL, RIGHT), before, -1, after]
-    path = build(tmp_path, dossier_of(trace_of("abcd"), ann=bulk, bo=own), mode="first_error")
+    path = build(tmp_path, record_of(trace_of("abcd"), ann=bulk, bo=own), mode="first_error")
     assert rewards(path, without_accepted_all=True) == {"ann": {0: 1}, "bo": {1: 1, 2: -1, 3: -1}}
     assert len(rewards(path)["ann"]) == 4
 
 
 def test_an_unverified_error_does_not_cut_off_a_persons_label(tmp_path):
-    dossier = dossier_of(trace_of(), ann=[None, None, 1])
-    dossier.suggestions = {step.span: [WRONG] for step in dossier.trace.steps}
-    path = build(tmp_path, dossier)
+    trace_record = record_of(trace_of(), ann=[None, None, 1])
+    trace_record.suggestions = {step.span: [WRONG] for step in trace_record.trace.steps}
+    path = build(tmp_path, trace_record)
     [record] = records(path, "potato", include_unverified=True, stop_at_first_error=True)
     assert [(s["index"], s["source"], s["verified"], s["how"]) for s in record["steps"]] == [
         (0, "ai", False, None),
@@ -99,11 +99,11 @@ def test_an_unverified_error_does_not_cut_off_a_persons_label(tmp_path):
 @pytest.mark.parametrize("format", LOSSY)
 def test_suggestions_and_skipped_traces_change_no_export(tmp_path, format):
     found = {"meta": {"is_correct": True}, "extras": {"rollouts": {"hits": 1, "samples": 2}}}
-    kept = dossier_of(trace_of(**found), ann=[-1, None, None])
+    kept = record_of(trace_of(**found), ann=[-1, None, None])
     kept.works["ann"].notes[0, 1] = Note(rewrite="A")
     path = build(tmp_path, kept)
     plain = write(path, format).files[0]
-    skipped = dossier_of(trace_of("x", "u", **found), ann=[1])
+    skipped = record_of(trace_of("x", "u", **found), ann=[1])
     skipped.works["ann"].review = Review(flag="skipped")
     skipped.works["ann"].notes[0, 1] = Note(rewrite="X")
     kept.suggestions = {step.span: [RIGHT] for step in kept.trace.steps}
@@ -138,7 +138,7 @@ def test_options_that_cannot_be_honoured_are_refused(path, format, options, mess
 
 def test_the_split_is_seeded_and_never_divides_a_problem(tmp_path):
     traces = [trace_of("a", f"t{n}", problem=f"P{n % 100}" + " " * (n // 100)) for n in range(200)]
-    path = build(tmp_path, *(dossier_of(trace, ann=[1]) for trace in traces))
+    path = build(tmp_path, *(record_of(trace, ann=[1]) for trace in traces))
 
     def sides(seed):
         files = write(path, "trl", test_share=0.25, seed=seed).files
@@ -206,12 +206,12 @@ def test_a_failure_leaves_the_old_files_whole(path, monkeypatch, format, failure
 def test_the_card_says_how_the_labels_came_to_be(tmp_path):
     name = "![x](y) | <b>`\n# z"
     given = [Label(Reward.CORRECT, How.CONFIRMED, RIGHT), 0, -1]
-    dossier = dossier_of(trace_of(), **{name: given, "bo": [1, 0, -1]})
+    record = record_of(trace_of(), **{name: given, "bo": [1, 0, -1]})
     settings = {"carried_error": "incorrect", "guidelines": "```\n<img src=x>"}
     version = Settings().updated(settings).guidelines_version
-    for work in dossier.works.values():
+    for work in record.works.values():
         work.labels = {span: replace(it, guidelines=version) for span, it in work.labels.items()}
-    path = build(tmp_path, dossier, **settings)
+    path = build(tmp_path, record, **settings)
     resolved = write(path, "trl", card=True).files[1].read_text(encoding="utf-8")
     for expected in (
         "Traces: 1. People's labels: 3.",

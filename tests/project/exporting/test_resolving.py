@@ -68,7 +68,7 @@ def test_the_majority_decides_and_a_tie_is_counted_until_it_is_ruled_on(tmp_path
             [(1, "typed"), (-1, "adjudicated")],
         ]
         # The lead's own labels stand, and the rulings are not one more annotator.
-        assert project.dossier(2).works["x"].labels[3, 4].reward is Reward.CORRECT
+        assert project.record(2).works["x"].labels[3, 4].reward is Reward.CORRECT
         assert project.annotators() == ["x", "y", "z"]
         assert len(exported(project, tmp_path, "trl", per_annotator=True)[0]) == 5
         assert [(it["id"], it["labels"]) for it in exported(project, tmp_path, "trl")[0]] == [

@@ -4,7 +4,7 @@ import pytest
 
 from making import make_project, read_lines, steprail, write_lines
 from serving import completion, scripted_server
-from steprail.assist.rollouts.local_rollouts import Completion, Prefix, Sampling, Speed
+from steprail.assist.rollouts.local_rollouts import Continuation, Prefix, Sampling, Speed
 from steprail.domain.errors import Cancelled, InputError
 from steprail.project import Project
 from steprail.project.exporting.files import ExportOptions, export
@@ -85,7 +85,7 @@ def test_the_prompts_turns_are_no_gap_in_the_curve(tmp_path):
     record = measured("chat", [5, 0, 45, 45])
     record["steps"][0] |= {"kind": "user", "rollouts": None}
     with Project(make_project(tmp_path, [record])) as project:
-        point = curves.curve_of(project.dossier(1).trace).points[2]
+        point = curves.curve_of(project.record(1).trace).points[2]
     assert (point.consequential, point.across) == (True, 1)
 
 
@@ -145,7 +145,10 @@ def test_the_report_draws_no_curve_of_a_trace_that_hides_suggestions(tmp_path):
 
 def test_completions_are_graded_by_value_and_a_cut_off_one_is_a_miss():
     said = ["The answer is 0.5.", r"So \boxed{\frac{1}{2}}", r"No, \boxed{3}", ""]
-    completions = [*(Completion(it, False) for it in said), Completion(r"\boxed{0.5} and", True)]
+    completions = [
+        *(Continuation(it, False) for it in said),
+        Continuation(r"\boxed{0.5} and", True),
+    ]
     tally, answers = grade(Prefix("Halve 1.", r"It is \boxed{1/2}. "), completions, "1/2")
     assert tally == {"samples": 5, "hits": 3, "cut_off": 1, "no_answer": 0, "unsure": 0}
     assert answers == {"1/2": 3, "3": 1}
@@ -162,7 +165,7 @@ def test_completions_are_graded_by_value_and_a_cut_off_one_is_a_miss():
     ],
 )
 def test_an_unmarked_answer_is_the_last_number_only_where_one_is_wanted(said, target, answer):
-    _, answers = grade(Prefix("Why?", ""), [Completion(said, False)], target)
+    _, answers = grade(Prefix("Why?", ""), [Continuation(said, False)], target)
     assert next(iter(answers), None) == answer
 
 
@@ -176,7 +179,7 @@ class Scripted:
 
     def sample(self, prefix, how, seed):
         self.asked.append((how.samples, seed))
-        return [Completion(rf"\boxed{{{5 if prefix.text else 7}}}", False)] * how.samples
+        return [Continuation(rf"\boxed{{{5 if prefix.text else 7}}}", False)] * how.samples
 
     def speed(self, prefix, count):
         return Speed(0.01, 0.01)

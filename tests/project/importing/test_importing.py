@@ -61,24 +61,24 @@ def test_a_known_trace_gains_only_its_new_labels(project, jsonl):
     import_into(project, jsonl(labelled(1, 0)), annotator="ann")
     report = import_into(project, jsonl(labelled(1, 1)), annotator="bob")
     assert (report.traces, report.labels) == (0, 2)
-    assert rewards(project.dossier(1), "ann") == [-1, None, None]
-    assert rewards(project.dossier(1), "bob") == [1, -1, None]
+    assert rewards(project.record(1), "ann") == [-1, None, None]
+    assert rewards(project.record(1), "bob") == [1, -1, None]
 
 
 def test_different_traces_with_one_id_are_both_kept(project, jsonl):
     report = import_into(project, jsonl(labelled(1), labelled(1) | {"problem": "How?"}))
-    assert [it.trace.problem for it in project.dossiers()] == ["Why?", "How?"]
+    assert [it.trace.problem for it in project.records()] == ["Why?", "How?"]
     assert report.notices == ["Different traces have the same id, and all were kept: t1."]
 
 
 def test_a_persons_label_is_neither_overwritten_nor_brought_back(project, jsonl):
     import_into(project, jsonl(labelled(1, None)))
-    first, second, _ = (step.span for step in project.dossier(1).trace.steps)
+    first, second, _ = (step.span for step in project.record(1).trace.steps)
     wrong = Label(Reward.INCORRECT, How.TYPED)
     act(project, "ann", *(Event(Topic.LABEL, span, wrong) for span in (first, second)))
     act(project, "ann", Event(Topic.LABEL, second, None))
     report = import_into(project, jsonl(labelled(1)), annotator="ann")
-    assert rewards(project.dossier(1), "ann") == [-1, None, 1]
+    assert rewards(project.record(1), "ann") == [-1, None, 1]
     assert report.labels == 1
     assert "In 2 places the file differs" in report.notices[0]
 
@@ -91,9 +91,9 @@ def test_labels_on_another_cut_bring_their_cut(project, jsonl):
     import_into(project, jsonl(RAW))
     parts = {"text": "One.", "reward": 1}, {"text": "Two.\n\nThree.", "reward": -1}
     import_into(project, jsonl(native(*parts)), annotator="ann")
-    dossier = project.dossier(1)
-    assert (texts(dossier), rewards(dossier, "ann")) == (["One. Two.", "Three."], [1, -1])
-    assert dossier.sheet("ann").steps == (Step(0, 4), Step(5, 17))
+    record = project.record(1)
+    assert (texts(record), rewards(record, "ann")) == (["One. Two.", "Three."], [1, -1])
+    assert record.sheet("ann").steps == (Step(0, 4), Step(5, 17))
 
 
 @pytest.mark.parametrize("reward", [1, None])
@@ -102,14 +102,14 @@ def test_another_cut_never_hides_a_persons_labels(project, jsonl, reward):
     act(project, "ann", Event(Topic.LABEL, (0, 9), Label(Reward.INCORRECT, How.TYPED)))
     record = native({"text": "One.", "reward": reward}, reviews=[{"verdict": "pass"}])
     import_into(project, jsonl(record), annotator="ann")
-    assert rewards(project.dossier(1), "ann") == [-1, None]
+    assert rewards(project.record(1), "ann") == [-1, None]
 
 
 def test_labels_by_index_follow_the_persons_own_cut(project, jsonl):
     import_into(project, jsonl(RAW))
     act(project, "ann", Event(Topic.CUT, WHOLE, (Step(0, 4), Step(5, 9), Step(11, 17))))
     import_into(project, jsonl(potato_labels("r", 1, 1, -1)))
-    assert rewards(project.dossier(1), "ann") == [1, 1, -1]
+    assert rewards(project.record(1), "ann") == [1, 1, -1]
 
 
 def test_a_failed_import_leaves_the_project_as_it_was(project, jsonl, tmp_path):
@@ -143,7 +143,7 @@ def test_skip_bad_imports_the_rest_and_lists_what_it_left(project, tmp_path):
     ]
     path = write(tmp_path / "t.jsonl", "\n".join(lines))
     report = import_into(project, path, tmp_path / "gone.csv", skip_bad=True)
-    assert [it.trace.id for it in project.dossiers()] == ["t1", "t3"]
+    assert [it.trace.id for it in project.records()] == ["t1", "t3"]
     places = [why.partition(": ")[0].rpartition("/")[2] for why in report.skipped]
     assert places == ["t.jsonl, line 1", "t.jsonl, line 3", "gone.csv"]
 
@@ -157,7 +157,7 @@ def test_a_lone_surrogate_or_a_nul_does_not_stop_an_import(project, tmp_path):
     record = {"id": "a\0", "problem": "p\ud800", "steps": ["x\0y", "\udc00"], "k\ud800": 1}
     import_into(project, write(tmp_path / "t.jsonl", json.dumps(record)))
     import_into(project, write(tmp_path / "t.csv", "problem,solution\np,x\0y\n"))
-    assert [texts(it) for it in project.dossiers()] == [["x\0y", "\ufffd"], ["x\0y"]]
+    assert [texts(it) for it in project.records()] == [["x\0y", "\ufffd"], ["x\0y"]]
 
 
 def test_a_folder_in_natural_order_with_labels_last(project, tmp_path):
@@ -170,23 +170,23 @@ def test_a_folder_in_natural_order_with_labels_last(project, tmp_path):
     for name in ("README.md", "plot.png", ".hidden.json"):
         write(folder / name, "Not traces.")
     report = import_into(project, folder)
-    assert [it.trace.id for it in project.dossiers()] == ["t2", "t10", "t3"]
-    assert rewards(project.dossier(2), "ann") == [-1, None, None]
+    assert [it.trace.id for it in project.records()] == ["t2", "t10", "t3"]
+    assert rewards(project.record(2), "ann") == [-1, None, None]
     assert report.notices[0].endswith("left out: README.md, plot.png")
 
 
 def test_the_strategy_holds_for_one_import_and_merges_are_reported(project, jsonl):
     project.configure({"max_steps": 2})
     report = import_into(project, jsonl(RAW), strategy="sentence")
-    assert texts(project.dossier(1)) == ["One. Two.", "Three."]
-    assert (project.dossier(1).trace.strategy, project.settings.strategy) == ("sentence", "auto")
+    assert texts(project.record(1)) == ["One. Two.", "Three."]
+    assert (project.record(1).trace.strategy, project.settings.strategy) == ("sentence", "auto")
     assert "max_steps=2" in report.notices[0]
 
 
 def test_gold_marks_known_traces_too(project, jsonl):
     import_into(project, jsonl(labelled(1), labelled(2)))
     import_into(project, jsonl(labelled(2), labelled(3)), gold=True)
-    assert [it.trace.gold for it in project.dossiers()] == [False, True, True]
+    assert [it.trace.gold for it in project.records()] == [False, True, True]
 
 
 @pytest.mark.parametrize(
@@ -207,16 +207,16 @@ def test_preview_shows_the_mapping_and_the_steps(jsonl):
     found = preview(jsonl(*[RAW] * 5), Settings(), ImportOptions(strategy="sentence"), count=2)
     assert found.fields == ["id", "problem", "solution"]
     assert found.mapping == {"id": "id", "problem": "problem", "text": "solution"}
-    assert [texts(it) for it in found.dossiers] == [["One.", "Two.", "Three."]] * 2
+    assert [texts(it) for it in found.records] == [["One.", "Two.", "Three."]] * 2
     assert not found.error
 
 
 def test_preview_lists_the_fields_where_it_is_unsure(jsonl):
     path = jsonl({"problem": "Why?", "musing": "One and two."})
     unsure = preview(path, Settings(), ImportOptions())
-    assert (unsure.fields, unsure.dossiers) == (["problem", "musing"], [])
+    assert (unsure.fields, unsure.records) == (["problem", "musing"], [])
     assert "--source-key musing" in unsure.error
-    assert preview(path, Settings(), ImportOptions(ReadOptions(source_key="musing"))).dossiers
+    assert preview(path, Settings(), ImportOptions(ReadOptions(source_key="musing"))).records
 
 
 def test_the_command_reports_on_both_streams(tmp_path):
@@ -231,4 +231,4 @@ def test_the_command_reports_on_both_streams(tmp_path):
     assert done.stderr.startswith("skipped: ")
     assert "Imported 1 trace with 3 steps, 2 labels" in done.stdout
     with Project(tmp_path / "new.steprail") as project:
-        assert rewards(project.dossier(1), "ann") == [1, -1, None]
+        assert rewards(project.record(1), "ann") == [1, -1, None]

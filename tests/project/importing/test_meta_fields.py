@@ -60,7 +60,7 @@ def test_a_field_that_is_not_listed_can_be_packed(wide):
     assert [it for it in plan.notices if "field" in it] == ["No trace has the field 'ghost'."]
     with Project(files["ann"]) as pack:
         (number,) = queue.select(pack, "ann", "late=yes")
-        assert pack.dossier(number).trace.meta == {"late": "yes", "run": {'sé"ed': 7}}
+        assert pack.record(number).trace.meta == {"late": "yes", "run": {'sé"ed': 7}}
 
 
 def test_import_says_once_that_the_list_is_full_and_merged_fields_work(tmp_path):

@@ -23,7 +23,7 @@ GOOD, BAD = (1, "typed"), (-1, "typed")
 def everything(path):
     with Project(path) as project:
         project.db.verify(every_row=True)
-        return {it.trace.key: (it.trace, it.works) for it in project.dossiers()}
+        return {it.trace.key: (it.trace, it.works) for it in project.records()}
 
 
 def labels_in(found):

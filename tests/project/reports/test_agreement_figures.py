@@ -15,8 +15,8 @@ from formats.writers.workbench import (
     RIGHT,
     WRONG,
     build,
-    dossier_of,
     pseudonym,
+    record_of,
     records,
     trace_of,
     write,
@@ -27,9 +27,9 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.labels import How, Label, Note, Review, Reward
 from steprail.domain.resolution import votes
 from steprail.domain.trace import Kind
-from steprail.domain.work import Dossier, Work
+from steprail.domain.work import TraceRecord, Work
 from steprail.project import Project
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.reports import agreement_data, annotators_page
 from steprail.project.team.adjudication import Adjudicator
 from steprail.render.terminal import page_as_text
@@ -40,18 +40,18 @@ def label(reward, how, shown=None, seconds=None):
     return Label(Reward(reward), how, shown, seconds)
 
 
-def measured(folder, *dossiers, by=None, **settings):
-    with Project(build(folder, *dossiers, **settings)) as project:
+def measured(folder, *trace_records, by=None, **settings):
+    with Project(build(folder, *trace_records, **settings)) as project:
         return agreement_data.measure(project, by)
 
 
-def people_of(folder, *dossiers, **settings):
-    with Project(build(folder, *dossiers, **settings)) as project:
+def people_of(folder, *trace_records, **settings):
+    with Project(build(folder, *trace_records, **settings)) as project:
         page = annotators_page.page(project)
     return {it["name"]: it for it in page.data["annotators"]}, page_as_text(page)
 
 
-def random_dossier(chance, number):
+def random_record(chance, number):
     """With context steps, own cuts, gaps, skips and every way of giving a label."""
     kinds = chance.choices([Kind.REASONING, Kind.TOOL_CALL, Kind.OBSERVATION], (6, 1, 1), k=5)
     trace = trace_of([("word " * chance.randint(1, 4) + "end", it) for it in kinds], str(number))
@@ -65,7 +65,7 @@ def random_dossier(chance, number):
             if step.graded and chance.random() < 0.85:
                 how = chance.choice([it for it in How if it is not How.ADJUDICATED])
                 work.labels[step.span] = label(chance.choice((1, 1, 1, 0, -1)), how)
-    return Dossier(trace, works)
+    return TraceRecord(trace, works)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -73,16 +73,16 @@ def test_the_arrays_count_the_same_labels_as_the_rules_do(tmp_path, monkeypatch,
     monkeypatch.setattr(label_arrays, "_PAGE_ROWS", 40)
     monkeypatch.setattr(label_arrays, "_PAGE_ROWS_BESIDE_A_WRITER", 40)
     chance = random.Random(seed)
-    path = build(tmp_path, *(random_dossier(chance, number) for number in range(60)))
+    path = build(tmp_path, *(random_record(chance, number) for number in range(60)))
     with Project(path) as project:
-        found, dossiers = agreement_data.measure(project), dict(project.numbered())
+        found, trace_records = agreement_data.measure(project), dict(project.numbered())
         behind = agreement_data.steps_behind(project, ("disputed",))
-    cast = {(n, span): it for n, d in dossiers.items() for span, it in votes(d).items()}
+    cast = {(n, span): it for n, d in trace_records.items() for span, it in votes(d).items()}
     table = [[it[name].reward if name in it else np.nan for it in cast.values()] for name in "abcd"]
     assert found["units"] == sum(len(it) > 1 for it in cast.values()) > 50
     expected = krippendorff.alpha(table, level_of_measurement="ordinal")
     assert found["alpha_ordinal"]["value"] == pytest.approx(expected)
-    stored = sum(len(work.labels) for it in dossiers.values() for work in it.works.values())
+    stored = sum(len(work.labels) for it in trace_records.values() for work in it.works.values())
     assert found["left_out"] == stored - sum(map(len, cast.values()))
     rewards = {place: {it.reward for it in labels.values()} for place, labels in cast.items()}
     assert behind == sorted(place for place, given in rewards.items() if len(given) > 1)
@@ -90,12 +90,14 @@ def test_the_arrays_count_the_same_labels_as_the_rules_do(tmp_path, monkeypatch,
 
 def test_the_order_of_import_changes_no_interval(tmp_path):
     chance = random.Random(0)
-    dossiers = [random_dossier(chance, number) for number in range(30)]
-    assert measured(tmp_path, *dossiers) == measured(tmp_path, *dossiers[::-1], name="other")
+    trace_records = [random_record(chance, number) for number in range(30)]
+    assert measured(tmp_path, *trace_records) == measured(
+        tmp_path, *trace_records[::-1], name="other"
+    )
 
 
 def test_steps_that_cannot_be_understood_give_a_clear_error(tmp_path):
-    path = build(tmp_path, dossier_of(trace_of(), a=[1, 1, 1]))
+    path = build(tmp_path, record_of(trace_of(), a=[1, 1, 1]))
     with Project(path) as project:  # A large project's rows are not all checked on opening.
         with closing(sqlite3.connect(path)) as raw, raw:
             raw.execute("UPDATE traces SET steps = '[[0, 1]]'")
@@ -104,7 +106,7 @@ def test_steps_that_cannot_be_understood_give_a_clear_error(tmp_path):
 
 
 def test_a_project_with_no_label_says_why_nothing_is_defined(tmp_path):
-    found = measured(tmp_path, dossier_of(trace_of()))
+    found = measured(tmp_path, record_of(trace_of()))
     assert (found["units"], found["pairs"], found["gwet_ac1"]["value"]) == (0, [], None)
     assert "two annotators" in found["gwet_ac1"]["reason"]
 
@@ -112,9 +114,9 @@ def test_a_project_with_no_label_says_why_nothing_is_defined(tmp_path):
 def test_labels_that_show_no_judgement_are_left_out_and_counted(tmp_path):
     hows = How.IMPLIED, How.ACCEPTED_ALL, How.CONFIRMED, How.IMPLIED
     given = list(map(label, (1, 1, -1, -1), hows))
-    dossier = dossier_of(trace_of("abcd"), a=given, b=[1] * 4, c=[1] * 4)
-    dossier.works["c"].review = Review(flag="skipped")
-    found = measured(tmp_path, dossier)
+    record = record_of(trace_of("abcd"), a=given, b=[1] * 4, c=[1] * 4)
+    record.works["c"].review = Review(flag="skipped")
+    found = measured(tmp_path, record)
     assert (found["units"], found["left_out"]) == (2, 6)
     assert +Counter(found["left_out_by_reason"]) == {
         "accepted_all": 1,
@@ -124,13 +126,13 @@ def test_labels_that_show_no_judgement_are_left_out_and_counted(tmp_path):
 
 
 def test_a_ruling_is_no_rating_and_a_changed_label_counts_as_it_stands(tmp_path):
-    path = build(tmp_path, dossier_of(trace_of(), a=[1, 1, 1], b=[-1, -1, -1]))
+    path = build(tmp_path, record_of(trace_of(), a=[1, 1, 1], b=[-1, -1, -1]))
     with Project(path, write=True) as project:
         labeller = Labeller(project, "b")
         events = label_actions.mark(labeller.sheet(1), 0, Reward.CORRECT, project.settings)
-        labeller.do(Action("label", 1, 0, events))
+        labeller.do(UndoEntry("label", 1, 0, events))
         labeller.do(
-            Action("label", 1, 2, label_actions.clear(labeller.sheet(1), 2, project.settings))
+            UndoEntry("label", 1, 2, label_actions.clear(labeller.sheet(1), 2, project.settings))
         )
         places = agreement_data.steps_behind(project, ("disputed",))
         Adjudicator(project, "a", places).rule(0, Reward.INCORRECT)
@@ -147,8 +149,8 @@ def test_a_first_error_counts_once_every_step_up_to_it_is_judged(tmp_path):
         ([1, 1, None], [1, 1, 1]),
         ([None, -1, 1], [1, -1, 1]),
     ]
-    dossiers = (dossier_of(trace_of(id=str(n)), a=a, b=b) for n, (a, b) in enumerate(given))
-    found = measured(tmp_path, *dossiers)["first_error"]
+    trace_records = (record_of(trace_of(id=str(n)), a=a, b=b) for n, (a, b) in enumerate(given))
+    found = measured(tmp_path, *trace_records)["first_error"]
     assert found["traces"] == 3
     shares = [found[key]["value"] for key in ("exact", "has_error", "same_step", "within_one")]
     assert shares == pytest.approx([1 / 3, 2 / 3, 1 / 2, 1])
@@ -158,7 +160,7 @@ def test_steps_with_the_same_suggestion_on_screen_are_reported_apart(tmp_path):
     confirmed, overridden = label(1, How.CONFIRMED, RIGHT), label(-1, How.OVERRIDDEN, RIGHT)
     a = [confirmed, confirmed, confirmed, confirmed, 1]
     b = [confirmed, overridden, label(1, How.OVERRIDDEN, WRONG), 1, 1]
-    found = measured(tmp_path, dossier_of(trace_of("abcde"), a=a, b=b))
+    found = measured(tmp_path, record_of(trace_of("abcde"), a=a, b=b))
     same, other = found["same_suggestion"], found["other_steps"]
     assert (same["units"], same["observed"]["value"]) == (2, 0.5)
     assert (other["units"], other["observed"]["value"]) == (3, 1)
@@ -166,9 +168,9 @@ def test_steps_with_the_same_suggestion_on_screen_are_reported_apart(tmp_path):
 
 @pytest.fixture
 def team(tmp_path):
-    first = dossier_of(trace_of(meta={"from": {"set": "x"}}), a=[1, -1, 0], b=[1, -1, 1], c=[1] * 3)
+    first = record_of(trace_of(meta={"from": {"set": "x"}}), a=[1, -1, 0], b=[1, -1, 1], c=[1] * 3)
     first.works["b"].notes[first.trace.steps[1].span] = Note(("algebra",))
-    second = dossier_of(trace_of(id="u"), a=[1, 1, -1], b=[1, 1, -1], c=[-1, None, None])
+    second = record_of(trace_of(id="u"), a=[1, 1, -1], b=[1, 1, -1], c=[-1, None, None])
     return build(tmp_path, first, second)
 
 
@@ -221,15 +223,15 @@ def test_leaving_a_person_out_is_reversible(team):
 @pytest.mark.parametrize("key", ["gold", "lead"])
 def test_gold_answers_test_people_and_are_no_rating(tmp_path, key):
     given = {key: [1, -1, -1], "a": [1, -1, 1], "b": [1, label(1, How.ACCEPTED_ALL, RIGHT), None]}
-    plain = dossier_of(trace_of(id="u"), a=[1, 1, 1], b=[1, 1, 1])
-    dossiers = dossier_of(trace_of(gold=True), **given), plain
-    people, _ = people_of(tmp_path, *dossiers)
+    plain = record_of(trace_of(id="u"), a=[1, 1, 1], b=[1, 1, 1])
+    trace_records = record_of(trace_of(gold=True), **given), plain
+    people, _ = people_of(tmp_path, *trace_records)
     found = {
         name: [(share["count"], share["of"]) for share in it["gold"].values()]
         for name, it in people.items()
     }
     assert found == {"a": [(2, 3), (1, 2)], "b": [(1, 2), (0, 1)]}
-    assert measured(tmp_path, *dossiers, name="again")["units"] == 4
+    assert measured(tmp_path, *trace_records, name="again")["units"] == 4
 
 
 def test_agreement_with_the_rest_is_cohens_kappa_for_two_people(team):
@@ -255,9 +257,9 @@ def test_signs_of_rubber_stamping_spare_careful_people(tmp_path):
         "hasty": timed([0.3] * 5, confirmed),
         "bulk": [label(1, How.ACCEPTED_ALL, RIGHT)] * 5,
     }
-    dossiers = [dossier_of(trace_of(["x" * 240] * 5, str(n)), **team) for n in range(30)]
-    dossiers.append(dossier_of(trace_of(["x" * 240] * 5), new=team["hasty"]))
-    people, words = people_of(tmp_path, *dossiers)
+    trace_records = [record_of(trace_of(["x" * 240] * 5, str(n)), **team) for n in range(30)]
+    trace_records.append(record_of(trace_of(["x" * 240] * 5), new=team["hasty"]))
+    people, words = people_of(tmp_path, *trace_records)
     assert {name: it["signs"] for name, it in people.items() if it["signs"]} == {
         "hasty": ["hasty", "seldom_overrides"],
         "bulk": ["accepted_all"],
@@ -270,10 +272,10 @@ def test_signs_of_rubber_stamping_spare_careful_people(tmp_path):
 
 def test_a_persons_own_record_holds_nothing_of_anyone_else_or_of_gold(tmp_path):
     def own(name, gold, **others):
-        dossier = dossier_of(
+        record = record_of(
             trace_of(gold=gold), ann=[label(1, How.TYPED, None, 4), -1, None], **others
         )
-        with Project(build(tmp_path, dossier, name=name)) as project:
+        with Project(build(tmp_path, record, name=name)) as project:
             return annotators_page.own_page(project, "ann")
 
     alone = own("alone", False)

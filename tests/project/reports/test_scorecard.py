@@ -11,7 +11,7 @@ from steprail.domain import label_actions
 from steprail.domain.figures import Plot
 from steprail.domain.labels import Reward, Suggestion
 from steprail.project import Project
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.reports import scorecard
 from steprail.render.terminal import page_as_text
 
@@ -107,7 +107,7 @@ def test_implied_labels_are_worth_what_their_mark_is(tmp_path):
         with Project(path, write=True) as project:
             labeller = Labeller(project, "ann")
             events = rule(labeller.sheet(number), *arguments, project.settings, **more)
-            labeller.do(Action("label", number, 0, events))
+            labeller.do(UndoEntry("label", number, 0, events))
         found = judge_of(path)
         return found["steps"], found["in_view"]["steps"]
 
@@ -173,7 +173,7 @@ def test_anchoring_compares_traces_that_show_suggestions_with_those_that_hide_th
                 seconds = 900 if index == 3 else 8 if sheet.blind else 2
                 shown = sheet.suggestion(index)
                 events += label_actions.mark(sheet, index, reward, project.settings, shown, seconds)
-            labeller.do(Action("label", number, 0, events))
+            labeller.do(UndoEntry("label", number, 0, events))
     page = page_of(path)
     (found,) = page.data["anchoring"]["judges"]
     assert found["shown"]["labels"] + found["hidden"]["labels"] == 120

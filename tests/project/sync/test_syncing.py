@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from formats.writers.workbench import WRONG, build, dossier_of, load, pseudonym, trace_of, write
+from formats.writers.workbench import WRONG, build, load, pseudonym, record_of, trace_of, write
 from steprail import __version__
 from steprail.cli.main import run
 from steprail.domain import label_actions
@@ -15,7 +15,7 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
 from steprail.domain.trace import digest
 from steprail.project import Project
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.reports import agreement_data
 from steprail.project.sync import folder as syncing
 from steprail.project.sync.folder import Syncer, SyncOptions, sync
@@ -26,10 +26,10 @@ NAMES += ["annotators.json", "annotators.csv", "manifest.json"]
 
 @pytest.fixture
 def path(tmp_path):
-    dossiers = dossier_of(trace_of(), ann=[1, -1, None], bo=[1, 0, 0]), dossier_of(trace_of(id="u"))
-    for dossier in dossiers:
-        dossier.suggestions = {step.span: [WRONG] for step in dossier.trace.steps}
-    return build(tmp_path, *dossiers)
+    records = record_of(trace_of(), ann=[1, -1, None], bo=[1, 0, 0]), record_of(trace_of(id="u"))
+    for record in records:
+        record.suggestions = {step.span: [WRONG] for step in record.trace.steps}
+    return build(tmp_path, *records)
 
 
 def test_the_folder_holds_verified_labels_agreement_and_their_hashes(path, tmp_path):
@@ -105,7 +105,7 @@ def test_a_syncer_sees_what_the_writer_has_done_since(path, tmp_path):
         syncer.run(str(folder))
         labeller = Labeller(project, "ann")
         events = label_actions.mark(labeller.sheet(2), 0, Reward.CORRECT, project.settings)
-        labeller.do(Action("label", 2, 0, events))
+        labeller.do(UndoEntry("label", 2, 0, events))
         project.configure({"mode": "first_error"})
         syncer.run(str(folder))
     manifest = load(folder / "manifest.json")
@@ -138,7 +138,7 @@ def test_the_tables_hold_the_same_statistics_and_no_formula(tmp_path):
     given = [([1, -1, 1], [1, -1, 0]), ([1, 1, -1], [1, 1, -1])]
     path = build(
         tmp_path,
-        *(dossier_of(trace_of(id=str(a)), **{name: a, "bo": b}) for a, b in given),
+        *(record_of(trace_of(id=str(a)), **{name: a, "bo": b}) for a, b in given),
     )
     with Project(path) as project:
         sync(project, tmp_path / "out", options=SyncOptions(internal=True))

@@ -15,7 +15,7 @@ from steprail.domain.labels import How, Label, Note, Review, Reward
 from steprail.domain.work import WHOLE, Event, Topic
 from steprail.project import Project
 from steprail.project.importing.resegment import resegment
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.team import conflicts
 from steprail.store.queries import events
 from teams import copy, deal, merge, rows
@@ -76,7 +76,7 @@ def act(project, doing, name, number, index, reward):
         "join": lambda: label_actions.merge(sheet, index, config),
     }[{"undone": "label", "unsplit": "split"}.get(doing, doing)]
     with suppress(label_actions.Refused):
-        person.do(Action(doing, number, index, made()))
+        person.do(UndoEntry(doing, number, index, made()))
         if doing in ("undone", "unsplit"):
             person.undo()
 
@@ -102,7 +102,7 @@ def state(path):
                 it.sheet(name).steps if own.labels or own.notes else None,
                 *(own.labels, own.notes, own.review),
             )
-            for it in project.dossiers()
+            for it in project.records()
             for name, own in it.works.items()
             if own.labels or own.notes or own.review != Review()
         }
@@ -114,7 +114,7 @@ def stored_progress_is_true(path):
     with Project(path) as project:
         true = {
             (it.trace.key, name, *progress)
-            for it in project.dossiers()
+            for it in project.records()
             for name in it.works
             if (progress := it.sheet(name).progress(project.settings)).labelled or progress.finished
         }

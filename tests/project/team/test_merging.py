@@ -13,7 +13,7 @@ from steprail.domain.errors import Cancelled, SteprailError
 from steprail.domain.labels import Reward, Suggestion
 from steprail.project import Project
 from steprail.project.importing.resegment import resegment
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.recovery.snapshots import snapshots_of
 from steprail.project.reports import agreement_data
 from steprail.project.team import conflicts, merging, packing
@@ -38,7 +38,7 @@ def test_a_preview_tells_what_the_merge_does_and_changes_nothing(job):
     label(ann, "ann", 2, 1, 1)
     with Project(ann, write=True) as pack:
         person = Labeller(pack, "ann")
-        person.do(Action("clear", 1, 1, label_actions.clear(person.sheet(1), 1, pack.settings)))
+        person.do(UndoEntry("clear", 1, 1, label_actions.clear(person.sheet(1), 1, pack.settings)))
     before = lead.read_bytes(), ann.read_bytes()
     preview = merge(lead, ann, dry_run=True)
     assert (lead.read_bytes(), ann.read_bytes()) == before
@@ -91,7 +91,9 @@ def test_two_cuts_both_survive_and_only_identical_steps_are_compared(job):
     lead, ann, bob = job
     with Project(ann, write=True) as pack:
         person = Labeller(pack, "ann")
-        person.do(Action("split", 2, 0, label_actions.split(person.sheet(2), 0, 13, pack.settings)))
+        person.do(
+            UndoEntry("split", 2, 0, label_actions.split(person.sheet(2), 0, 13, pack.settings))
+        )
     label(ann, "ann", 2, 1, 0, -1)
     label(bob, "bob", 2, 1, -1)
     merge(lead, ann, bob)
@@ -135,7 +137,7 @@ def test_plain_copies_merge_with_their_new_traces(tmp_path):
     assert rewards(ours, "ann") == {"ours0": [1, None]}
     assert rewards(ours, "bob") == {"theirs0": [-1, None]}
     with Project(ours) as project:
-        new = project.dossier(3).trace
+        new = project.record(3).trace
         assert (new.gold, new.meta, project.settings.mode) == (True, {"topic": "sets"}, "per_step")
 
 
@@ -143,7 +145,7 @@ def test_suggestions_reach_every_project_that_lacks_them(tmp_path):
     lead = make_project(tmp_path, records(2))
     backup = copy(lead, "backup")
     with Project(lead, write=True) as project, project.db.write() as connection:
-        span = project.dossier(1).trace.steps[0].span
+        span = project.record(1).trace.steps[0].span
         suggestions.save(connection, [(1, span, Suggestion("quick", Reward.CORRECT))])
     pack = deal(lead, ["ann"])[1]["ann"]
     assert merge(backup, pack).suggestions == 1

@@ -67,7 +67,7 @@ def test_a_pack_holds_its_own_traces_and_nothing_private(tmp_path):
             "first_error",
         )
         assert project.status()["suggested_steps"] == 2 * 16
-        assert project.dossier(1).trace.meta == {"topic": "algebra", "run": {"seed": 7}}
+        assert project.record(1).trace.meta == {"topic": "algebra", "run": {"seed": 7}}
         assert len(queue.select(project, "annabel", "topic=algebra")) == 16
     assert [(it.traces, it.shared, it.gold) for it in plan.loads] == [(16, 4, 4)] * 2
     assert plan.notices == []
@@ -205,11 +205,11 @@ def test_unfinished_traces_are_dealt_again_and_late_work_still_counts(tmp_path):
 def test_handing_in_replaces_only_a_file_that_it_holds_all_of(tmp_path):
     lead = make_project(tmp_path, records(2))
     on_stick = deal(lead, ["ann"], "stick")[1]["ann"]
-    desk, home = copy(on_stick, "desk"), copy(on_stick, "home")
-    label(desk, "ann", 1, 1)
+    state, home = copy(on_stick, "state"), copy(on_stick, "home")
+    label(state, "ann", 1, 1)
     label(home, "ann", 2, -1)
     handed = []
-    for path in (desk, home, desk):
+    for path in (state, home, state):
         with Project(path) as pack:
             handed.append(packing.hand_in(pack, on_stick.parent))
     assert [it.name for it in handed] == ["ann.steprail", "ann-2.steprail", "ann.steprail"]

@@ -19,7 +19,7 @@ def checks_by_step(trace: Trace, cut: Cut) -> dict[Span, list[Check]]:
     return dict(zip(spans, found, strict=True))
 
 
-class Prover:
+class Checker:
     def __init__(self, rules: str) -> None:
         self._rules, self._version = parse(rules), digest(rules)[:8]
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from steprail.assist.endpoint import url_and_key
-from steprail.assist.endpoint.transport import Patience, Refused, Transport
-from steprail.assist.judges.replies import Message, Reply, Token, TooLong, turn
+from steprail.assist.endpoint.transport import HttpError, Patience, Transport
+from steprail.assist.judges.replies import Message, Reply, ReplyToken, TooLong, turn
 from steprail.domain.errors import SteprailError
 from steprail.system import policy
 
@@ -122,7 +122,7 @@ class Endpoint:
         try:
             listing = self._transport.request("/models")["data"]
             return {str(it["id"]): str(it.get("owned_by")) for it in listing}
-        except Refused as refusal:
+        except HttpError as refusal:
             if not self.model or refusal.status not in (403, 404, 405, 501):
                 raise
         except (TypeError, LookupError, AttributeError):
@@ -171,7 +171,7 @@ class Endpoint:
                 body["max_completion_tokens"] = wanted["max_tokens"]
             try:
                 return self._transport.request("/chat/completions", body)
-            except Refused as refusal:
+            except HttpError as refusal:
                 if refusal.status == 413 or _TOO_LONG.search(refusal.said):
                     raise TooLong(str(refusal)) from None
                 named = {n for n, how in _REFUSALS.items() if re.search(how, refusal.said, re.I)}
@@ -197,7 +197,7 @@ class Endpoint:
             lead, found, rest = text.partition(piece)  # It repeats what was begun.
             text = rest if found and _THINK_TAGS.fullmatch(lead) else text
         tokens = [
-            Token(
+            ReplyToken(
                 _whole(it["token"]),
                 [(_whole(top["token"]), _logprob(top)) for top in it.get("top_logprobs") or [it]],
             )

@@ -31,7 +31,7 @@ class Patience(NamedTuple):
     """A server that asks for more is given up on."""
 
 
-class Refused(SteprailError):
+class HttpError(SteprailError):
     """The server answered with an error."""
 
     def __init__(self, words: str, status: int, said: str) -> None:
@@ -151,7 +151,7 @@ class Transport:
         cause = self._safe(str(error) or type(error).__name__)
         return SteprailError(f"{url} cannot be reached: {cause}.")
 
-    def _refusal(self, answer: _Answer) -> Refused:
+    def _refusal(self, answer: _Answer) -> HttpError:
         said = self._safe(_message(answer.body))
         if answer.status == 401:  # What a server says here may quote part of the key.
             cause = "it refused the key" if self._key else "it wants a key"
@@ -159,7 +159,7 @@ class Transport:
         elif 300 <= answer.status < 400:
             said = "it redirects, so give the URL that it redirects to"
         words = f"{self._address.url} answered {answer.status}"
-        return Refused(f"{words}: {said}." if said else f"{words}.", answer.status, said)
+        return HttpError(f"{words}: {said}." if said else f"{words}.", answer.status, said)
 
     def _safe(self, words: str) -> str:
         words = words.replace(self._key, "[key]") if self._key else words

@@ -3,10 +3,10 @@
 import random
 from collections.abc import Callable, Sequence
 
-from steprail.assist.judges.parse_verdict import Verdict, Words
+from steprail.assist.judges.parse_verdict import ParsedVerdict, Words
 from steprail.assist.judges.profiles import Profile, fill
 from steprail.assist.judges.quick_local import BaseJudge, History, with_history
-from steprail.assist.judges.replies import Ask, Message, Token, Unreadable, turn
+from steprail.assist.judges.replies import Ask, Message, NoVerdict, ReplyToken, turn
 from steprail.domain.judges import DELIBERATE
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.settings import Settings
@@ -20,7 +20,7 @@ _SPEAKERS = {Kind.SYSTEM: "System: ", Kind.USER: "User: ", Kind.OBSERVATION: "To
 _OMITTED = "(Earlier steps are left out.)\n\n"
 
 
-class _CutOff(Unreadable):
+class _CutOff(NoVerdict):
     pass
 
 
@@ -46,7 +46,7 @@ class DeliberateJudge:
         """
         seed = int(digest(trace.key, str(steps[index].span))[:7], 16)
 
-        def attempts(history: History, omitted: bool) -> tuple[Verdict, str]:
+        def attempts(history: History, omitted: bool) -> tuple[ParsedVerdict, str]:
             messages = self.messages(trace.problem, history, omitted)
             return self._persist(messages, seed, meanwhile)
 
@@ -93,7 +93,7 @@ class DeliberateJudge:
 
     def _persist(
         self, messages: Sequence[Message], seed: int, meanwhile: Callable[[], None]
-    ) -> tuple[Verdict, str]:
+    ) -> tuple[ParsedVerdict, str]:
         profile = self._profile
         ask = Ask(
             messages, profile.max_tokens, profile.temperature, seed, profile.think, profile.stop
@@ -101,7 +101,7 @@ class DeliberateJudge:
         for _ in range(_ATTEMPTS - 1):
             try:
                 return self._attempt(ask, meanwhile)
-            except Unreadable as failure:
+            except NoVerdict as failure:
                 # A fresh seed, so that a later run does not fail in the very same way.
                 ask = ask._replace(
                     max_tokens=profile.max_tokens * (2 if isinstance(failure, _CutOff) else 1),
@@ -110,10 +110,10 @@ class DeliberateJudge:
                 )
         return self._attempt(ask, meanwhile)
 
-    def _attempt(self, ask: Ask, meanwhile: Callable[[], None]) -> tuple[Verdict, str]:
+    def _attempt(self, ask: Ask, meanwhile: Callable[[], None]) -> tuple[ParsedVerdict, str]:
         profile, messages = self._profile, ask.messages
 
-        def prompted(*turns: Message) -> Verdict | None:
+        def prompted(*turns: Message) -> ParsedVerdict | None:
             more = Ask([*messages, *turns], _VERDICT_TOKENS)
             return self._words.opening(self._model.reply(more, meanwhile))
 
@@ -123,7 +123,7 @@ class DeliberateJudge:
         if reply.cut_off or "<think>" in answer:
             raise _CutOff(f"The reply was cut off, with a limit of {ask.max_tokens:,} tokens.")
         answer, thinking = answer.strip(), (reply.thinking or thinking.replace("<think>", ""))
-        tokens = [Token(profile.begin, ()), *reply.tokens]
+        tokens = [ReplyToken(profile.begin, ()), *reply.tokens]
         if verdict := self._words.stated(profile.verdict_after, profile.begin + answer, tokens):
             lead = answer[: max(0, verdict.start - len(profile.begin))]
             explained = lead.strip("*#$ \n") or answer.count("\n")
@@ -133,5 +133,5 @@ class DeliberateJudge:
         elif answer and profile.follow_up:
             verdict = prompted(turn("assistant", answer), turn("user", profile.follow_up))
         if not verdict:
-            raise Unreadable("The reply gave no verdict.")
+            raise NoVerdict("The reply gave no verdict.")
         return verdict, answer

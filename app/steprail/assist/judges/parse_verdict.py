@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from steprail.assist.judges.replies import Reply, Token
+from steprail.assist.judges.replies import Reply, ReplyToken
 
 _GAP = r"[\W_]{0,12}?(?:(?:text|textbf|mathrm)\{)?"
 _END = r"(?=[^\w\n?]*$|[*_]*[.,;:!}\"”。，]|[*_]* [-–—(])"
@@ -14,7 +14,7 @@ _END = r"(?=[^\w\n?]*$|[*_]*[.,;:!}\"”。，]|[*_]* [-–—(])"
 _LEAD = re.compile(r"[\W_]*")
 
 
-class Verdict(NamedTuple):
+class ParsedVerdict(NamedTuple):
     incorrect: bool
     p_incorrect: float | None
     start: int
@@ -27,7 +27,7 @@ class Words(NamedTuple):
     yes: Sequence[str]
     no: Sequence[str]
 
-    def stated(self, marker: str, text: str, tokens: Sequence[Token]) -> Verdict | None:
+    def stated(self, marker: str, text: str, tokens: Sequence[ReplyToken]) -> ParsedVerdict | None:
         """The word that follows `marker` or, without one, that opens the text.
 
         None if there is no such word, or if the text states both verdicts.
@@ -46,14 +46,14 @@ class Words(NamedTuple):
             ends = accumulate(len(token.text) for token in tokens)
             at = next(n for n, end in enumerate(ends) if end > spelt[-1].start(1))
             p_incorrect = self.weigh(tokens[at])[0]
-        return Verdict(incorrect, p_incorrect, found[-1].start())
+        return ParsedVerdict(incorrect, p_incorrect, found[-1].start())
 
-    def opening(self, reply: Reply) -> Verdict | None:
+    def opening(self, reply: Reply) -> ParsedVerdict | None:
         """The verdict that a short reply opens with. One cut off at "No" might have gone on."""
         text = f"{reply.text}…more" if reply.cut_off else reply.text
         return self.stated("", text, reply.tokens)
 
-    def weigh(self, token: Token) -> tuple[float | None, float]:
+    def weigh(self, token: ReplyToken) -> tuple[float | None, float]:
         """P(no) / (P(yes) + P(no)) among a token's rivals, and that sum.
 
         A side that is not among them is given the most that it could have.

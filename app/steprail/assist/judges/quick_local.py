@@ -16,7 +16,7 @@ from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Kind, Span, Trace, digest
 from steprail.system import cpu
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 from steprail.system.paths import bundled
 from steprail.system.preferences import Preferences
 
@@ -99,7 +99,7 @@ class BaseJudge(ABC):
         )
 
 
-class Judge(BaseJudge):
+class LocalJudge(BaseJudge):
     """A GGUF file. In the background it leaves a core free."""
 
     def __init__(
@@ -116,9 +116,9 @@ class Judge(BaseJudge):
         self.model = model
         self._reading: tuple[str, Cut] | None = None
         threads = max(1, cores() - background)
-        self.worker = Worker(
+        self.worker = HelperProcess(
             "model's process",
-            "steprail.assist.llama.generator:Talker",
+            "steprail.assist.llama.generator:LocalModel",
             str(model),
             threads,
             context,

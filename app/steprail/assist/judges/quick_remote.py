@@ -7,7 +7,7 @@ from steprail.assist.endpoint.client import Endpoint
 from steprail.assist.endpoint.url_and_key import Remote
 from steprail.assist.judges.parse_verdict import Words
 from steprail.assist.judges.quick_local import BaseJudge, History, with_history
-from steprail.assist.judges.replies import Ask, Message, Reply, Unreadable, turn
+from steprail.assist.judges.replies import Ask, Message, NoVerdict, Reply, turn
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.settings import Settings
 from steprail.domain.trace import GRADED_KINDS, Cut, Trace, digest
@@ -39,7 +39,7 @@ class RemoteJudge(BaseJudge):
             return None
         reply, note = found
         if reply.thinking.strip() or "<think>" in reply.text:
-            raise Unreadable("The model thinks before it answers; use the deliberate judge.")
+            raise NoVerdict("The model thinks before it answers; use the deliberate judge.")
         if first := next((token for token in reply.tokens if token.text.strip()), None):
             p_incorrect, mass = self._words.weigh(first)
             if p_incorrect is not None and mass >= _LEAST_MASS:
@@ -47,7 +47,7 @@ class RemoteJudge(BaseJudge):
                 return self._suggestion(p_incorrect, note)
         elif said := self._words.opening(reply):
             return self._suggestion(said.incorrect, note)
-        raise Unreadable("The reply was neither yes nor no.")
+        raise NoVerdict("The reply was neither yes nor no.")
 
     def reason(self, trace: Trace, steps: Cut, index: int, reward: Reward) -> str:
         answer = self._wording["no" if reward is Reward.INCORRECT else "yes"][0]

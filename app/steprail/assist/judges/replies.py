@@ -9,7 +9,7 @@ Message = Mapping[str, str]
 """A `role` and its `content`."""
 
 
-class Token(NamedTuple):
+class ReplyToken(NamedTuple):
     text: str
     rivals: Sequence[tuple[str, float]]
     """The likeliest tokens at this place, with their log-probabilities."""
@@ -19,7 +19,7 @@ class Reply(NamedTuple):
     text: str
     cut_off: bool
     """It did not end of its own accord."""
-    tokens: Sequence[Token] = ()
+    tokens: Sequence[ReplyToken] = ()
     """Where log-probabilities were asked for and are offered."""
     thinking: str = ""
     """Where a server keeps it apart from the text."""
@@ -29,7 +29,7 @@ class TooLong(SteprailError):
     """The prompt does not fit in the model's context."""
 
 
-class Unreadable(SteprailError):
+class NoVerdict(SteprailError):
     """The reply gives no verdict. That is an error to retry, and never a suggestion."""
 
 

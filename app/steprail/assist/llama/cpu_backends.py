@@ -1,4 +1,4 @@
-"""Starting llama.cpp with the fastest code that this processor can run. Worker process only."""
+"""Starting llama.cpp with the fastest code that this processor can run."""
 
 import ctypes
 import sys

@@ -1,4 +1,4 @@
-"""llama.cpp, with a cache that is rewound instead of read again. Worker process only."""
+"""llama.cpp, with a cache that is rewound instead of read again. HelperProcess process only."""
 
 import ctypes
 import math
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steprail.assist.llama import cpu_backends
-from steprail.assist.llama.hidden_states import States, Tap
+from steprail.assist.llama.hidden_states import HiddenStates, States
 from steprail.domain.errors import InputError
 
 BATCH = 512
@@ -50,7 +50,7 @@ class Engine:
     ) -> None:
         """`depths` are the layers whose hidden states are kept, as shares of the model's depth."""
         self._path, self._branches, self._depths = path, branches, depths
-        self._tap: Tap | None = None
+        self._hidden: HiddenStates | None = None
         llama.llama_log_set(_log, ctypes.c_void_p())
         cpu_backends.start()
         # All layers on the GPU where the build has one; if they do not fit there, none.
@@ -91,8 +91,8 @@ class Engine:
             # The last layer runs only for the tokens whose logits are wanted.
             deepest = max(0, llama.llama_model_n_layer(self._model) - 2)
             layers = [min(deepest, int(depth * (deepest + 2))) for depth in self._depths]
-            self._tap = Tap(layers, llama.llama_model_n_embd(self._model))
-            params.cb_eval = self._tap.callback
+            self._hidden = HiddenStates(layers, llama.llama_model_n_embd(self._model))
+            params.cb_eval = self._hidden.callback
         self._context: Any = llama.llama_init_from_model(self._model, params)
         if not self._context:
             llama.llama_model_free(self._model)
@@ -222,13 +222,13 @@ class Engine:
                 for j, sequence in enumerate(entry.sequences):
                     row[j] = sequence
             _errors.clear()
-            if self._tap:
-                self._tap.start()
+            if self._hidden:
+                self._hidden.start()
             if llama.llama_decode(self._context, batch):
                 self.forget()
                 self._fail("llama.cpp could not run this model")
-            if self._tap:
-                self._keep(chunk, self._tap.take(len(chunk)))
+            if self._hidden:
+                self._keep(chunk, self._hidden.take(len(chunk)))
             answers += [
                 np.ctypeslib.as_array(llama.llama_get_logits_ith(self._context, i), shape).copy()
                 for i, entry in enumerate(chunk)

@@ -1,4 +1,4 @@
-"""The quick judge's model, writing whole replies too. Worker process only."""
+"""The quick judge's model, writing whole replies too. HelperProcess process only."""
 
 import time
 from collections.abc import Generator
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from steprail.assist.judges.replies import Ask, Reply, Token
+from steprail.assist.judges.replies import Ask, Reply, ReplyToken
 from steprail.assist.llama import chat_template
 from steprail.assist.llama.step_scorer import QuickJudge
 from steprail.domain.errors import InputError
@@ -15,7 +15,7 @@ _RIVALS = 20
 _SLICE_SECONDS = 0.1
 
 
-class Talker(QuickJudge):
+class LocalModel(QuickJudge):
     """A reply is written a slice at a time, so that its caller can drop it for other work."""
 
     def __init__(self, path: str, *settings: Any) -> None:
@@ -57,7 +57,7 @@ class Talker(QuickJudge):
 
     def _write(self, prompt: list[int], ask: Ask, text: str) -> Generator[None, None, Reply]:
         engine, generator = self.engine, np.random.default_rng(ask.seed)
-        keep, said, tokens = len(prompt) - 1, text.encode(), list[Token]()
+        keep, said, tokens = len(prompt) - 1, text.encode(), list[ReplyToken]()
         for _ in range(ask.max_tokens):
             logits = engine.read(prompt, keep)
             if not np.isfinite(most := logits.max()):
@@ -69,7 +69,7 @@ class Talker(QuickJudge):
             if engine.ends_reply(token):
                 return Reply(text, False, tokens)
             rivals = zip(map(self._spelling, best.tolist()), scores.tolist(), strict=True)
-            tokens.append(Token(self._spelling(token), list(rivals)))
+            tokens.append(ReplyToken(self._spelling(token), list(rivals)))
             prompt.append(token)
             said += engine.piece(token)
             text = said.decode(errors="replace")

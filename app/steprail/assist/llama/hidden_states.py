@@ -1,4 +1,4 @@
-"""Copying hidden states out of llama.cpp as it computes them. Worker process only.
+"""Copying hidden states out of llama.cpp as it computes them. HelperProcess process only.
 
 Its embeddings API gives the last layer alone, and makes every token of a batch an output, which
 costs a pass through the vocabulary for each. The evaluation callback costs a copy.
@@ -24,7 +24,7 @@ def _ggml(name: str, result: Any, *arguments: Any) -> Any:
     return ctypes.CFUNCTYPE(result, ctypes.c_void_p, *arguments)((name, library))
 
 
-class Tap:
+class HiddenStates:
     """Listens to the output of some layers, numbered from 0, between `start` and `take`."""
 
     def __init__(self, layers: Sequence[int], width: int) -> None:

@@ -1,4 +1,4 @@
-"""Many completions of one prefix, decoded together. Worker process only."""
+"""Many completions of one prefix, decoded together. HelperProcess process only."""
 
 import time
 from collections import defaultdict, deque
@@ -10,7 +10,7 @@ import numpy as np
 from steprail.assist.judges.replies import turn
 from steprail.assist.llama import chat_template
 from steprail.assist.llama.engine import Engine, Logits, _Entry
-from steprail.assist.rollouts.local_rollouts import Completion, Prefix, Sampling, Speed
+from steprail.assist.rollouts.local_rollouts import Continuation, Prefix, Sampling, Speed
 from steprail.domain.errors import InputError
 
 _MOST_AT_ONCE = 64
@@ -60,7 +60,7 @@ class Sampler(Engine):
 
     def sample(
         self, prefix: Prefix, how: Sampling, seed: int, together: bool = True
-    ) -> list[Completion] | None:
+    ) -> list[Continuation] | None:
         """None for a prefix that leaves no room in the context."""
         prompt = self.prompt(prefix)
         limit = min(how.max_tokens, self.context_size - len(prompt))
@@ -72,7 +72,9 @@ class Sampler(Engine):
         finish = self._finish_together if together and self._rewinds else self._finish_in_turn
         finish(prompt, drafts, how.temperature)
         return [
-            Completion(b"".join(map(self.piece, it.tokens)).decode(errors="replace"), not it.ended)
+            Continuation(
+                b"".join(map(self.piece, it.tokens)).decode(errors="replace"), not it.ended
+            )
             for it in drafts
         ]
 

@@ -1,4 +1,4 @@
-"""The quick judge: one read of a trace, a question after each step. Worker process only."""
+"""The quick judge: one read of a trace, a question after each step. HelperProcess process only."""
 
 import re
 import tomllib

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from steprail.assist.judges.quick_local import _file_hash, check_gguf, cores
 from steprail.domain.trace import Kind, Trace
 from steprail.system import cpu
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 
 MOST_SAMPLES = 10_000
 _LINE_BREAKS = re.compile(r"[ \t\r]*\n+")
@@ -42,7 +42,7 @@ class Sampling(NamedTuple):
         return self._replace(max_tokens=self.max_tokens or max(_LEAST_LIMIT, own))
 
 
-class Completion(NamedTuple):
+class Continuation(NamedTuple):
     text: str
     cut_off: bool
 
@@ -66,7 +66,7 @@ class Policy(Protocol):
 
     def load(self) -> None: ...
 
-    def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Completion] | None:
+    def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Continuation] | None:
         """None for a prefix that does not fit in the context."""
 
     def speed(self, prefix: Prefix, count: int) -> Speed: ...
@@ -82,7 +82,7 @@ class LocalPolicy:
         cpu.require_for_llama()
         check_gguf(model)
         self.name, self.hash, self.caveat, self._model = model.name, "", "", model
-        self._worker = Worker(
+        self._worker = HelperProcess(
             "model's process",
             "steprail.assist.llama.sampler:Sampler",
             str(model),
@@ -96,8 +96,8 @@ class LocalPolicy:
         self._worker.call("forget")
         self.hash = _file_hash(self._model)[:16]
 
-    def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Completion] | None:
-        found: list[Completion] | None = self._worker.call("sample", prefix, how, seed)
+    def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Continuation] | None:
+        found: list[Continuation] | None = self._worker.call("sample", prefix, how, seed)
         return found
 
     def speed(self, prefix: Prefix, count: int) -> Speed:

@@ -7,7 +7,7 @@ from steprail.assist.endpoint.url_and_key import Remote
 from steprail.assist.judges.replies import TooLong, turn
 from steprail.assist.rollouts.local_rollouts import (
     CHARACTERS_A_TOKEN,
-    Completion,
+    Continuation,
     Prefix,
     Sampling,
     Speed,
@@ -30,7 +30,7 @@ class RemotePolicy:
                 "starts a new one instead, the values mean nothing."
             )
 
-    def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Completion] | None:
+    def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Continuation] | None:
         begun = prefix.text and prefix.think_tag + prefix.text
         try:
             replies = self._endpoint.chat(
@@ -44,7 +44,7 @@ class RemotePolicy:
             )
         except TooLong:
             return None
-        return [Completion(reply.text, reply.cut_off) for reply in replies]
+        return [Continuation(reply.text, reply.cut_off) for reply in replies]
 
     def speed(self, prefix: Prefix, count: int) -> Speed:
         """A server's reading cannot be told from its delay, so both are counted as writing."""

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from steprail.domain.errors import InputError
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.containers import BY_SUFFIX, container_of, opened
 from steprail.formats.containers.source import Source
 from steprail.formats.readers import names
@@ -98,7 +98,7 @@ class TraceFile:
         own = self._layout.notices if self._sample else []
         return list(dict.fromkeys(self.source.notices + own))
 
-    def __iter__(self) -> Iterator[tuple[str, Dossier | Attachment] | Broken]:
+    def __iter__(self) -> Iterator[tuple[str, TraceRecord | Attachment] | Broken]:
         for first in self._items:
             if isinstance(first, Record):
                 self._sample = self._sample or [first]
@@ -107,7 +107,7 @@ class TraceFile:
             else:
                 yield first
 
-    def _read(self, item: Item) -> Sequence[tuple[str, Dossier | Attachment] | Broken]:
+    def _read(self, item: Item) -> Sequence[tuple[str, TraceRecord | Attachment] | Broken]:
         if isinstance(item, Broken):
             return [item]
         try:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from steprail.domain.labels import How, Label, Note, Reward, Suggestion
 from steprail.domain.people import IMPORTED as IMPORTED_NAME
 from steprail.domain.trace import Cut, Kind, Trace, derived_id, join_steps
-from steprail.domain.work import Dossier, Work
+from steprail.domain.work import TraceRecord, Work
 from steprail.formats.readers import names
 from steprail.formats.records import (
     BadRecord,
@@ -70,8 +70,8 @@ class Attachment(NamedTuple):
     """The trace to add if it is not there; None if the file has too little to make one."""
 
 
-def dossier_of(trace: Trace, annotator: str, said: Iterable[Said], steps: Cut = ()) -> Dossier:
-    dossier, work = Dossier(trace), Work()
+def record_of(trace: Trace, annotator: str, said: Iterable[Said], steps: Cut = ()) -> TraceRecord:
+    record, work = TraceRecord(trace), Work()
     steps = steps or trace.steps
     for index, label, suggestion, note, _ in said:
         if not 0 <= index < len(steps):
@@ -86,11 +86,11 @@ def dossier_of(trace: Trace, annotator: str, said: Iterable[Said], steps: Cut = 
         if note:
             work.notes[step.span] = note
         if suggestion and step.graded:
-            dossier.suggestions[step.span] = [suggestion]
+            record.suggestions[step.span] = [suggestion]
     if work.labels or work.notes:
         work.cut = steps if steps != trace.steps else None
-        dossier.works[annotator] = work
-    return dossier
+        record.works[annotator] = work
+    return record
 
 
 IMPORTED = {reward: Label(reward, How.IMPORTED) for reward in Reward}
@@ -135,7 +135,7 @@ class Layout(ABC):
         return records
 
     @abstractmethod
-    def read(self, record: Record) -> Iterable[Dossier | Attachment]:
+    def read(self, record: Record) -> Iterable[TraceRecord | Attachment]:
         """Raises BadRecord. A trace of raw text is returned without steps."""
 
     def text(self, record: Record, role: str, required: bool = False) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from steprail.domain.settings import MAX_STEPS
 from steprail.domain.trace import STEP_SEPARATOR, Kind
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.readers import names, values
 from steprail.formats.readers.base import Layout, ReadOptions
 from steprail.formats.records import (
@@ -69,7 +69,7 @@ class Conversation(Layout):
                 self.notices.append(f"The steps came from '{key}'. Or: --source-key {other}.")
                 return
 
-    def read(self, record: Record) -> Iterable[Dossier]:
+    def read(self, record: Record) -> Iterable[TraceRecord]:
         key = self.keys["steps"]
         fields = dict(record.fields)
         if lookup(fields, key) is None:
@@ -81,7 +81,7 @@ class Conversation(Layout):
         if not problem:
             stated = (lookup(fields, name) for name in names.flat(names.PROBLEM))
             problem = next((it for it in stated if isinstance(it, str)), "")
-        return [Dossier(self.trace(record._replace(fields=fields), problem, parts))]
+        return [TraceRecord(self.trace(record._replace(fields=fields), problem, parts))]
 
 
 def parts_of(messages: Any, key: str) -> list[Part]:

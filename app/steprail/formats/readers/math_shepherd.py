@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Kind
-from steprail.domain.work import Dossier
-from steprail.formats.readers.base import IMPORTED, Layout, ReadOptions, Said, dossier_of
+from steprail.domain.work import TraceRecord
+from steprail.formats.readers.base import IMPORTED, Layout, ReadOptions, Said, record_of
 from steprail.formats.records import BadRecord, Fields, Record, as_int, as_scalar, as_structure
 
 MARK = "ки"
@@ -33,7 +33,7 @@ class MathShepherd(Layout):
         self.keys |= {"problem": "problem", "numbering": "numbers_added"}
         self.keys |= {"verified": "verified", "unverified steps": "unverified_steps"}
 
-    def read(self, record: Record) -> Iterable[Dossier]:
+    def read(self, record: Record) -> Iterable[TraceRecord]:
         text = self.text(record, "steps", required=True) or ""
         pieces, rewards = _aligned(text, self.text(record, "labels", required=True) or "")
         problem = self.text(record, "problem")
@@ -58,7 +58,7 @@ class MathShepherd(Layout):
             else Said(i, suggestion=Suggestion("imported", reward))
             for i, reward in enumerate(rewards)
         ]
-        return [dossier_of(trace, self.annotator(record), said)]
+        return [record_of(trace, self.annotator(record), said)]
 
 
 def _unverified(fields: Fields, count: int) -> set[int]:

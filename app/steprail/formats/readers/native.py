@@ -6,7 +6,7 @@ from typing import Any
 
 from steprail.domain.labels import Label, Suggestion
 from steprail.domain.trace import Cut, Span, Step, Trace
-from steprail.domain.work import SENT_BACK, Dossier, Hold, Work
+from steprail.domain.work import SENT_BACK, Hold, TraceRecord, Work
 from steprail.formats.readers import names, values
 from steprail.formats.readers.base import Layout, ReadOptions
 from steprail.formats.records import BadRecord, Fields, Record, as_int, as_structure, lookup
@@ -46,14 +46,14 @@ class Native(Layout):
             if role != "problem" or options.problem_key is None:
                 self.keys.setdefault(role, role.replace(" ", "_"))
 
-    def read(self, record: Record) -> Iterable[Dossier]:
+    def read(self, record: Record) -> Iterable[TraceRecord]:
         fields = record.fields
         listed = as_structure(lookup(fields, self.keys["steps"]))
         if isinstance(listed, list):
             listed = [{"text": step} if isinstance(step, str) else step for step in listed]
         rows = values.objects(listed, self.keys["steps"])
-        dossier = Dossier(self._trace(record, rows))
-        trace = dossier.trace
+        trace_record = TraceRecord(self._trace(record, rows))
+        trace = trace_record.trace
         extras: dict[Span, Fields] = {}
         others = values.objects(fields.get("other_steps"), "other_steps")
         placed = [
@@ -62,25 +62,27 @@ class Native(Layout):
         ]
         for index, (step, row) in enumerate(placed):
             try:
-                self._read_step(dossier, step, row, self.annotator(record))
+                self._read_step(trace_record, step, row, self.annotator(record))
             except BadRecord as error:
                 raise BadRecord(f"in steps[{index}], {error}") from None
             if extra := {name: value for name, value in row.items() if name not in _READ_ON_STEP}:
                 extras[step.span] = extra
         for row in values.objects(fields.get("cuts"), "cuts"):
             cut = [_step(step, trace.text) for step in values.objects(row.get("steps"), "steps")]
-            self._work(dossier, row).cut = _in_order(cut) or None
+            self._work(trace_record, row).cut = _in_order(cut) or None
         for row in values.objects(fields.get("reviews"), "reviews"):
-            self._work(dossier, row).review = values.review(row)
+            self._work(trace_record, row).review = values.review(row)
             if row.get("released") is True:
-                dossier.released.add(values.text(row, "annotator") or self.options.annotator)
+                trace_record.released.add(values.text(row, "annotator") or self.options.annotator)
         if "meta" in fields:
-            dossier.key_holder = values.text(fields, "answer_key") or None
+            trace_record.key_holder = values.text(fields, "answer_key") or None
             for row in values.objects(fields.get("sent_back"), "sent_back"):
                 name, comment = values.text(row, "annotator"), values.text(row, "comment")
-                dossier.holds.append(Hold(name or self.options.annotator, SENT_BACK, comment, ""))
-        dossier.trace = replace(trace, step_extras=extras)
-        return [dossier]
+                trace_record.holds.append(
+                    Hold(name or self.options.annotator, SENT_BACK, comment, "")
+                )
+        trace_record.trace = replace(trace, step_extras=extras)
+        return [trace_record]
 
     def _trace(self, record: Record, rows: list[Fields]) -> Trace:
         fields = record.fields
@@ -104,11 +106,11 @@ class Native(Layout):
         )
         return replace(trace, steps=_locate(rows, text)) if text else trace
 
-    def _work(self, dossier: Dossier, row: Fields, default: str = "") -> Work:
+    def _work(self, record: TraceRecord, row: Fields, default: str = "") -> Work:
         name = values.text(row, "annotator") or default or self.options.annotator
-        return dossier.works.setdefault(name, Work())
+        return record.works.setdefault(name, Work())
 
-    def _read_step(self, dossier: Dossier, step: Step, row: Fields, annotator: str) -> None:
+    def _read_step(self, record: TraceRecord, step: Step, row: Fields, annotator: str) -> None:
         labels = values.objects(row.get("labels"), "labels")
         flat = next((row[name] for name in _FLAT_REWARD if row.get(name) is not None), None)
         if flat is not None:
@@ -123,14 +125,14 @@ class Native(Layout):
             elif not step.graded:
                 raise BadRecord(f"a step of kind '{step.kind}' is context and takes no label")
             else:
-                own = self._work(dossier, item, annotator).labels
+                own = self._work(record, item, annotator).labels
                 if own.setdefault(step.span, value).reward is not value.reward:
                     raise BadRecord("one annotator has two different labels")
         if suggestions:
-            dossier.suggestions[step.span] = suggestions
+            record.suggestions[step.span] = suggestions
         for item in values.objects(row.get("notes"), "notes"):
             if note := values.note(item):
-                self._work(dossier, item, annotator).notes[step.span] = note
+                self._work(record, item, annotator).notes[step.span] = note
 
 
 def _step(row: Fields, text: str) -> Step:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from steprail.domain.labels import Review
 from steprail.domain.trace import Kind
-from steprail.domain.work import Dossier, Work
+from steprail.domain.work import TraceRecord, Work
 from steprail.formats.readers import values
-from steprail.formats.readers.base import IMPORTED, Layout, ReadOptions, Said, dossier_of
+from steprail.formats.readers.base import IMPORTED, Layout, ReadOptions, Said, record_of
 from steprail.formats.records import (
     BadRecord,
     Fields,
@@ -47,7 +47,7 @@ class Prm800k(Layout):
         self.use("labels", "label.finish_reason")
         self.use("annotator", "labeler")
 
-    def read(self, record: Record) -> Iterable[Dossier]:
+    def read(self, record: Record) -> Iterable[TraceRecord]:
         finish = lookup(record.fields, "label.finish_reason")
         path, left_over = _path(record.fields, finish)
         trace = self.trace(
@@ -66,11 +66,11 @@ class Prm800k(Layout):
             for index, (taken, _) in enumerate(path)
             if taken.get("rating") is not None
         ]
-        dossier = dossier_of(replace(trace, step_extras=extras), self.annotator(record), said)
+        trace_record = record_of(replace(trace, step_extras=extras), self.annotator(record), said)
         if finish in ("bad_problem", "give_up"):
-            work = dossier.works.setdefault(self.annotator(record), Work())
+            work = trace_record.works.setdefault(self.annotator(record), Work())
             work.review = Review(flag="flagged", reason=finish)
-        return [dossier]
+        return [trace_record]
 
 
 def _path(fields: Fields, finish: Any) -> tuple[list[_Choice], list[Fields]]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from steprail.domain.trace import Kind, Trace
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.readers import conversation, names, step_labels, values
-from steprail.formats.readers.base import Layout, ReadOptions, dossier_of
+from steprail.formats.readers.base import Layout, ReadOptions, record_of
 from steprail.formats.readers.conversation import Part
 from steprail.formats.records import (
     BadRecord,
@@ -107,13 +107,13 @@ class Solutions(Layout):
             else:
                 yield item
 
-    def read(self, record: Record) -> Iterable[Dossier]:
+    def read(self, record: Record) -> Iterable[TraceRecord]:
         body, problem = self._body(record), self._problem(record)
         if isinstance(body, str):
-            return [Dossier(self._raw_trace(record, problem, body))]
+            return [TraceRecord(self._raw_trace(record, problem, body))]
         trace = self.trace(record, problem, body)
         said = self._scheme.read(record, len(body), self.notices) if self._scheme else []
-        return [dossier_of(trace, self.annotator(record), said)]
+        return [record_of(trace, self.annotator(record), said)]
 
     def _problem(self, record: Record) -> str:
         key = self.keys.get("problem", "")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from steprail.domain.trace import Kind
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.readers import values
 from steprail.formats.readers.base import Layout, ReadOptions
 from steprail.formats.readers.conversation import text_of
@@ -27,7 +27,7 @@ class SweAgent(Layout):
         self.use("steps", "trajectory")
         self.use_problem(sample)
 
-    def read(self, record: Record) -> Iterable[Dossier]:
+    def read(self, record: Record) -> Iterable[TraceRecord]:
         parts = []
         for turn in values.steps(record.fields.get("trajectory"), "trajectory"):
             for name, kind in (("thought", Kind.REASONING), ("action", Kind.TOOL_CALL)):
@@ -38,4 +38,4 @@ class SweAgent(Layout):
         history = values.objects(record.fields.get("history"), "history")
         asked = (it for it in history if it.get("role") == "user" and not it.get("is_demo"))
         problem = self.text(record, "problem") or text_of(next(asked, {}).get("content"))
-        return [Dossier(self.trace(record, problem, parts))]
+        return [TraceRecord(self.trace(record, problem, parts))]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.writers.selection import Selection
-from steprail.formats.writers.tally import Mark
+from steprail.formats.writers.tally import GivenReward
 
 NEUTRAL_CHOICES = ("keep", "correct", "incorrect", "drop")
 BINARY = ("correct", "incorrect", "drop")
@@ -51,7 +51,7 @@ def json_array(draft: Path, target: Path) -> Iterator[Write]:
 
 class Row(NamedTuple):
     record: Any
-    marks: Sequence[Mark | None] = ()
+    marks: Sequence[GivenReward | None] = ()
     """The labels and suggestions that it holds."""
 
 
@@ -60,7 +60,7 @@ class Format:
     summary: str
     """One line for a menu."""
     suffix: str
-    records: Callable[[Dossier, Selection], Iterable[Row]]
+    records: Callable[[TraceRecord, Selection], Iterable[Row]]
     open: Callable[[Path, Path], AbstractContextManager[Write]] = json_lines
     """Takes the path to write to, and the one that the file will have in the end."""
     neutral_choices: tuple[str, ...] = NEUTRAL_CHOICES

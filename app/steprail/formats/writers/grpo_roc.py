@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Selection
 from steprail.formats.writers.turns import problem_turn, tools_of
@@ -10,13 +10,13 @@ from steprail.formats.writers.turns import problem_turn, tools_of
 UNSURE = "their outcome is unsure"
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
-    trace = dossier.trace
+def records(trace_record: TraceRecord, selection: Selection) -> Iterator[Row]:
+    trace = trace_record.trace
     chosen = selection.chosen.get(trace.key)
     if not chosen:
         selection.tally.no_row(UNSURE if chosen is None else "their group was thinned")
         return
-    for _, sheet, marks, _ in selection.views(dossier):
+    for _, sheet, marks, _ in selection.views(trace_record):
         problem, steps = problem_turn(trace, sheet.steps), []
         for step, mark in zip(sheet.steps, marks, strict=True):
             if step != problem:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from steprail.domain.labels import Reward
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.readers.math_shepherd import MARK
 from steprail.formats.records import Fields
 from steprail.formats.writers.base import BINARY, Format, Row
 from steprail.formats.writers.selection import Selection
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
-    trace = dossier.trace
-    for view in selection.views(dossier):
+def records(trace_record: TraceRecord, selection: Selection) -> Iterator[Row]:
+    trace = trace_record.trace
+    for view in selection.views(trace_record):
         problem, prefix = selection.prefix(view)
         if not prefix:
             continue

@@ -8,19 +8,19 @@ from steprail.domain.judgement import Basis
 from steprail.domain.labels import Label, Note, Review, Suggestion, plain
 from steprail.domain.people import is_excluded
 from steprail.domain.trace import Span, Step
-from steprail.domain.work import SENT_BACK, Dossier
+from steprail.domain.work import SENT_BACK, TraceRecord
 from steprail.formats.records import Fields
 from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Selection
-from steprail.formats.writers.tally import Mark
+from steprail.formats.writers.tally import GivenReward
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
-    trace = dossier.trace
+def records(trace_record: TraceRecord, selection: Selection) -> Iterator[Row]:
+    trace = trace_record.trace
     labels: dict[Span, list[Fields]] = defaultdict(list)
     notes: dict[Span, list[Fields]] = defaultdict(list)
     cuts, reviews, marks = [], [], []
-    for name, work in sorted(dossier.works.items()):
+    for name, work in sorted(trace_record.works.items()):
         for span, label in work.labels.items():
             labels[span].append(_label(name, label))
         for span, note in work.notes.items():
@@ -29,20 +29,21 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
         if work.cut and work.cut != trace.steps:
             cuts.append({"annotator": name, "steps": [step._asdict() for step in work.cut]})
         if work.review != Review():
-            released = {"released": True} if name in dossier.released else {}
+            released = {"released": True} if name in trace_record.released else {}
             reviews.append({"annotator": name, **plain(work.review), **released})
         if is_excluded(name, selection.settings.excluded_annotators):
             words = "Labels by people who are left out of other exports, kept in this whole copy"
             selection.tally.note(words, len(work.labels))
         bases, author = (
-            {it.span: it.basis for it in dossier.sheet(name).given()},
+            {it.span: it.basis for it in trace_record.sheet(name).given()},
             selection.name_of(name),
         )
         marks += [
-            Mark.of(author, it, bases.get(span, Basis.JUDGED)) for span, it in work.labels.items()
+            GivenReward.of(author, it, bases.get(span, Basis.JUDGED))
+            for span, it in work.labels.items()
         ]
-    suggestions, extras = dict(dossier.suggestions), dict(trace.step_extras)
-    marks += [Mark(it.reward, None, it) for found in suggestions.values() for it in found]
+    suggestions, extras = dict(trace_record.suggestions), dict(trace.step_extras)
+    marks += [GivenReward(it.reward, None, it) for found in suggestions.values() for it in found]
 
     def take(step: Step, row: Fields) -> Fields:
         """Moves what was said of the step into its row. The rest has no step in the trace's cut."""
@@ -69,16 +70,18 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
     }
     others = []
     if spans := {*labels, *notes, *extras, *(span for span, it in suggestions.items() if it)}:
-        known = {s.span: s for _, work in sorted(dossier.works.items()) for s in work.cut or ()}
+        known = {
+            s.span: s for _, work in sorted(trace_record.works.items()) for s in work.cut or ()
+        }
         for span in sorted(spans):
             step = known.get(span, Step(*span))
             others.append(take(step if step.graded or span not in labels else Step(*span), {}))
     optional: dict[str, Any] = {"strategy": trace.strategy, "gold": trace.gold}
     optional |= {"batch": trace.batch, "withdrawn": trace.withdrawn}
-    optional["answer_key"] = dossier.key_holder
+    optional["answer_key"] = trace_record.key_holder
     optional["sent_back"] = [
         {"annotator": it.annotator, "comment": it.reason}
-        for it in dossier.holds
+        for it in trace_record.holds
         if it.kind == SENT_BACK
     ]
     optional |= {"cuts": cuts, "other_steps": others, "reviews": reviews}

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from steprail.domain.labels import plain
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.records import Fields
 from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Selection
-from steprail.formats.writers.tally import Mark
+from steprail.formats.writers.tally import GivenReward
 from steprail.formats.writers.turns import tools_of
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
-    trace = dossier.trace
-    for name, sheet, marks, mode in selection.views(dossier):
+def records(trace_record: TraceRecord, selection: Selection) -> Iterator[Row]:
+    trace = trace_record.trace
+    for name, sheet, marks, mode in selection.views(trace_record):
         if not any(marks):
             continue
         rows, unlisted = [], []
@@ -42,7 +42,7 @@ def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
         yield Row(record, marks)
 
 
-def _said(mark: Mark) -> Fields:
+def _said(mark: GivenReward) -> Fields:
     row: Fields = {
         "reward": mark.reward,
         "source": mark.source,

@@ -4,22 +4,24 @@ from collections.abc import Iterator
 from typing import Any
 
 from steprail.domain.labels import How, Reward
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.records import Fields, lookup
 from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Completion, Selection, View, completions
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
-    extras = dossier.trace.step_extras
-    for view in selection.views(dossier):
+def records(record: TraceRecord, selection: Selection) -> Iterator[Row]:
+    extras = record.trace.step_extras
+    for view in selection.views(record):
         # The format leaves a step that the labeller wrote unrated, so that is no gap.
         written = [s for s in view.sheet.steps if extras.get(s[:2], {}).get("written_by_labeler")]
         if path := selection.prefix(view, written)[1]:
-            yield Row(_record(dossier, view, path, selection), [it.mark for it in path])
+            yield Row(_record(record, view, path, selection), [it.mark for it in path])
 
 
-def _record(dossier: Dossier, view: View, path: list[Completion], selection: Selection) -> Fields:
+def _record(
+    record: TraceRecord, view: View, path: list[Completion], selection: Selection
+) -> Fields:
     trace, work = view.sheet.trace, view.sheet.work
     problem, every = completions(view)
     meta, texts = dict(trace.meta), [it.text for it in every]
@@ -27,7 +29,7 @@ def _record(dossier: Dossier, view: View, path: list[Completion], selection: Sel
     imported = any(label.how is How.IMPORTED for label in work.labels.values())
     wrong = [bool(it.mark and it.mark.reward is Reward.INCORRECT) for it in path]
     finish = "found_error" if any(wrong) else "solution" if len(path) == len(texts) else "give_up"
-    reviews = [it.review for it in dossier.works.values()] if selection.resolved else [work.review]
+    reviews = [it.review for it in record.works.values()] if selection.resolved else [work.review]
     if imported and (stated := {it.reason for it in reviews} & {"bad_problem", "give_up"}):
         finish = min(stated)
     milliseconds = lookup(meta, "label.total_time") if imported else _milliseconds(view)

@@ -6,14 +6,14 @@ from itertools import takewhile
 from pathlib import Path
 
 from steprail.domain.labels import Reward
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.writers.base import BINARY, Format, Row, Write, json_array, json_lines
 from steprail.formats.writers.selection import Selection, completions
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
-    trace, tally = dossier.trace, selection.tally
-    for view in selection.views(dossier):
+def records(trace_record: TraceRecord, selection: Selection) -> Iterator[Row]:
+    trace, tally = trace_record.trace, selection.tally
+    for view in selection.views(trace_record):
         if not selection.stands_alone(view):
             continue
         problem, steps = completions(view)

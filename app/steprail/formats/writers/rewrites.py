@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from steprail.domain.judgement import Basis
 from steprail.domain.labels import Reward
-from steprail.domain.resolution import Standing
+from steprail.domain.resolution import StepStanding
 from steprail.domain.trace import STEP_SEPARATOR, Span, overlap
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.records import Fields
 from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Selection, View
-from steprail.formats.writers.tally import Mark
+from steprail.formats.writers.tally import GivenReward
 from steprail.formats.writers.turns import script_of
 
 ONE_STEP = "[Write only the next step.]\n"
@@ -26,17 +26,17 @@ class _Pair(NamedTuple):
     fields: Fields
     rewrite: str
     original: str
-    mark: Mark | None
+    mark: GivenReward | None
 
 
-def _pairs(dossier: Dossier, selection: Selection) -> Iterator[_Pair]:
+def _pairs(record: TraceRecord, selection: Selection) -> Iterator[_Pair]:
     """Resolved, a step has at most one, and none if the fault that it mends was not upheld."""
     tally = selection.tally
     tally.no_row("they have no rewrite to deliver")
-    if not any(note.rewrite for work in dossier.works.values() for note in work.notes.values()):
+    if not any(note.rewrite for work in record.works.values() for note in work.notes.values()):
         return
-    steps = selection.resolve(dossier).steps if selection.resolved else {}
-    views = selection.own_views(dossier, steps)
+    steps = selection.resolve(record).steps if selection.resolved else {}
+    views = selection.own_views(record, steps)
     pairs = [pair for view in views.values() for pair in _own_pairs(view, selection)]
     if not selection.resolved:
         yield from pairs
@@ -57,7 +57,7 @@ def _pairs(dossier: Dossier, selection: Selection) -> Iterator[_Pair]:
             yield pair
 
 
-def _not_upheld(mark: Mark | None, under: list[Standing]) -> bool:
+def _not_upheld(mark: GivenReward | None, under: list[StepStanding]) -> bool:
     """Someone may call a step correct and still improve it. That stands, unless ruled on."""
     if mark and mark.overruled and mark.reward is Reward.INCORRECT:
         return True
@@ -72,11 +72,11 @@ def _not_upheld(mark: Mark | None, under: list[Standing]) -> bool:
     return bool(under) and all(passed)
 
 
-def _awaits_a_ruling(under: list[Standing]) -> bool:
+def _awaits_a_ruling(under: list[StepStanding]) -> bool:
     return any(it.unsettled and (it.votes or it.doubters) for it in under)
 
 
-def _after_an_error(span: Span, steps: Mapping[Span, Standing]) -> bool:
+def _after_an_error(span: Span, steps: Mapping[Span, StepStanding]) -> bool:
     return any(end <= span[0] and it.reward is Reward.INCORRECT for (_, end), it in steps.items())
 
 
@@ -110,17 +110,17 @@ def _own_pairs(view: View, selection: Selection) -> Iterator[_Pair]:
     tally.note("Rewrites left out because they change no graded step", idle)
 
 
-def _sft(dossier: Dossier, selection: Selection) -> Iterator[Row]:
-    for it in _pairs(dossier, selection):
+def _sft(record: TraceRecord, selection: Selection) -> Iterator[Row]:
+    for it in _pairs(record, selection):
         yield Row(it.fields | {"completion": it.rewrite}, [it.mark])
 
 
-def _dpo(dossier: Dossier, selection: Selection) -> Iterator[Row]:
-    for it in _pairs(dossier, selection):
+def _dpo(record: TraceRecord, selection: Selection) -> Iterator[Row]:
+    for it in _pairs(record, selection):
         yield Row(it.fields | {"chosen": it.rewrite, "rejected": it.original}, [it.mark])
 
 
-def _format(summary: str, records: Callable[[Dossier, Selection], Iterator[Row]]) -> Format:
+def _format(summary: str, records: Callable[[TraceRecord, Selection], Iterator[Row]]) -> Format:
     return Format(
         summary,
         ".jsonl",

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from steprail.domain import rollouts
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.records import Fields
 from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Selection
 
 
-def records(dossier: Dossier, selection: Selection) -> Iterator[Row]:
-    trace, tally = dossier.trace, selection.tally
+def records(trace_record: TraceRecord, selection: Selection) -> Iterator[Row]:
+    trace, tally = trace_record.trace, selection.tally
     try:
         counts = rollouts.counts_of(trace)
     except rollouts.BadCounts:

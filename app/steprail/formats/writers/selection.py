@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from steprail.domain.judgement import Basis
 from steprail.domain.labels import FIRST_ERROR, PER_STEP, Note, Reward
 from steprail.domain.people import RESOLVED, holds_rulings, is_excluded
-from steprail.domain.resolution import Resolution, Standing, resolve_trace
+from steprail.domain.resolution import Resolution, StepStanding, resolve_trace
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Span, Step, overlap
-from steprail.domain.work import Dossier, Given, Sheet, Work
-from steprail.formats.writers.tally import Mark, Tally
+from steprail.domain.work import Given, Sheet, TraceRecord, Work
+from steprail.formats.writers.tally import GivenReward, Tally
 from steprail.formats.writers.turns import script_of
 
 UNSETTLED = "Steps left out until someone rules on them"
@@ -24,7 +24,7 @@ class View(NamedTuple):
     annotator: str | None
     """As the export calls them."""
     sheet: Sheet
-    marks: list[Mark | None]
+    marks: list[GivenReward | None]
     """One for each of the sheet's steps."""
     mode: str
 
@@ -34,7 +34,7 @@ class Completion(NamedTuple):
 
     step: Step
     text: str
-    mark: Mark | None
+    mark: GivenReward | None
 
 
 @dataclass(frozen=True)
@@ -55,38 +55,38 @@ class Selection:
     """For a format that compares traces: what it adds to each one that it keeps, by key."""
     tally: Tally = field(default_factory=Tally)
 
-    def views(self, dossier: Dossier) -> Iterator[View]:
+    def views(self, record: TraceRecord) -> Iterator[View]:
         """The resolved one, or each person's; with no work on the trace, one of the trace alone."""
-        sheets = self._sheets(dossier)
+        sheets = self._sheets(record)
         if not sheets:
-            sheet = Sheet(dossier.trace, Work(), dossier.suggestions)
+            sheet = Sheet(record.trace, Work(), record.suggestions)
             yield self._view(None, sheet, {}, self.settings.mode)
         elif self.resolved:
-            yield self._resolved_view(dossier, sheets)
+            yield self._resolved_view(record, sheets)
         else:
-            steps = self.resolve(dossier).steps if len(dossier.works) > 1 else {}
+            steps = self.resolve(record).steps if len(record.works) > 1 else {}
             yield from (self._own_view(name, sheet, steps) for name, sheet in sheets.items())
 
-    def own_views(self, dossier: Dossier, steps: Mapping[Span, Standing]) -> dict[str, View]:
+    def own_views(self, record: TraceRecord, steps: Mapping[Span, StepStanding]) -> dict[str, View]:
         """Each person's, by their real name, whether or not the export is resolved."""
-        sheets = self._sheets(dossier)
+        sheets = self._sheets(record)
         return {name: self._own_view(name, sheet, steps) for name, sheet in sheets.items()}
 
-    def resolve(self, dossier: Dossier) -> Resolution:
-        return resolve_trace(dossier, self.settings.excluded_annotators, self.without_accepted_all)
+    def resolve(self, record: TraceRecord) -> Resolution:
+        return resolve_trace(record, self.settings.excluded_annotators, self.without_accepted_all)
 
-    def _sheets(self, dossier: Dossier) -> dict[str, Sheet]:
+    def _sheets(self, record: TraceRecord) -> dict[str, Sheet]:
         sheets = {}
-        for name, work in sorted(dossier.works.items()):
+        for name, work in sorted(record.works.items()):
             if self.annotator not in (None, name):
                 continue
             if is_excluded(name, self.settings.excluded_annotators):
                 self.tally.note("Labels by people who are left out of exports", len(work.labels))
             elif work.labels or work.notes:
-                sheets[name] = dossier.sheet(name)
+                sheets[name] = record.sheet(name)
         return sheets
 
-    def _own_view(self, name: str, sheet: Sheet, steps: Mapping[Span, Standing]) -> View:
+    def _own_view(self, name: str, sheet: Sheet, steps: Mapping[Span, StepStanding]) -> View:
         given = sheet.given()
         stray = len(sheet.work.labels) - len(given)
         self.tally.note("Labels left out because their step is not in the annotator's cut", stray)
@@ -96,18 +96,19 @@ class Selection:
             given = kept
         shown = self.name_of(name)
         marks = {
-            it.span: Mark.of(shown, it.label, it.basis, _overruled(name, it, steps)) for it in given
+            it.span: GivenReward.of(shown, it.label, it.basis, _overruled(name, it, steps))
+            for it in given
         }
         return self._view(shown, sheet, marks, sheet.mode(self.settings))
 
-    def _resolved_view(self, dossier: Dossier, sheets: Mapping[str, Sheet]) -> View:
-        steps, lost_errors = self.resolve(dossier)
+    def _resolved_view(self, record: TraceRecord, sheets: Mapping[str, Sheet]) -> View:
+        steps, lost_errors = self.resolve(record)
         work, marks = Work(), {}
         has_notes = any(sheet.work.notes for sheet in sheets.values())
         for span, standing in steps.items():
             if standing.author is not None and (vote := standing.winner):
                 work.labels[span] = vote.label
-                marks[span] = Mark.of(self.name_of(standing.author), vote.label, vote.basis)
+                marks[span] = GivenReward.of(self.name_of(standing.author), vote.label, vote.basis)
                 if not has_notes:
                     continue
                 agreeing = (
@@ -122,36 +123,36 @@ class Selection:
             "Errors left out because none of the project's steps holds them", lost_errors
         )
         if self.without_accepted_all:
-            every = resolve_trace(dossier, self.settings.excluded_annotators).steps
+            every = resolve_trace(record, self.settings.excluded_annotators).steps
             accepted = [
                 it for it in every.values() if it.winner and it.winner.basis is Basis.ACCEPTED
             ]
             self.tally.note("Labels accepted in bulk, left out", len(accepted))
         # A suggestion must not settle what people could not.
-        suggestions = {
-            span: it for span, it in dossier.suggestions.items() if span not in unsettled
-        }
+        suggestions = {span: it for span, it in record.suggestions.items() if span not in unsettled}
         modes = {it.mode(self.settings) for name, it in sheets.items() if not holds_rulings(name)}
         mode = FIRST_ERROR if modes == {FIRST_ERROR} else PER_STEP
-        return self._view(RESOLVED, Sheet(dossier.trace, work, suggestions), marks, mode)
+        return self._view(RESOLVED, Sheet(record.trace, work, suggestions), marks, mode)
 
     def reward(self, given: Reward) -> Reward | None:
         """What a reward becomes; None if it is dropped."""
         return _NEUTRAL_AS.get(self.neutral) if given is Reward.NEUTRAL else given
 
-    def _view(self, name: str | None, sheet: Sheet, given: Mapping[Span, Mark], mode: str) -> View:
+    def _view(
+        self, name: str | None, sheet: Sheet, given: Mapping[Span, GivenReward], mode: str
+    ) -> View:
         marks = [given.get(step[:2]) for step in sheet.steps]
         if self.include_unverified:
             for index, mark in enumerate(marks):
                 if mark is None and (suggestion := sheet.suggestion(index)):
-                    marks[index] = Mark(suggestion.reward, None, suggestion)
+                    marks[index] = GivenReward(suggestion.reward, None, suggestion)
         if self.neutral != "keep":
             self._replace_neutral(marks)
         if self.stop_at_first_error:
             self._stop(marks)
         return View(name, sheet, marks, mode)
 
-    def _replace_neutral(self, marks: list[Mark | None]) -> None:
+    def _replace_neutral(self, marks: list[GivenReward | None]) -> None:
         reward = self.reward(Reward.NEUTRAL)
         fate = "left out" if reward is None else f"counted as {self.neutral}"
         for index, mark in enumerate(marks):
@@ -159,7 +160,7 @@ class Selection:
                 marks[index] = None if reward is None else mark._replace(reward=reward)
                 self.tally.note(f"Neutral labels {fate}")
 
-    def _stop(self, marks: list[Mark | None]) -> None:
+    def _stop(self, marks: list[GivenReward | None]) -> None:
         """An unverified error hides later suggestions, but never a person's label."""
         suggested = verified = False
         for index, mark in enumerate(marks):
@@ -203,7 +204,7 @@ class Selection:
         self.tally.note("Steps cut from their ends", len(every) - length)
         return prompt, every[:length]
 
-    def note_errors_in(self, cut_off: Iterable[Mark | None]) -> None:
+    def note_errors_in(self, cut_off: Iterable[GivenReward | None]) -> None:
         found = (it for it in cut_off if it and it.how and it.basis is Basis.JUDGED)
         count = sum(it.reward is Reward.INCORRECT for it in found)
         self.tally.note("Errors that go out once the steps before them have labels", count)
@@ -221,7 +222,7 @@ def _note_on(span: Span, sheet: Sheet) -> Note | None:
     return joined if joined != Note() else None
 
 
-def _overruled(name: str, given: Given, steps: Mapping[Span, Standing]) -> bool:
+def _overruled(name: str, given: Given, steps: Mapping[Span, StepStanding]) -> bool:
     """Whether the steps that the label lies on were decided against the person."""
     if not steps:
         return False

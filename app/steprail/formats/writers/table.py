@@ -5,20 +5,20 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from steprail.domain.labels import Note
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.spreadsheet import COLUMNS
 from steprail.formats.writers.base import Format, Row, Write, dumps
 from steprail.formats.writers.selection import Selection
-from steprail.formats.writers.tally import Mark
+from steprail.formats.writers.tally import GivenReward
 
 Cell = str | int | float | bool | None
 Cells = tuple[Cell, ...]
 """In the order of `spreadsheet.COLUMNS`."""
 
 
-def rows(dossier: Dossier, selection: Selection) -> Iterator[Row]:
-    trace = dossier.trace
-    for name, sheet, marks, _ in selection.views(dossier):
+def rows(record: TraceRecord, selection: Selection) -> Iterator[Row]:
+    trace = record.trace
+    for name, sheet, marks, _ in selection.views(record):
         notes = sheet.work.notes
         for index, (step, mark) in enumerate(zip(sheet.steps, marks, strict=True)):
             place = trace.id, name, trace.problem, index, str(step.kind), trace.text_of(step)
@@ -27,7 +27,7 @@ def rows(dossier: Dossier, selection: Selection) -> Iterator[Row]:
             yield Row(cells, (mark,))
 
 
-def _said(mark: Mark | None) -> Cells:
+def _said(mark: GivenReward | None) -> Cells:
     if mark is None:
         return (None,) * 5
     reward, how, it = mark[:3]

@@ -9,7 +9,7 @@ from steprail.domain.judgement import Basis
 from steprail.domain.labels import How, Label, Reward, Suggestion
 
 
-class Mark(NamedTuple):
+class GivenReward(NamedTuple):
     """A step's reward as it goes out."""
 
     reward: Reward
@@ -30,12 +30,12 @@ class Mark(NamedTuple):
         return "ai" if machines else "human"
 
     @classmethod
-    def of(cls, author: str, label: Label, basis: Basis, overruled: bool = False) -> "Mark":
+    def of(cls, author: str, label: Label, basis: Basis, overruled: bool = False) -> "GivenReward":
         said = label.reward, label.how, label.shown
         return cls(*said, author, basis, label.guidelines, label.mode, overruled)
 
 
-class Kind(NamedTuple):
+class LabelKind(NamedTuple):
     """What the card tells labels apart by."""
 
     author: str
@@ -51,7 +51,7 @@ class Tally:
     """Notes wait until their trace is closed, since its rows may turn out not to be wanted."""
 
     labels: Counter[tuple[str, How, Reward, Basis, str, str]] = field(default_factory=Counter)
-    """The labels written, by `Kind`."""
+    """The labels written, by `LabelKind`."""
     judges: Counter[tuple[str, ...]] = field(default_factory=Counter)
     """Suggestions written or shown beside a written label, by judge, model, hash and prompt."""
     unverified: int = 0
@@ -62,7 +62,7 @@ class Tally:
     _waiting: dict[str, int] = field(default_factory=dict)
     why_no_row: str = ""
 
-    def count(self, marks: Iterable[Mark | None]) -> None:
+    def count(self, marks: Iterable[GivenReward | None]) -> None:
         for mark in marks:
             if mark is None:
                 continue
@@ -104,14 +104,14 @@ class Tally:
             self.ids[words] += ids
 
     def by(self, name: str) -> dict[str, int]:
-        """Labels by one of the fields of `Kind`."""
+        """Labels by one of the fields of `LabelKind`."""
         sums: Counter[str] = Counter()
         for key, count in self.labels.items():
-            sums[str(getattr(Kind(*key), name))] += count
+            sums[str(getattr(LabelKind(*key), name))] += count
         return dict(sorted(sums.items()))
 
     def resting_on(self, basis: Basis) -> int:
-        return sum(count for key, count in self.labels.items() if Kind(*key).basis is basis)
+        return sum(count for key, count in self.labels.items() if LabelKind(*key).basis is basis)
 
     @property
     def notices(self) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from steprail.domain.labels import Review
 from steprail.domain.settings import Settings
-from steprail.domain.work import Dossier, Event, Topic, Work
+from steprail.domain.work import Event, Topic, TraceRecord, Work
 from steprail.store.file.database import Connection
 from steprail.store.queries import events, progress, records, suggestions, traces
 from steprail.store.team import batches, people
@@ -56,11 +56,11 @@ def put_back(connection: Connection, batch: str, settings: Settings) -> int:
 
 
 def _unchanged(
-    number: int, dossier: Dossier, added: Sequence[tuple[str, Event]]
+    number: int, record: TraceRecord, added: Sequence[tuple[str, Event]]
 ) -> Iterator[events.Slot]:
     """A cut stays if the person has labelled on it since."""
     for name, event in sorted(added, key=lambda it: it[1].topic is Topic.CUT):
-        work = dossier.works.get(name, Work())
+        work = record.works.get(name, Work())
         if value_in(work, event) == event.value and not (event.topic is Topic.CUT and work.labels):
             work.apply(event._replace(value=None))
             yield number, name, event.topic, event.span

@@ -33,7 +33,7 @@ def is_unfinished(project: Project) -> bool:
 def finish(project: Project) -> list[str]:
     """Outside any transaction. Returns what it could not reach."""
     with project.db.read() as connection:
-        erasures = decisions.every(connection, decisions.Kind.ERASURE)
+        erasures = decisions.every(connection, decisions.DecisionKind.ERASURE)
     project.db.compact()
     missed = []
     folders = snapshots.folders_of(project.id)

@@ -14,17 +14,17 @@ from steprail.store.file.database import Connection
 from steprail.store.queries import scopes, traces
 from steprail.store.schema.tables import ERASED, WITHDRAWN
 from steprail.store.team import batches, deals, decisions, erasure
-from steprail.store.team.decisions import Kind, Withdrawal
+from steprail.store.team.decisions import DecisionKind, Withdrawal
 
 
-class Choice(NamedTuple):
+class ChosenTraces(NamedTuple):
     numbers: Sequence[int]
     imports: Sequence[str] = ()
     """Batches that are meant whole, with what they added to other traces."""
 
 
 @dataclass
-class Report:
+class WithdrawalReport:
     verb: str
     ids: list[str]
     added_to: int = 0
@@ -39,25 +39,25 @@ class Report:
         return f"{words}."
 
 
-def choose(project: Project, ids: Sequence[str] = (), scope: Scope = Scope()) -> Choice:  # noqa: B008
+def choose(project: Project, ids: Sequence[str] = (), scope: Scope = Scope()) -> ChosenTraces:  # noqa: B008
     """The traces that have one of the ids and are in the scope. Erased ones too."""
     packs.refuse_in_a_pack(project, "Withdrawing and erasing")
     if not ids and not scope:
         raise SteprailError("Name the traces: give their ids, --batch NAME or --where FIELD=VALUE.")
     if ids:
-        return Choice(packs.numbers_of(project.narrowed(scope), ids, removed_too=True))
+        return ChosenTraces(packs.numbers_of(project.narrowed(scope), ids, removed_too=True))
     with project.db.read() as connection:
         names = scopes.batch_names(connection, scope.batches)
         brought = batches.numbers_in(connection, names)
     if not (scope.where or scope.guidelines):
-        return Choice(sorted(brought), names)
+        return ChosenTraces(sorted(brought), names)
     found = scopes.numbers(project.db, scope, project.settings)
     if not found:
         raise SteprailError(f"No trace matches {scope.words}.")
-    return Choice(sorted(found))
+    return ChosenTraces(sorted(found))
 
 
-def withdraw(project: Project, choice: Choice) -> Report:
+def withdraw(project: Project, choice: ChosenTraces) -> WithdrawalReport:
     packs.refuse_in_a_pack(project, "Withdrawing")
     how = Withdrawal.WITH_ITS_BATCH if choice.imports else Withdrawal.BY_ITSELF
     with project.db.write() as connection:
@@ -68,9 +68,9 @@ def withdraw(project: Project, choice: Choice) -> Report:
             if removed.get(it.number) != ERASED
             and before.get(it.key) not in (how, Withdrawal.BY_ITSELF)
         ]
-        decisions.record(connection, Kind.WITHDRAWAL, [(it.key, how) for it in chosen])
+        decisions.record(connection, DecisionKind.WITHDRAWAL, [(it.key, how) for it in chosen])
         decisions.apply_withdrawals(connection)
-        report = Report("Withdrew", [it.id for it in chosen])
+        report = WithdrawalReport("Withdrew", [it.id for it in chosen])
         for name in choice.imports:
             report.added_to += additions.take_back(connection, name, project.settings)
         if names := _ever_dealt(connection, chosen):
@@ -80,7 +80,7 @@ def withdraw(project: Project, choice: Choice) -> Report:
     return report
 
 
-def put_back(project: Project, choice: Choice) -> Report:
+def put_back(project: Project, choice: ChosenTraces) -> WithdrawalReport:
     """A batch comes back without the traces that had been withdrawn one by one."""
     packs.refuse_in_a_pack(project, "Withdrawing")
     with project.db.write() as connection:
@@ -90,10 +90,10 @@ def put_back(project: Project, choice: Choice) -> Report:
         with_batch = [it for it in withdrawn if how[it.key] == Withdrawal.WITH_ITS_BATCH]
         chosen = with_batch if choice.imports and with_batch else withdrawn
         decisions.record(
-            connection, Kind.WITHDRAWAL, [(it.key, Withdrawal.UNDONE) for it in chosen]
+            connection, DecisionKind.WITHDRAWAL, [(it.key, Withdrawal.UNDONE) for it in chosen]
         )
         decisions.apply_withdrawals(connection)
-        report = Report("Put back", [it.id for it in chosen])
+        report = WithdrawalReport("Put back", [it.id for it in chosen])
         for name in choice.imports:
             report.added_to += additions.put_back(connection, name, project.settings)
     erased = [it.id for it in listed if removed.get(it.number) == ERASED]
@@ -106,16 +106,18 @@ def put_back(project: Project, choice: Choice) -> Report:
     return report
 
 
-def erase(project: Project, choice: Choice, on_progress: OnProgress = quiet) -> Report:
+def erase(
+    project: Project, choice: ChosenTraces, on_progress: OnProgress = quiet
+) -> WithdrawalReport:
     """Asking again finishes an erasure that was interrupted."""
     packs.refuse_in_a_pack(project, "Erasing")
     on_progress(0, "erasing")
     with project.db.write() as connection:
         chosen, known = list(project.listed(choice.numbers)), decisions.erased_keys(connection)
         decisions.record(
-            connection, Kind.ERASURE, [(it.key, "") for it in chosen if it.key not in known]
+            connection, DecisionKind.ERASURE, [(it.key, "") for it in chosen if it.key not in known]
         )
-        report, older = Report("Erased", [it.id for it in chosen]), 0
+        report, older = WithdrawalReport("Erased", [it.id for it in chosen]), 0
         for name in choice.imports:
             older += additions.take_back(connection, name, project.settings)
         erasure.apply(connection)

@@ -9,7 +9,7 @@ from steprail.domain.trace import Cut
 from steprail.project.checking import check_project
 from steprail.project.project import Project
 from steprail.store.queries import records
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 from steprail.system.jobs import Job, Runner
 
 _PAGE = 10
@@ -18,14 +18,14 @@ _BREATH_SECONDS = 0.15
 _QUIET_SECONDS = 0.5
 
 
-class Place(NamedTuple):
+class CheckerFocus(NamedTuple):
     trace: int = 0
     cut: Cut = ()
     """The steps on screen, which may not be saved yet."""
     coming: Sequence[int] = ()
 
 
-class Proving(Job):
+class CheckerJob(Job):
     """The trace on screen, then those that come next, then the rest of the project, once."""
 
     def __init__(
@@ -37,12 +37,12 @@ class Proving(Job):
     ) -> None:
         super().__init__(runner, on_trouble)
         self._project, self._on_proved = project, on_proved
-        self._place = self._served = Place()
+        self._place = self._served = CheckerFocus()
         self._sweep_from = 0.0
         self._done: set[int] = set()
         self.start()
 
-    def follow(self, place: Place) -> None:
+    def follow(self, place: CheckerFocus) -> None:
         self._place = place
         self.wake()
 
@@ -50,9 +50,9 @@ class Proving(Job):
         """The expert is pressing keys, and the rest of the project can wait."""
         self._sweep_from = time.monotonic() + _QUIET_SECONDS
 
-    def open_helper(self) -> Worker:
-        factory, rules = "steprail.assist.checks.checker:Prover", self._project.settings.rules
-        return Worker("checker's process", factory, rules, background=True)
+    def open_helper(self) -> HelperProcess:
+        factory, rules = "steprail.assist.checks.checker:Checker", self._project.settings.rules
+        return HelperProcess("checker's process", factory, rules, background=True)
 
     def step(self) -> float | None:
         place = self._place

@@ -12,7 +12,7 @@ from steprail.domain.judges import PROVERS
 from steprail.domain.proofs import CHECKER_VERSION, Proofs
 from steprail.domain.trace import Cut, Trace, digest
 from steprail.domain.words import counted
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.store.queries import progress, properties, records, suggestions, traces
 
@@ -92,10 +92,10 @@ def read_rules(path: Path) -> str:
 
 def check_project(project: Project, on_progress: OnProgress = quiet) -> CheckReport:
     """Saves page by page, so that a stop loses nothing."""
-    from steprail.assist.checks.checker import Prover
+    from steprail.assist.checks.checker import Checker
     from steprail.assist.checks.tool_calls import calls_of
 
-    prover, total = Prover(project.settings.rules), project.trace_count()
+    prover, total = Checker(project.settings.rules), project.trace_count()
     removed = project.left_out()
     idle = list(sequence_rules.parse(project.settings.rules).rules)
     report = CheckReport(breaches=dict.fromkeys((it.name for it in idle), 0))
@@ -115,8 +115,8 @@ def check_project(project: Project, on_progress: OnProgress = quiet) -> CheckRep
     return report
 
 
-def own_cuts(dossier: Dossier) -> list[Cut]:
-    return [work.cut for work in dossier.works.values() if work.cut]
+def own_cuts(record: TraceRecord) -> list[Cut]:
+    return [work.cut for work in record.works.values() if work.cut]
 
 
 def checked_through(project: Project) -> int:
@@ -127,9 +127,9 @@ def checked_through(project: Project) -> int:
 
 
 def save(
-    project: Project, page: Mapping[int, Dossier], found: Mapping[int, Proofs], through: int = 0
+    project: Project, page: Mapping[int, TraceRecord], found: Mapping[int, Proofs], through: int = 0
 ) -> None:
-    """Writes only what differs from the dossiers."""
+    """Writes only what differs from the records."""
     extras = {n: it for n, proofs in found.items() if any(it := proofs.changes(page[n].trace))}
     revised = [n for n, proofs in found.items() if not proofs.suggests_as(page[n].suggestions)]
     advances = through and through > checked_through(project)

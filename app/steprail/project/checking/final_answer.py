@@ -7,7 +7,7 @@ from steprail.assist.answers import final_answer, same_answer
 from steprail.domain.people import is_excluded
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Trace
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 
 _FLAGS = ("final_answer_correct", "is_correct", "correct", "success", "resolved", "reward")
 _FLAG_WORDS = {"true": "right", "1": "right", "1.0": "right"}
@@ -39,14 +39,14 @@ def unaided_outcome(trace: Trace) -> Outcome:
     return Outcome("unsure", "none")
 
 
-def outcome(dossier: Dossier, settings: Settings) -> Outcome:
+def outcome(record: TraceRecord, settings: Settings) -> Outcome:
     """People overrule the rest. Where they are tied it is unsure."""
     said = Counter(
         work.review.outcome
-        for name, work in dossier.works.items()
+        for name, work in record.works.items()
         if work.review.outcome and not is_excluded(name, settings.excluded_annotators)
     ).most_common(2)
     if not said:
-        return unaided_outcome(dossier.trace)
+        return unaided_outcome(record.trace)
     tied = len(said) > 1 and said[0][1] == said[1][1]
     return Outcome("unsure" if tied else said[0][0], "people")

@@ -12,7 +12,7 @@ from steprail.project.critic.labelled_traces import pages
 from steprail.project.project import Project
 from steprail.quality.judges.standing import FEWEST_TRACES, UNPROVEN, JudgeId, Standing
 from steprail.store.queries import events, states
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 from steprail.system.jobs import Job, Runner
 
 REST_SECONDS = 3.0
@@ -20,7 +20,7 @@ REST_SECONDS = 3.0
 _POLL_SECONDS, _BREATH_SECONDS, _SWEEP_SECONDS = 0.5, 0.1, 20
 
 
-class Review(NamedTuple):
+class CriticStatus(NamedTuple):
     words: str = ""
     """The critic's state."""
     took_over: bool = False
@@ -38,7 +38,7 @@ class Review(NamedTuple):
         return (UNPROVEN if own else self.standings.get(JudgeId.of(suggestion), UNPROVEN)).words
 
 
-class Watch(Job):
+class CriticJob(Job):
     """Has a helper process refit the critic, and saves what the critic says.
 
     Each refit revises the traces near the expert. The others keep what an earlier fit said of
@@ -49,7 +49,7 @@ class Watch(Job):
         self,
         runner: Runner,
         project: Project,
-        on_review: Callable[[Review], None],
+        on_review: Callable[[CriticStatus], None],
         on_suggested: Callable[[Criticism], None],
         on_withdrawn: Callable[[Sequence[int]], None],
         on_trouble: Callable[[str], None],
@@ -58,8 +58,8 @@ class Watch(Job):
         self._project, self._on_review = project, on_review
         self._on_suggested, self._on_withdrawn = on_suggested, on_withdrawn
         self._near: Sequence[int] = ()
-        self._review: Review | None = None
-        self._reviewed, self._review_at = states.Marks(), 0.0
+        self._review: CriticStatus | None = None
+        self._reviewed, self._review_at = states.LastNumbers(), 0.0
         self._suggested_for: object = None
         self._sweep: Iterator[Sequence[int]] = iter(())
         self._swept, self._sweep_at = -1, 0.0
@@ -71,16 +71,16 @@ class Watch(Job):
         if self._review and self._review.took_over:
             self.wake()
 
-    def open_helper(self) -> Worker:
-        factory = "steprail.project.critic.helper:Reviewer"
-        return Worker("critic's process", factory, self._project.path, background=True)
+    def open_helper(self) -> HelperProcess:
+        factory = "steprail.project.critic.helper:CriticHelper"
+        return HelperProcess("critic's process", factory, self._project.path, background=True)
 
     def step(self) -> float:
         return _BREATH_SECONDS if self._work() else _POLL_SECONDS
 
     def troubled(self, words: str) -> None:
         if words:  # The fit may have gone with its process, so a review comes first.
-            self._review, self._reviewed, self._review_at = None, states.Marks(), 0
+            self._review, self._reviewed, self._review_at = None, states.LastNumbers(), 0
             self._sweep, self._swept = iter(()), -1
         super().troubled(words)
 
@@ -109,7 +109,7 @@ class Watch(Job):
             return False
         return True
 
-    def _wants_review(self, marks: states.Marks) -> bool:
+    def _wants_review(self, marks: states.LastNumbers) -> bool:
         with self._project.db.read() as connection:
             if not self._review:  # With less, every judge is unproven: no process need start.
                 started = events.has_touched(connection, FEWEST_TRACES)
@@ -119,7 +119,7 @@ class Watch(Job):
 
     def _hold_review(self) -> None:
         started, before = time.monotonic(), self._review
-        review: Review = self.call("review")
+        review: CriticStatus = self.call("review")
         now = time.monotonic()
         self._review, self._suggested_for = review, None
         self._review_at = now + max(REST_SECONDS, 3 * (now - started) if before else 0)

@@ -1,11 +1,11 @@
-"""The helper process's side of `watch`: refitting the critic and scoring the judges."""
+"""The helper process's side: refitting the critic and scoring the judges."""
 
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
 from steprail.domain.judges import PROVERS
-from steprail.project.critic.background import Review
+from steprail.project.critic.background import CriticStatus
 from steprail.project.critic.critic_suggestions import Criticism
 from steprail.project.critic.learner import MOST_TRACES, Learner
 from steprail.project.project import Project
@@ -14,17 +14,17 @@ from steprail.quality.judges.standing import standing
 from steprail.store.queries import states
 
 
-class Reviewer:
+class CriticHelper:
     def __init__(self, path: Path) -> None:
         self._project = Project(path)
         self._learner = Learner(self._project)
 
-    def review(self) -> Review:
+    def review(self) -> CriticStatus:
         learner, sample = self._learner, Sample()
         labelled = learner.labelled()
         trial = learner.refit(labelled)
-        for number, dossier, truth in labelled:
-            sample.add(number, dossier, truth.unaided, dossier.suggestions)
+        for number, record, truth in labelled:
+            sample.add(number, record, truth.unaided, record.suggestions)
         standings = {
             judge: standing(sample.score(sample.verdicts(judge)))
             for judge in sample.judges
@@ -32,7 +32,7 @@ class Reviewer:
         }
         unread = islice(learner.history.unread(learner.source), MOST_TRACES)
         words = trial.words if learner.source else ""
-        return Review(words, bool(trial.critic), learner.version, standings, tuple(unread))
+        return CriticStatus(words, bool(trial.critic), learner.version, standings, tuple(unread))
 
     def suggest(self, numbers: Sequence[int], settled: int) -> Criticism:
         return self._learner.suggest(numbers, settled)

@@ -9,21 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from steprail.assist.checks.checker import checks_by_step
-from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, Judge
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, LocalJudge
 from steprail.assist.judges.state_codec import unpack_states
 from steprail.domain.errors import SteprailError
 from steprail.domain.judges import CRITIC, QUICK
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.words import counted
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.project.critic import critic_suggestions
 from steprail.project.critic.labelled_traces import History
 from steprail.project.prelabel.model_choice import chosen_model
 from steprail.project.prelabel.prelabeller import Prelabeller, PrelabelReport, Request
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.quality.judges.critic_fit import Features, Lessons, Trial, hold_trial, too_few
-from steprail.quality.judges.truth import Place, Truth, cuts_of, places_of, truth_of
+from steprail.quality.judges.truth import StepPosition, Truth, cuts_of, places_of, truth_of
 from steprail.store.queries import records, states
 from steprail.store.schema.bulk import in_pages
 
@@ -41,12 +41,12 @@ class _Read(NamedTuple):
     state: bytes
     quick: Suggestion
     checked: int
-    place: Place
+    place: StepPosition
 
 
 class Labelled(NamedTuple):
     number: int
-    dossier: Dossier
+    record: TraceRecord
     truth: Truth
 
 
@@ -77,10 +77,10 @@ class Learner:
         with self._project.db.read() as connection:
             self.source = source or states.newest_source(connection)
         kept: dict[bool, list[tuple[_Read, bool]]] = {True: [], False: []}
-        for number, dossier, truth in labelled:
+        for number, record, truth in labelled:
             wrong = truth.aided | truth.unaided
             wanted = {s for s in wrong if len(kept[s in truth.unaided]) < MOST_STEPS}
-            for step in self._read(number, dossier, wanted):
+            for step in self._read(number, record, wanted):
                 kept[step.span in truth.unaided].append((step, wrong[step.span]))
         rows = sorted((*row, unaided) for unaided, found in kept.items() for row in found)
         learnt = {(self.source, it.number, it.span): (wrong, alone) for it, wrong, alone in rows}
@@ -126,32 +126,32 @@ class Learner:
             note=step.quick.note,
         )
 
-    def _load(self, numbers: Sequence[int]) -> dict[int, Dossier]:
+    def _load(self, numbers: Sequence[int]) -> dict[int, TraceRecord]:
         with self._project.db.read() as connection:
             found = records.load(connection, numbers)
         return {number: found[number] for number in numbers if number in found}
 
     def _read(
-        self, number: int, dossier: Dossier, spans: Collection[Span] | None = None
+        self, number: int, record: TraceRecord, spans: Collection[Span] | None = None
     ) -> Iterator[_Read]:
         with self._project.db.read() as connection:
             kept = states.load(connection, self.source, [number])[number]
-        trace, quick = dossier.trace, (QUICK, *self.source.split(" "))
+        trace, quick = record.trace, (QUICK, *self.source.split(" "))
         wanted = kept.keys() if spans is None else kept.keys() & spans
         if not wanted:
             return
-        problem, checked = trace.problem_key, _checked(dossier)
-        for span, place in places_of(dossier).items():
-            for it in dossier.suggestions.get(span, ()) if span in wanted else ():
+        problem, checked = trace.problem_key, _checked(record)
+        for span, place in places_of(record).items():
+            for it in record.suggestions.get(span, ()) if span in wanted else ():
                 if it.source == quick and it.p_incorrect is not None:
                     yield _Read(number, span, problem, kept[span], it, checked.get(span, 0), place)
 
 
-def _checked(dossier: Dossier) -> dict[Span, int]:
+def _checked(record: TraceRecord) -> dict[Span, int]:
     return {
         span: 1 if all(it.holds for it in claims) else -1
-        for cut in reversed(cuts_of(dossier))
-        for span, claims in checks_by_step(dossier.trace, cut).items()
+        for cut in reversed(cuts_of(record))
+        for span, claims in checks_by_step(record.trace, cut).items()
         if claims
     }
 
@@ -211,7 +211,7 @@ def prelabel_critic(
     numbers = project.numbers()
     order = dict.fromkeys(chain(learner.history.update().labelled(), numbers))
     total = project.trace_count()
-    judge = Judge(model, project.settings, background=False, context=context)
+    judge = LocalJudge(model, project.settings, background=False, context=context)
     try:
         on_progress(0, f"loading {model.name}")
         judge.load()

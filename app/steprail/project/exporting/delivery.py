@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from steprail.domain.people import People
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.writers.base import Format, Row
 from steprail.formats.writers.selection import Selection
 from steprail.formats.writers.tally import Tally
@@ -26,11 +26,11 @@ _LONG_ROWS = (
 )
 
 
-def withheld(dossier: Dossier, with_gold: bool) -> str:
+def withheld(record: TraceRecord, with_gold: bool) -> str:
     """Why the trace stays out of a delivery; empty if it may go."""
-    if dossier.trace.gold and not with_gold:
+    if record.trace.gold and not with_gold:
         return GOLD
-    return HELD_BACK if dossier.holds else ""
+    return HELD_BACK if record.holds else ""
 
 
 def public_name(project: Project, people: People) -> str:
@@ -50,11 +50,11 @@ class Delivery:
         self._earlier = earlier
         self._seen: set[int] = set()
 
-    def records(self, number: int, dossier: Dossier) -> list[Any]:
-        tally, trace = self.tally, dossier.trace
+    def records(self, number: int, record: TraceRecord) -> list[Any]:
+        tally, trace = self.tally, record.trace
         self._seen.add(number)
-        reason = "" if self.format.lossless else withheld(dossier, self.selection.with_gold)
-        rows = [] if reason else list(self.format.records(dossier, self.selection))
+        reason = "" if self.format.lossless else withheld(record, self.selection.with_gold)
+        rows = [] if reason else list(self.format.records(record, self.selection))
         if self.selection.with_gold and not (self.format.lossless or self.format.columns):
             for row in rows:
                 row.record["gold"] = trace.gold

@@ -94,9 +94,9 @@ def export(
         drafts = {path: replacements.enter_context(replacing(path)) for path in cards + targets}
         with ExitStack() as files:
             writers = [files.enter_context(format_.open(drafts[path], path)) for path in targets]
-            for number, dossier in project.numbered(worked_on, on_progress, format_.lossless):
-                part = int(_held_out(dossier.trace, options))
-                for record in delivery.records(number, dossier):
+            for number, trace_record in project.numbered(worked_on, on_progress, format_.lossless):
+                part = int(_held_out(trace_record.trace, options))
+                for record in delivery.records(number, trace_record):
                     writers[part](record)
                     counts[part] += 1
         delivery.finish(project)

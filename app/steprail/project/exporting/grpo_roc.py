@@ -48,13 +48,13 @@ def choose(
     """
     groups: dict[str, dict[str, list[_Candidate]]] = defaultdict(lambda: defaultdict(list))
     uncounted = replace(selection, tally=Tally())
-    for dossier in project.dossiers(on_progress=on_progress):
-        if withheld(dossier, selection.with_gold):
+    for record in project.records(on_progress=on_progress):
+        if withheld(record, selection.with_gold):
             continue
-        trace, outcome = dossier.trace, outcome_of(dossier, project.settings)
+        trace, outcome = record.trace, outcome_of(record, project.settings)
         if outcome == "unsure":
             continue
-        view = next(uncounted.views(dossier))
+        view = next(uncounted.views(record))
         rewards = [mark.reward for mark in view.marks if mark]
         groups[trace.problem_key][outcome].append(
             _Candidate(

@@ -75,8 +75,8 @@ def attach(
         by_start["".join(series.pieces)[:_KEY_LENGTH]].append(series)
     report, used = AttachReport(), set()
     with project.db.write():  # All of the file or none of it.
-        for number, dossier in project.numbered(on_progress=on_progress):
-            trace = dossier.trace
+        for number, record in project.numbered(on_progress=on_progress):
+            trace = record.trace
             if not (match := _match(trace, by_start)):
                 continue
             series, records = match

@@ -7,7 +7,7 @@ from steprail.assist.judges.quick_local import DEFAULT_CONTEXT
 from steprail.assist.rollouts.local_rollouts import Sampling
 from steprail.domain.trace import Trace
 from steprail.project.importance.judge_marks import MarkReport, mark, open_judge
-from steprail.project.importance.sampling import Plan, Roller, RolloutReport, open_policy
+from steprail.project.importance.sampling import Roller, RolloutPlan, RolloutReport, open_policy
 from steprail.project.prelabel.model_choice import Model
 from steprail.project.project import OnProgress, Project
 from steprail.system.jobs import Claim, Job, Runner
@@ -23,7 +23,7 @@ class Run(NamedTuple):
 
 
 def rollouts_run(
-    project: Project, model: Model, sampling: Sampling, replace: bool, plan: Plan
+    project: Project, model: Model, sampling: Sampling, replace: bool, plan: RolloutPlan
 ) -> Run:
     def work(job: Job, on_progress: OnProgress, on_saved: OnSaved) -> Report:
         policy = job.hold(open_policy(model, sampling.samples, background=True))

@@ -11,7 +11,7 @@ from steprail.domain import rollouts
 from steprail.domain.rollouts import BadCounts, Curve
 from steprail.domain.trace import Span, Trace
 from steprail.domain.words import counted
-from steprail.domain.work import WHOLE, Dossier
+from steprail.domain.work import WHOLE, TraceRecord
 from steprail.project.checking.final_answer import answer_of
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.quality.importance.advantage import analyse
@@ -51,7 +51,7 @@ def summary_of(trace: Trace, curve: Curve) -> Mapping[str, Any]:
     return stored if current else _summarise(trace, curve)
 
 
-def measured_pages(project: Project, on_progress: OnProgress) -> Iterator[dict[int, Dossier]]:
+def measured_pages(project: Project, on_progress: OnProgress) -> Iterator[dict[int, TraceRecord]]:
     """The traces that have counts, a few at a time."""
     left_out = project.left_out()
     numbers = [
@@ -69,13 +69,13 @@ def analyse_project(project: Project, on_progress: OnProgress = quiet) -> Analys
     report = AnalysisReport()
     for page in measured_pages(project, on_progress):
         found = {}
-        for number, dossier in page.items():
+        for number, record in page.items():
             try:
-                curve = _analysed(dossier.trace)
+                curve = _analysed(record.trace)
             except BadCounts as error:
                 report.bad.append(str(error))
                 continue
-            found[number] = _findings(dossier.trace, curve)
+            found[number] = _findings(record.trace, curve)
             report.traces += 1
             report.consequential_steps += len(curve.consequential)
         with project.db.write() as connection:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from steprail.assist.judges.quick_local import BaseJudge, quick_prompt
-from steprail.assist.judges.replies import Unreadable
+from steprail.assist.judges.replies import NoVerdict
 from steprail.domain.labels import Reward
 from steprail.domain.rollouts import Judged, judged_importance
 from steprail.domain.trace import Trace, digest
@@ -86,7 +86,7 @@ def _probability(judge: BaseJudge, trace: Trace, index: int) -> float | None:
     """Of a yes, which the judge reports as correct."""
     try:
         said = judge.verdict(trace, trace.steps, index)
-    except Unreadable:
+    except NoVerdict:
         return None
     if said and said.p_incorrect is not None:
         return round(1 - said.p_incorrect, 6)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from steprail.assist.answers import final_answer, same_answer
 from steprail.assist.judges.quick_local import DEFAULT_CONTEXT
 from steprail.assist.rollouts.local_rollouts import (
-    Completion,
+    Continuation,
     LocalPolicy,
     Policy,
     Prefix,
@@ -42,7 +42,7 @@ _NO_TARGET = {"own": "no final answer to aim at", "reference": "no reference ans
 
 
 @dataclass
-class Plan:
+class RolloutPlan:
     numbers: list[int] = field(default_factory=list)
     prefixes: int = 0
     completions: int = 0
@@ -165,10 +165,10 @@ class Roller:
 
     def plan(
         self, numbers: Iterable[int], limit: int | None = None, on_progress: OnProgress = quiet
-    ) -> Plan:
+    ) -> RolloutPlan:
         """What is left to do in these traces, or in the first `limit` that need anything."""
         plan, samples = (
-            Plan(model=self._policy.name, caveat=self._policy.caveat),
+            RolloutPlan(model=self._policy.name, caveat=self._policy.caveat),
             self._sampling.samples,
         )
         for number, trace in self._traces(list(numbers), on_progress):
@@ -196,7 +196,7 @@ class Roller:
 
     def run(
         self,
-        plan: Plan,
+        plan: RolloutPlan,
         on_progress: OnProgress = quiet,
         on_saved: Callable[[int, Trace], None] | None = None,
     ) -> RolloutReport:
@@ -299,7 +299,7 @@ class Roller:
 
 
 def grade(
-    prefix: Prefix, completions: Iterable[Completion], target: str
+    prefix: Prefix, completions: Iterable[Continuation], target: str
 ) -> tuple[Counter[str], Counter[str]]:
     """The counts of _TALLIES, and of each answer. One that was cut off reached no answer."""
     tally: Counter[str] = Counter()

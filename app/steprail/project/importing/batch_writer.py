@@ -10,13 +10,13 @@ from steprail.domain.people import People
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Span, Trace
 from steprail.domain.words import counted, first_few
-from steprail.domain.work import WHOLE, Dossier, Event, Sheet, Topic, Work
+from steprail.domain.work import WHOLE, Event, Sheet, Topic, TraceRecord, Work
 from steprail.formats import limits
 from steprail.formats.readers.base import Attachment
 from steprail.formats.records import BadRecord
 from steprail.project.batches import additions
 from steprail.project.importing.import_report import ImportReport
-from steprail.project.importing.matching import Matcher
+from steprail.project.importing.matching import TraceFinder
 from steprail.segment import segment
 from steprail.segment.llm import Chooser, every_boundary
 from steprail.store.file.database import Connection
@@ -25,7 +25,7 @@ from steprail.store.queries.meta_fields import MOST_LISTED
 from steprail.store.team import batches, deals, decisions, holds, people, union
 from steprail.store.team.batches import Addition
 from steprail.store.team.deals import Deal, State
-from steprail.store.team.decisions import Kind, Withdrawal
+from steprail.store.team.decisions import DecisionKind, Withdrawal
 
 _PAGE_TRACES = 500
 _PAGE_CHARS = 4_000_000
@@ -36,23 +36,23 @@ _SHARED_IDS = "Different traces have the same id, and all were kept"
 
 
 def with_steps(
-    dossier: Dossier, settings: Settings, choose: Chooser = every_boundary
-) -> tuple[Dossier, int]:
+    record: TraceRecord, settings: Settings, choose: Chooser = every_boundary
+) -> tuple[TraceRecord, int]:
     """Cut raw text. Also returns how many steps `max_steps` merged away."""
-    if dossier.trace.steps:
-        return dossier, 0
-    if dossier.trace.text.count("\n") > limits.TEXT_LINES:
+    if record.trace.steps:
+        return record, 0
+    if record.trace.text.count("\n") > limits.TEXT_LINES:
         raise BadRecord(limits.TOO_MANY_LINES)
-    steps, merged = segment(dossier.trace.text, settings, choose)
+    steps, merged = segment(record.trace.text, settings, choose)
     if not steps:
         raise BadRecord("its text holds only markers")
-    trace = replace(dossier.trace, steps=steps, strategy=settings.strategy)
-    return replace(dossier, trace=trace), merged
+    trace = replace(record.trace, steps=steps, strategy=settings.strategy)
+    return replace(record, trace=trace), merged
 
 
 class _Waiting(NamedTuple):
     key: str
-    dossier: Dossier
+    record: TraceRecord
     merged: int
     batch: str
 
@@ -66,7 +66,7 @@ class _Changes:
     set_again: list[events.Imported] = field(default_factory=list)
     """Where an earlier import was taken back, which an event with no counter would lose to."""
     suggested: list[tuple[int, Span, Suggestion]] = field(default_factory=list)
-    touched: dict[int, Dossier] = field(default_factory=dict)
+    touched: dict[int, TraceRecord] = field(default_factory=dict)
     gold: list[int] = field(default_factory=list)
     added: list[tuple[int, str, Addition]] = field(default_factory=list)
     released: set[tuple[int, str]] = field(default_factory=set)
@@ -74,8 +74,8 @@ class _Changes:
     sent_back: list[Deal] = field(default_factory=list)
 
 
-class Intake:
-    """Takes dossiers inside the caller's transaction, and writes them in pages."""
+class BatchWriter:
+    """Takes records inside the caller's transaction, and writes them in pages."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class Intake:
         self._batch, self._own_may_hold = "", True
         self._page: list[_Waiting] = []
         self._page_chars = 0
-        self._matcher, self._people = Matcher(connection), people.load(connection)
+        self._matcher, self._people = TraceFinder(connection), people.load(connection)
         self._erased = decisions.erased_keys(connection)
         self._withdrawn = decisions.withdrawals(connection)
         self._fields_before = len(meta_fields.listed(connection))
@@ -105,7 +105,7 @@ class Intake:
         """With `own_may_hold`, a trace from a `steprail` export stays in its own batch."""
         self._batch, self._own_may_hold = name, own_may_hold
 
-    def take(self, item: Dossier | Attachment) -> None:
+    def take(self, item: TraceRecord | Attachment) -> None:
         if self._matcher.is_own_delivery(item, self._people, self.unnamed_rows_are_resolved):
             self._pass_over(_OWN, item.id if isinstance(item, Attachment) else item.trace.id)
             return
@@ -117,11 +117,11 @@ class Intake:
         if key in self._erased:
             self._pass_over(_ERASED, item.trace.id)
             return
-        dossier, merged = with_steps(_filed(item, self._people), self._settings, self._choose)
+        record, merged = with_steps(_filed(item, self._people), self._settings, self._choose)
         own = item.trace.batch if self._own_may_hold else ""
-        trace = dossier.trace = replace(dossier.trace, batch=own or self._batch)
-        self._page.append(_Waiting(key, dossier, merged, self._batch))
-        self._matcher.waiting.setdefault(trace.id, {}).setdefault(key, dossier)
+        trace = record.trace = replace(record.trace, batch=own or self._batch)
+        self._page.append(_Waiting(key, record, merged, self._batch))
+        self._matcher.waiting.setdefault(trace.id, {}).setdefault(key, record)
         self._page_chars += _weight(trace)
         self.report.records += 1
         if len(self._page) >= _PAGE_TRACES or self._page_chars >= _PAGE_CHARS:
@@ -168,17 +168,17 @@ class Intake:
         ever_set = events.ever_set(connection, list(held))
         self._page, self._page_chars, self._matcher.waiting = [], 0, {}
         stored, changes = traces.count(connection), _Changes()
-        for key, dossier, merged, batch in page:
+        for key, record, merged, batch in page:
             if key in numbers:
                 self.report.known += 1
             else:
                 numbers[key] = stored + len(changes.traces) + 1
-                changes.traces[numbers[key]] = dossier.trace
-                held[numbers[key]] = Dossier(dossier.trace)
-                self._count_new(dossier.trace, merged, ids)
+                changes.traces[numbers[key]] = record.trace
+                held[numbers[key]] = TraceRecord(record.trace)
+                self._count_new(record.trace, merged, ids)
             number = numbers[key]
-            added = self._add(number, key, held[number], dossier, ever_set, changes)
-            if added and held[number].trace.batch != dossier.trace.batch:
+            added = self._add(number, key, held[number], record, ever_set, changes)
+            if added and held[number].trace.batch != record.trace.batch:
                 changes.added.append((number, batch, added))
                 self.report.batches[batch] = None
         self._write(changes)
@@ -187,8 +187,8 @@ class Intake:
         self,
         number: int,
         key: str,
-        known: Dossier,
-        read: Dossier,
+        known: TraceRecord,
+        read: TraceRecord,
         ever_set: dict[events.Slot, bool],
         changes: _Changes,
     ) -> Addition:
@@ -224,7 +224,7 @@ class Intake:
             ]
         return added
 
-    def _key_holder(self, read: Dossier) -> str | None:
+    def _key_holder(self, read: TraceRecord) -> str | None:
         """Whom a whole copy names, or the one person in a file that is imported as gold."""
         if read.key_holder:
             return self._people.name_of(read.key_holder)
@@ -253,7 +253,7 @@ class Intake:
             worked_on = events.works(connection, [number])[number]
             steps = old.trace.steps if worked_on else read.trace.steps
             union.revise(connection, number, old.trace, replace(read.trace, steps=steps))
-            decisions.record(connection, Kind.WITHDRAWAL, [(key, Withdrawal.UNDONE)])
+            decisions.record(connection, DecisionKind.WITHDRAWAL, [(key, Withdrawal.UNDONE)])
             del self._withdrawn[key]
             self._count_new(replace(read.trace, steps=steps), 0, set())
             self.report.traces += 1
@@ -282,25 +282,25 @@ class Intake:
         withdrawn = [
             (it.key, Withdrawal.BY_ITSELF) for it in changes.traces.values() if it.withdrawn
         ]
-        decisions.record(connection, Kind.WITHDRAWAL, withdrawn)
-        decisions.record(connection, Kind.ANSWER_KEY, changes.key_holders)
+        decisions.record(connection, DecisionKind.WITHDRAWAL, withdrawn)
+        decisions.record(connection, DecisionKind.ANSWER_KEY, changes.key_holders)
         deals.save(connection, changes.sent_back)
         flags = holds.on(connection, {number for number, _ in changes.released})
         released = [(n, it) for n, it, _ in flags if (n, it.annotator) in changes.released]
         tokens = [(changes.touched[number].trace.key, hold.token) for number, hold in released]
-        decisions.record(connection, Kind.RELEASE, tokens)
+        decisions.record(connection, DecisionKind.RELEASE, tokens)
         report.traces += len(changes.traces)
         written = changes.imported + changes.set_again
         report.labels += sum(it.event.topic is Topic.LABEL for it in written)
         report.suggestions += len(changes.suggested)
 
 
-def _filed(dossier: Dossier, known: People) -> Dossier:
+def _filed(record: TraceRecord, known: People) -> TraceRecord:
     """Each person's work under their one name. Two spellings' work is joined."""
-    if all(known.admit(name) == name for name in dossier.works):
-        return dossier
+    if all(known.admit(name) == name for name in record.works):
+        return record
     works: dict[str, Work] = {}
-    for name, work in dossier.works.items():
+    for name, work in record.works.items():
         own = works.setdefault(known.admit(name), Work())
         for event in work.events():
             if additions.value_in(own, event) is None:
@@ -309,7 +309,7 @@ def _filed(dossier: Dossier, known: People) -> Dossier:
                 raise BadRecord(
                     f"'{known.name_of(name)}', in two spellings, gives a step two labels"
                 )
-    return replace(dossier, works=works, released=set(map(known.name_of, dossier.released)))
+    return replace(record, works=works, released=set(map(known.name_of, record.released)))
 
 
 def _weight(trace: Trace) -> int:
@@ -329,7 +329,7 @@ def _events(sheet: Sheet, work: Work, steps: Cut) -> list[Event]:
     return rest
 
 
-def _new_suggestions(known: Dossier, read: Dossier) -> Iterable[tuple[Span, Suggestion]]:
+def _new_suggestions(known: TraceRecord, read: TraceRecord) -> Iterable[tuple[Span, Suggestion]]:
     """Adds and yields those from a source that the step has not heard from."""
     for span, found in read.suggestions.items():
         present = known.suggestions.setdefault(span, [])

@@ -10,17 +10,17 @@ from typing import NamedTuple
 from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.people import IMPORTED
 from steprail.domain.settings import Settings
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats import potato_config
 from steprail.formats.containers import files_in
 from steprail.formats.potato_config import PotatoConfig
 from steprail.formats.readers import FORMATS as FORMATS
 from steprail.formats.readers import TraceFile, open_traces
-from steprail.formats.readers.base import Attachment, dossier_of
+from steprail.formats.readers.base import Attachment, record_of
 from steprail.formats.readers.base import ReadOptions as ReadOptions
 from steprail.formats.records import BadRecord, Broken, clean
 from steprail.project.importing.batch_names import BatchNames
-from steprail.project.importing.batch_writer import Intake, with_steps
+from steprail.project.importing.batch_writer import BatchWriter, with_steps
 from steprail.project.importing.import_report import ImportReport as ImportReport
 from steprail.project.importing.llm_boundaries import CANDIDATES, BoundaryModel
 from steprail.project.prelabel.model_choice import Model
@@ -73,7 +73,7 @@ def import_files(
         with closing(chooser), project.db.write() as connection:
             if config.settings:
                 project.configure(config.settings)
-            intake = Intake(connection, settings, options.gold, report, chooser)
+            intake = BatchWriter(connection, settings, options.gold, report, chooser)
             names = BatchNames(connection, options.batch, named)
             for path in files:
                 intake.start_batch(names.of(path), own_may_hold=options.batch is None)
@@ -90,7 +90,11 @@ def import_files(
 
 
 def _import_file(
-    path: Path, read: ReadOptions, intake: Intake, skip_bad: bool, tick: Callable[[float], None]
+    path: Path,
+    read: ReadOptions,
+    intake: BatchWriter,
+    skip_bad: bool,
+    tick: Callable[[float], None],
 ) -> None:
     report = intake.report
 
@@ -120,7 +124,7 @@ def _is_our_trl(file: TraceFile, read: ReadOptions) -> bool:
     return read.annotator == IMPORTED and {"id", "completions", "labels"} <= set(file.fields)
 
 
-def _take(intake: Intake, place: str, item: Dossier | Attachment) -> Broken | None:
+def _take(intake: BatchWriter, place: str, item: TraceRecord | Attachment) -> Broken | None:
     try:
         intake.take(item)
     except BadRecord as error:
@@ -197,7 +201,7 @@ class Preview(NamedTuple):
     fields: list[str]
     """The keys that the file's first records have."""
     mapping: dict[str, str]
-    dossiers: list[Dossier]
+    records: list[TraceRecord]
     notices: list[str]
     error: str
 
@@ -225,11 +229,11 @@ def preview(path: Path, settings: Settings, options: ImportOptions, count: int =
 
 
 def _show(
-    found: Preview, place: str, item: Dossier | Attachment, settings: Settings
+    found: Preview, place: str, item: TraceRecord | Attachment, settings: Settings
 ) -> Broken | None:
     try:
-        if isinstance(item, Dossier):
-            found.dossiers.append(with_steps(item, settings)[0])
+        if isinstance(item, TraceRecord):
+            found.records.append(with_steps(item, settings)[0])
             if (
                 settings.strategy == "llm"
                 and not item.trace.steps
@@ -237,7 +241,7 @@ def _show(
             ):
                 found.notices.append(CANDIDATES)
         elif item.trace:
-            found.dossiers.append(dossier_of(item.trace, item.annotator, item.said))
+            found.records.append(record_of(item.trace, item.annotator, item.said))
         elif _ONLY_LABELS not in found.notices:
             found.notices.append(_ONLY_LABELS)
     except BadRecord as error:

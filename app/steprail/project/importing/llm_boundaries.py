@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from steprail.assist.judges.quick_local import BaseJudge, quick_prompt
-from steprail.assist.judges.replies import Unreadable
+from steprail.assist.judges.replies import NoVerdict
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
 from steprail.domain.trace import Cut, Trace
@@ -29,7 +29,7 @@ class BoundaryModel:
             self._meanwhile()
             try:
                 said = judge.verdict(trace, parts, index)
-            except Unreadable as failure:
+            except NoVerdict as failure:
                 raise SteprailError(f"{judge.name} cannot pick boundaries. {failure}") from failure
             if said and said.p_incorrect is not None:
                 chances.append(1 - said.p_incorrect)

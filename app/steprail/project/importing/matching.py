@@ -2,8 +2,8 @@
 
 from steprail.domain.people import IMPORTED, RESOLVED, People
 from steprail.domain.trace import Cut, Trace
-from steprail.domain.work import Dossier
-from steprail.formats.readers.base import Attachment, dossier_of
+from steprail.domain.work import TraceRecord
+from steprail.formats.readers.base import Attachment, record_of
 from steprail.formats.records import BadRecord
 from steprail.store.file.database import Connection
 from steprail.store.queries import records, traces
@@ -12,15 +12,15 @@ _MOST_NAMESAKES = 100
 """An id that more traces share says nothing of which one is meant."""
 
 
-class Matcher:
+class TraceFinder:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self.waiting: dict[str, dict[str, Dossier]] = {}
-        """The first dossier of each trace that is not written yet, by its id and then its key."""
+        self.waiting: dict[str, dict[str, TraceRecord]] = {}
+        """The first record of each trace that is not written yet, by its id and then its key."""
         self.by_position = 0
 
     def is_own_delivery(
-        self, item: Dossier | Attachment, people: People, unnamed_too: bool
+        self, item: TraceRecord | Attachment, people: People, unnamed_too: bool
     ) -> bool:
         """Whether it is a row that this project exported.
 
@@ -45,7 +45,7 @@ class Matcher:
                     return True
         return False
 
-    def attach(self, item: Attachment) -> Dossier:
+    def attach(self, item: Attachment) -> TraceRecord:
         """Find the trace, and the cut, that labels by id and index speak of."""
         namesakes = self._namesakes(item.id, item.annotator)
         fitting = [(it.trace, cut) for it in namesakes or () if (cut := _fitting_cut(it, item))]
@@ -53,19 +53,19 @@ class Matcher:
             fitting = [it for it in fitting if it[0].text == item.trace.text] or fitting
         if len(fitting) == 1:
             trace, cut = fitting[0]
-            dossier = dossier_of(trace, item.annotator, item.said, cut)
+            record = record_of(trace, item.annotator, item.said, cut)
             unchecked = all(said.text is None for said in item.said)
             self.by_position += bool(item.said and unchecked and trace.strategy)
-            return dossier
+            return record
         if item.trace and not fitting:
-            return dossier_of(item.trace, item.annotator, item.said)
+            return record_of(item.trace, item.annotator, item.said)
         if fitting or namesakes is None:
             raise BadRecord(f"several traces have the id '{item.id}', so its labels have no place")
         if namesakes:
             raise BadRecord(f"its steps differ from those of the project's trace '{item.id}'")
         raise BadRecord(f"no trace has the id '{item.id}'; import the traces before their labels")
 
-    def _namesakes(self, trace_id: str, annotator: str) -> list[Dossier] | None:
+    def _namesakes(self, trace_id: str, annotator: str) -> list[TraceRecord] | None:
         """The traces with this id, stored or waiting; None if there are too many."""
         found = dict(self.waiting.get(trace_id, {}))
         numbers = traces.numbers_by_id(self._connection, trace_id, _MOST_NAMESAKES)
@@ -73,7 +73,7 @@ class Matcher:
             return None
         if numbers:
             stored = records.load(self._connection, numbers, annotator).values()
-            found |= {dossier.trace.key: dossier for dossier in stored if dossier.trace.steps}
+            found |= {record.trace.key: record for record in stored if record.trace.steps}
         return list(found.values())
 
 
@@ -85,7 +85,7 @@ def _is_start_of(row: Trace, whole: Trace, steps: Cut) -> bool:
     return fits and 0 < len(theirs) <= len(ours) and whole.problem.strip() in row.problem
 
 
-def _fitting_cut(known: Dossier, item: Attachment) -> Cut | None:
+def _fitting_cut(known: TraceRecord, item: Attachment) -> Cut | None:
     """The annotator's own cut or else the trace's, if its steps are those that the file quotes."""
     trace = known.trace
     if item.trace and item.trace.problem not in ("", trace.problem):

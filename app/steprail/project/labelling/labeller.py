@@ -11,7 +11,7 @@ from steprail.project.project import Project
 _CACHED_SHEETS = 24
 
 
-class Action(NamedTuple):
+class UndoEntry(NamedTuple):
     """One entry of the undo history, with the place to go back to."""
 
     name: str
@@ -21,7 +21,7 @@ class Action(NamedTuple):
 
 
 class Labeller:
-    """Applies the events that `domain.rules` give. Without a saver, each is committed at once."""
+    """Applies the events that `label_actions` give. Without a saver, each is committed at once."""
 
     def __init__(self, project: Project, annotator: str, saver: Saver | None = None) -> None:
         if not annotator.strip():
@@ -36,15 +36,15 @@ class Labeller:
         self.finished: set[int] = set()
         """Traces that the file was seen to hold as finished, so that it need not be asked again."""
         self._sheets: dict[int, Sheet] = {}
-        self._undo: list[Action] = []
-        self._redo: list[Action] = []
+        self._undo: list[UndoEntry] = []
+        self._redo: list[UndoEntry] = []
 
     def sheet(self, number: int) -> Sheet:
         sheet = self._sheets.pop(number, None)
         if sheet is None:
             # Taken before the read: an edit is then in one or both, and applying it twice is safe.
             pending = self.saver.pending if self.saver else []
-            sheet = self.project.dossier(number, self.annotator).sheet(self.annotator)
+            sheet = self.project.record(number, self.annotator).sheet(self.annotator)
             sheet.blind = self.project.settings.hides(sheet.trace)
             for edit in pending:
                 if (edit.trace, edit.annotator) == (number, self.annotator):
@@ -56,7 +56,7 @@ class Labeller:
         return sheet
 
     @property
-    def last_action(self) -> Action | None:
+    def last_action(self) -> UndoEntry | None:
         return self._undo[-1] if self._undo else None
 
     def loaded(self, number: int) -> Sheet | None:
@@ -71,7 +71,7 @@ class Labeller:
         for history in (self._undo, self._redo):
             history[:] = [action for action in history if action.trace not in erased]
 
-    def do(self, action: Action) -> Progress:
+    def do(self, action: UndoEntry) -> Progress:
         inverse, progress = self._apply(action)
         self._undo.append(inverse)
         self._redo.clear()
@@ -82,19 +82,19 @@ class Labeller:
         history = self._undo if undo else self._redo
         return history[-1].trace if history else None
 
-    def undo(self) -> Action | None:
+    def undo(self) -> UndoEntry | None:
         return self._move(self._undo, self._redo)
 
-    def redo(self) -> Action | None:
+    def redo(self) -> UndoEntry | None:
         return self._move(self._redo, self._undo)
 
-    def _move(self, source: list[Action], target: list[Action]) -> Action | None:
+    def _move(self, source: list[UndoEntry], target: list[UndoEntry]) -> UndoEntry | None:
         if not source:
             return None
         target.append(self._apply(source[-1])[0])
         return source.pop()
 
-    def _apply(self, action: Action) -> tuple[Action, Progress]:
+    def _apply(self, action: UndoEntry) -> tuple[UndoEntry, Progress]:
         """Returns the action that undoes it. Undoing appends events like any other action."""
         sheet = self.sheet(action.trace)
         self.finished.discard(action.trace)

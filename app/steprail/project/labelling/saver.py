@@ -73,7 +73,7 @@ class Saver:
         self._attempts = 0
         self._thread = threading.Thread(target=self._run, name="saver", daemon=True)
         self._thread.start()
-        self._watch = _LateWatch(self._look_for_late)
+        self._job = _LateWatch(self._look_for_late)
 
     @property
     def pending(self) -> list[Edit]:
@@ -95,7 +95,7 @@ class Saver:
             self._pending.append(edit)
             self._submitted.append(time.monotonic())
             self._state.notify_all()
-        self._watch.wake()
+        self._job.wake()
 
     def flush(self, on_progress: OnProgress = quiet) -> bool:
         """Wait until everything is on disk, or a fresh attempt has failed."""
@@ -125,7 +125,7 @@ class Saver:
         with self._state:
             self._stopping = True
             self._state.notify_all()
-        self._watch.stop()
+        self._job.stop()
         self.put_aside()  # The last attempt may take longer than the system lets us live.
         self._thread.join()
         self.put_aside()

@@ -31,7 +31,7 @@ class Focus(NamedTuple):
     step: int
 
 
-class ModelState(NamedTuple):
+class ModelStatus(NamedTuple):
     words: str
     running: bool = True
     failed: bool = False
@@ -43,7 +43,7 @@ class _Asked(NamedTuple):
     step: int
 
 
-class RunAhead(Job):
+class JudgeJob(Job):
     """In order of need: what the expert has asked for, verdicts for the trace on screen, the
     reason for the step in focus, verdicts for the next few traces, reasons for flagged steps,
     the cascade for all those, labelled traces for the critic, then the rest of the queue.
@@ -63,7 +63,7 @@ class RunAhead(Job):
         model: model_choice.Model,
         focus: Focus,
         on_saved: Callable[[int, Found], None],
-        on_state: Callable[[ModelState], None],
+        on_state: Callable[[ModelStatus], None],
         on_answered: Callable[[int, Span, str], None],
     ) -> None:
         """`on_answered` follows each `ask`, with why there is no verdict if there is none."""
@@ -117,13 +117,13 @@ class RunAhead(Job):
         return None
 
     def troubled(self, words: str) -> None:
-        self.tell(self._on_state, ModelState(words, running=False, failed=True))
+        self.tell(self._on_state, ModelStatus(words, running=False, failed=True))
 
     def waiting_for_model(self) -> None:
         self._say("Model is busy with another run")
 
     def _say(self, words: str) -> None:
-        self.tell(self._on_state, ModelState(words))
+        self.tell(self._on_state, ModelStatus(words))
 
     def _load(self) -> None:
         self._say("Loading the model…")
@@ -281,4 +281,4 @@ class RunAhead(Job):
         return (queue[i] for i in islice(chain(range(at, len(queue)), range(at)), self._reach))
 
     def _sheet(self, number: int) -> Sheet:
-        return self._project.dossier(number, self._annotator).sheet(self._annotator)
+        return self._project.record(number, self._annotator).sheet(self._annotator)

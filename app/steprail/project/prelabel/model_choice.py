@@ -8,7 +8,7 @@ from pathlib import Path
 from steprail.assist.endpoint import url_and_key
 from steprail.assist.endpoint.url_and_key import Remote as Remote
 from steprail.assist.judges import profiles
-from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, BaseJudge, Judge, check_gguf
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, BaseJudge, LocalJudge, check_gguf
 from steprail.assist.models.catalogue import BETTER_MODELS as BETTER_MODELS
 from steprail.assist.models.catalogue import STARTER_FILE, find, found, memory_warning, size_of
 from steprail.assist.models.catalogue import STARTER_WARNING as STARTER_WARNING
@@ -102,4 +102,4 @@ def open_judge(
         from steprail.assist.judges.quick_remote import RemoteJudge
 
         return RemoteJudge(model, settings, prompt)
-    return Judge(model, settings, background, context, prompt)
+    return LocalJudge(model, settings, background, context, prompt)

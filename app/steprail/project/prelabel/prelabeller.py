@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from steprail.assist.judges.deliberate import DeliberateJudge
 from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, BaseJudge
-from steprail.assist.judges.replies import Unreadable
+from steprail.assist.judges.replies import NoVerdict
 from steprail.domain.errors import SteprailError
 from steprail.domain.judges import DELIBERATE, PROVERS, QUICK
 from steprail.domain.labels import Reward, Suggestion
@@ -89,11 +89,11 @@ class Prelabeller:
 
     def unread(self, number: int) -> Iterator[tuple[Sheet, list[int]]]:
         """For each way that a trace is cut, the steps that lack this judge's verdict or state."""
-        dossier = self._project.dossier(number)
+        record = self._project.record(number)
         with self._project.db.read() as connection:
             read = set(states.load(connection, self._judge.state_source, [number])[number])
-        for cut in cuts_of(dossier):
-            sheet = Sheet(dossier.trace, Work(cut=cut), dossier.suggestions)
+        for cut in cuts_of(record):
+            sheet = Sheet(record.trace, Work(cut=cut), record.suggestions)
             yield (
                 sheet,
                 [i for i in sheet.graded() if cut[i].span not in read or not self.own(sheet, i)],
@@ -159,7 +159,7 @@ class Prelabeller:
     ) -> Suggestion | None:
         try:
             found = ask()
-        except Unreadable as failure:
+        except NoVerdict as failure:
             self.report.failed += 1
             self.report.last_failure = str(failure)
             self._failures[source] += 1
@@ -252,10 +252,10 @@ def prelabel(
                 on_progress(done, f"trace {number:,} of {total:,}, step {index + 1}")
                 yield index
 
-        for number, dossier in project.numbered():
+        for number, record in project.numbered():
             if limit is not None and report.traces >= limit:
                 break
-            before, sheet = report.attempts, dossier.sheet("")
+            before, sheet = report.attempts, record.sheet("")
             if cascade or not deliberate:
                 wanting = [
                     i for i in worker.unjudged(sheet) if not (deliberate and _quick(sheet, i))

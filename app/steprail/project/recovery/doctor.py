@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from steprail import __version__
-from steprail.assist.judges.quick_local import Judge, cores
+from steprail.assist.judges.quick_local import LocalJudge, cores
 from steprail.domain.errors import SteprailError
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Kind, Step, Trace
@@ -27,7 +27,7 @@ from steprail.project.recovery import putting_back, snapshots
 from steprail.store.file.database import Database
 from steprail.system import cpu, policy, support_log
 from steprail.system.atomic import write_text
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 from steprail.system.paths import has_display, home
 
 _LIBRARIES = ("SQLAlchemy", "alembic", "numpy", "ziamath", "llama_cpp_python")
@@ -117,7 +117,7 @@ def _computer() -> Finding:
 
 def _qt() -> Finding:
     try:
-        with closing(Worker("trial of Qt", "steprail.ui.doctor_probe:Probe")) as worker:
+        with closing(HelperProcess("trial of Qt", "steprail.ui.doctor_probe:Probe")) as worker:
             version = worker.call("run")
     except SteprailError as error:
         if has_display():
@@ -153,7 +153,7 @@ def _llama() -> Finding:
     except SteprailError as error:
         return _note(str(error))
     with closing(
-        Worker("trial of llama.cpp", "steprail.assist.llama.cpu_backends:description")
+        HelperProcess("trial of llama.cpp", "steprail.assist.llama.cpu_backends:description")
     ) as worker:
         flags = worker.call("decode").rpartition(":")[2].split("|")
     used = [flag.split()[0] for flag in flags if flag.strip().endswith("= 1")]
@@ -178,7 +178,7 @@ def _model(model: Path | None) -> Finding:
     cut = tuple(Step(at := text.index(it), at + len(it), Kind.REASONING) for it in _STEPS)
     trace = Trace("trial", _PROBLEM, text, cut)
     began = time.perf_counter()
-    judge = Judge(model, Settings(), background=False, context=1024)
+    judge = LocalJudge(model, Settings(), background=False, context=1024)
     with closing(judge.worker):
         judge.load()
         loaded = time.perf_counter()

@@ -73,7 +73,7 @@ def fit_to_see(project: Project, name: str, places: Sequence[Place]) -> list[Pla
         theirs = {*deals.held(connection, name), *(number for number, it in rows if it.labelled)}
     waiting = theirs - {number for number, it in rows if it.finished}
     labelled = {
-        number: project.dossier(number, name).sheet(name).work.labels
+        number: project.record(number, name).sheet(name).work.labels
         for number in waiting.intersection(number for number, _ in places)
     }
     return [(n, span) for n, span in places if n not in labelled or span in labelled[n]]

@@ -13,7 +13,7 @@ from steprail.domain.rollouts import PATTERNS, BadCounts, Curve
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Trace
 from steprail.domain.words import counted
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.project.checking.final_answer import outcome
 from steprail.project.exporting.delivery import withheld
 from steprail.project.importance import curves
@@ -69,8 +69,8 @@ def page(
     bad: list[str] = []
     example: tuple[Trace, Curve] | None = None
     for found in curves.measured_pages(project, on_progress):
-        for dossier in found.values():
-            trace = dossier.trace
+        for record in found.values():
+            trace = record.trace
             try:
                 curve = curves.curve_of(trace)
             except BadCounts as error:
@@ -89,12 +89,12 @@ def page(
             sums["other_model"] += summary.get("model_wrote_trace") is False
             sums["common_differs"] += summary.get("common_is_final") is False
             sources[tuple(str(summary.get(it, "")) for it in ("model", "target", "assumed"))] += 1
-            hidden = project.settings.hides(trace) or withheld(dossier, with_gold=False)
+            hidden = project.settings.hides(trace) or withheld(record, with_gold=False)
             if not hidden and (not example or _interest(curve) > _interest(example[1])):
                 example = trace, curve
-            if marks := dict(_marks(dossier, project.settings, audience)):
+            if marks := dict(_marks(record, project.settings, audience)):
                 measured = measure(curve, int(trace.key[:8], 16))
-                word = outcome(dossier, project.settings).word
+                word = outcome(record, project.settings).word
                 for marker, scores in marks.items():
                     markers[*marker, word].add(scores, measured)
     data: dict[str, Any] = {
@@ -125,17 +125,17 @@ def _interest(curve: Curve) -> float:
 
 
 def _marks(
-    dossier: Dossier, settings: Settings, audience: Audience
+    record: TraceRecord, settings: Settings, audience: Audience
 ) -> Iterator[tuple[tuple[str, str], Mapping[int, float]]]:
     """Each marker's kind and name, and its score for each step.
 
     A person who marked nothing in a trace may not have been asked to, so is not scored on it.
     Marks that the curve may have swayed are scored apart.
     """
-    trace = dossier.trace
+    trace = record.trace
     graded = {index: step for index, step in enumerate(trace.steps) if step.graded}
     crowds = defaultdict[tuple[str, str], list[dict[int, float]]](list)
-    for name, work in sorted(dossier.works.items()):
+    for name, work in sorted(record.works.items()):
         steps = {step.span for step in work.cut or trace.steps}
         spans = [span for span, note in work.notes.items() if note.important and span in steps]
         if spans and not holds_rulings(name):

@@ -12,10 +12,10 @@ from steprail.domain.labels import OUTCOMES, Reward
 from steprail.domain.resolution import resolve, votes
 from steprail.domain.settings import Settings
 from steprail.domain.words import counted
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.project.checking.final_answer import outcome
 from steprail.project.project import OnProgress, Project, quiet
-from steprail.quality.chains import PARTS, Reader, share
+from steprail.quality.chains import PARTS, StepReader, share
 
 _PEOPLE = "people"
 _MOST_GROUPS = 40
@@ -29,22 +29,26 @@ _SOURCES = {
 _Reading = Sequence[bool | None]
 
 
-def outcome_of(dossier: Dossier, settings: Settings) -> str:
+def outcome_of(record: TraceRecord, settings: Settings) -> str:
     """`right`, `wrong` or `unsure`."""
-    return outcome(dossier, settings).word
+    return outcome(record, settings).word
 
 
 def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
-    readers: dict[str, Reader] = defaultdict(Reader, {_PEOPLE: Reader(), CHECKER: Reader()})
-    groups: dict[str, tuple[Counter[str], Reader]] = defaultdict(lambda: (Counter(), Reader()))
+    readers: dict[str, StepReader] = defaultdict(
+        StepReader, {_PEOPLE: StepReader(), CHECKER: StepReader()}
+    )
+    groups: dict[str, tuple[Counter[str], StepReader]] = defaultdict(
+        lambda: (Counter(), StepReader())
+    )
     outcomes: Counter[str] = Counter()
     sources: Counter[str] = Counter()
     steps = 0
-    for dossier in project.dossiers(on_progress=on_progress):
-        trace, (word, source) = dossier.trace, outcome(dossier, project.settings)
+    for record in project.records(on_progress=on_progress):
+        trace, (word, source) = record.trace, outcome(record, project.settings)
         outcomes[word] += 1
         sources[source] += 1
-        readings = dict(_readings(dossier, project.settings))
+        readings = dict(_readings(record, project.settings))
         steps += len(readings[_PEOPLE])
         for name, wrong in readings.items():
             readers[name].add(trace.problem_key, word == "right", wrong)
@@ -76,13 +80,13 @@ def _threshold(reader: str) -> str:
     return "None" if reader == _PEOPLE else judge_named(reader).threshold
 
 
-def _readings(dossier: Dossier, settings: Settings) -> Iterator[tuple[str, _Reading]]:
+def _readings(record: TraceRecord, settings: Settings) -> Iterator[tuple[str, _Reading]]:
     """For each reader, whether it finds each step wrong."""
-    trace = dossier.trace
+    trace = record.trace
     spans = [step.span for step in trace.steps if step.graded]
-    cast = votes(dossier, settings.excluded_annotators)
+    cast = votes(record, settings.excluded_annotators)
     # The trace's own cut, unless people have labelled more steps of another.
-    own_cuts = ([s.span for s in w.cut if s.graded] for w in dossier.works.values() if w.cut)
+    own_cuts = ([s.span for s in w.cut if s.graded] for w in record.works.values() if w.cut)
     read = max((spans, *own_cuts), key=lambda cut: sum(span in cast for span in cut))
     results = (resolve(cast.get(span, {})) for span in read)
     yield _PEOPLE, [None if it is None else it is Reward.INCORRECT for it in results]
@@ -90,13 +94,13 @@ def _readings(dossier: Dossier, settings: Settings) -> Iterator[tuple[str, _Read
     yield CHECKER, [not all(it.holds for it in found) if found else None for found in claims]
     judges: dict[str, list[bool | None]] = defaultdict(lambda: [None] * len(spans))
     for index, span in enumerate(spans):
-        for suggestion in dossier.suggestions.get(span, ()):
+        for suggestion in record.suggestions.get(span, ()):
             if suggestion.judge not in (_PEOPLE, CHECKER):
                 judges[suggestion.judge][index] = suggestion.reward is Reward.INCORRECT
     yield from judges.items()
 
 
-def _groups(groups: Mapping[str, tuple[Counter[str], Reader]]) -> list[dict[str, Any]]:
+def _groups(groups: Mapping[str, tuple[Counter[str], StepReader]]) -> list[dict[str, Any]]:
     return [
         {
             "value": value,

@@ -94,7 +94,7 @@ def check_target(project: Project, out: Path) -> None:
     refuse_projects(project, [out])
 
 
-class Reader:
+class PageReader:
     """Lives in a helper process, for the dashboard. It holds the project open only to read."""
 
     def __init__(self, path: str) -> None:

@@ -23,8 +23,8 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
     tallies = {it.name: Counter(dict.fromkeys(("breaches", *_COUNTS), 0)) for it in rules.rules}
     groups: dict[str, Counter[str]] = defaultdict(Counter)
     first: list[dict[str, Any]] = []
-    for dossier in project.dossiers(on_progress=on_progress) if rules.rules else ():
-        trace = dossier.trace
+    for record in project.records(on_progress=on_progress) if rules.rules else ():
+        trace = record.trace
         if all(step.kind is not Kind.TOOL_CALL for step in trace.steps):
             continue
         found = breaches(trace, rules)
@@ -33,14 +33,14 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
             continue
         verdicts = Counter(
             work.review.verdict
-            for name, work in dossier.works.items()
+            for name, work in record.works.items()
             if not is_excluded(name, settings.excluded_annotators)
         )
         lead = verdicts["fail"] - verdicts["pass"]
-        facts = True, outcome(dossier, settings).word == "right", lead > 0, lead < 0
+        facts = True, outcome(record, settings).word == "right", lead > 0, lead < 0
         for name, count in Counter(it.rule for it in found).items():
             tallies[name].update(dict(zip(_COUNTS, map(int, facts), strict=True)), breaches=count)
-        if not withheld(dossier, with_gold=False):
+        if not withheld(record, with_gold=False):
             first += ({"id": trace.id, **it._asdict()} for it in found[: _MOST_ROWS - len(first)])
     total = sum(groups.values(), Counter())
     data: dict[str, Any] = {

@@ -8,7 +8,7 @@ from steprail.domain.figures import Page
 from steprail.domain.judges import judge_named
 from steprail.domain.labels import Suggestion
 from steprail.domain.trace import Span
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.project.critic.learner import Learner
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.reports.audience import VENDOR, Audience
@@ -44,17 +44,17 @@ def page(
     raters: list[tuple[int, list[bool]]] = []
     groups: dict[str, set[int]] = defaultdict(set)
     left_out = ties = 0
-    for number, dossier in project.numbered(worked_on=True, on_progress=on_progress):
-        truth, said = truth_of(dossier, settings, advised), _with_shown(dossier)
+    for number, record in project.numbered(worked_on=True, on_progress=on_progress):
+        truth, said = truth_of(record, settings, advised), _with_shown(record)
         for it in (it for found in said.values() for it in found):
             models.setdefault(JudgeId.of(it), (it.model, it.model_hash))
-        unaided.add(number, dossier, truth.unaided, dossier.suggestions)
-        aided.add(number, dossier, truth.aided, said)
-        anchoring.add(number, dossier)
+        unaided.add(number, record, truth.unaided, record.suggestions)
+        aided.add(number, record, truth.aided, said)
+        anchoring.add(number, record)
         raters += [(number, words) for words in truth.raters.values()]
         left_out, ties = left_out + truth.left_out, ties + truth.ties
         if by and truth.unaided:
-            groups[dossier.trace.group(by)].add(number)
+            groups[record.trace.group(by)].add(number)
     largest = sorted(groups.items(), key=lambda it: (-len(it[1]), it[0]))[:_MOST_GROUPS]
     judges = []
     for done, (judge, (model, model_hash)) in enumerate(sorted(models.items())):
@@ -81,10 +81,10 @@ def page(
     return Page("Judges", list(blocks(data)), data)
 
 
-def _with_shown(dossier: Dossier) -> Mapping[Span, list[Suggestion]]:
+def _with_shown(record: TraceRecord) -> Mapping[Span, list[Suggestion]]:
     """A suggestion that was on screen outlives a withdrawal in its label. The stored one wins."""
-    said = dict(dossier.suggestions)
-    for work in dossier.works.values():
+    said = dict(record.suggestions)
+    for work in record.works.values():
         for span, label in work.labels.items():
             if label.shown:
                 said[span] = [label.shown, *said.get(span, ())]

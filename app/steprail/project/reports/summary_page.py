@@ -88,15 +88,15 @@ def examples(project: Project, panel: Panel, audience: Audience) -> Iterator[Pag
 
 
 def _excerpt(project: Project, audience: Audience, number: int, span: Span) -> Excerpt:
-    dossier, settings = project.dossier(number), project.settings
-    trace, remarks = dossier.trace, []
-    for name, label in votes(dossier, settings.excluded_annotators).get(span, {}).items():
-        note = dossier.works[name].notes.get(span, Note())
+    record, settings = project.record(number), project.settings
+    trace, remarks = record.trace, []
+    for name, label in votes(record, settings.excluded_annotators).get(span, {}).items():
+        note = record.works[name].notes.get(span, Note())
         said = f"{audience.name_of(name)}: {settings.name_of(label.reward)}"
         said += " (as suggested)" if label.how is How.CONFIRMED else ""
         said += f" [{', '.join(note.tags)}]" if note.tags else ""
         remarks.append(_clipped(f"{said}. {note.comment}" if note.comment else said))
-    cuts = (trace.steps, *(work.cut or () for work in dossier.works.values()))
+    cuts = (trace.steps, *(work.cut or () for work in record.works.values()))
     # Someone at work in the window may have just merged the step away.
     steps = ((at, it) for cut in cuts for at, it in enumerate(cut, 1) if it.span == span)
     place, step = next(steps, (0, trace.steps[0]))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from steprail.domain.errors import SteprailError
 from steprail.project import Project
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 from steprail.system.jobs import Job, Runner
 
 _SYNC_PAUSE_SECONDS = 1.0
@@ -65,9 +65,9 @@ class SyncJob(Job):
             self.cancel()
             self.error = f"{self.folder} does not answer."
 
-    def open_helper(self) -> Worker:
+    def open_helper(self) -> HelperProcess:
         path = str(self._project.path.resolve())
-        return Worker("sync", "steprail.project.sync.folder:Syncer", path, background=True)
+        return HelperProcess("sync", "steprail.project.sync.folder:Syncer", path, background=True)
 
     def step(self) -> float | None:
         last, began = self._closing, time.monotonic()

@@ -108,9 +108,9 @@ class Blocks:
         worked_on = sorted(self._in_the_job.intersection(touched))
         deliveries = self._deliveries()
         lines: dict[str, list[bytes]] = {name: [] for name in deliveries}
-        for number, dossier in project.read(worked_on):
+        for number, trace_record in project.read(worked_on):
             for name, delivery in deliveries.items():
-                for record in delivery.records(number, dossier):
+                for record in delivery.records(number, trace_record):
                     lines[name].append(f"{dumps(record)}\n".encode())
         pieces = {}
         for name, it in deliveries.items():

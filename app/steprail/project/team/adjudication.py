@@ -8,10 +8,10 @@ from steprail.domain.judgement import Basis
 from steprail.domain.label_actions import Refused, new_label
 from steprail.domain.labels import How, Label, Note, Reward
 from steprail.domain.people import is_excluded, rulings_of
-from steprail.domain.resolution import Standing, resolve, resolve_trace, votes
+from steprail.domain.resolution import StepStanding, resolve, resolve_trace, votes
 from steprail.domain.trace import Cut, Span, Trace, overlap
-from steprail.domain.work import Dossier, Event, Topic
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.domain.work import Event, Topic, TraceRecord
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.labelling.saver import Saver
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.store.queries import shortlists
@@ -52,8 +52,8 @@ def open_disputes(
         recut = history.recut_traces(connection)
     numbers = {*project.paged(shortlists.with_differing_labels), *recut} - project.left_out()
     found: list[tuple[bool, int, Span]] = []
-    for number, dossier in project.read(sorted(numbers), on_progress):
-        steps = resolve_trace(dossier, project.settings.excluded_annotators).steps
+    for number, record in project.read(sorted(numbers), on_progress):
+        steps = resolve_trace(record, project.settings.excluded_annotators).steps
         settled = not any(it.unsettled for it in steps.values())
         for span, it in steps.items():
             if it.unsettled or (ruled_too if it.ruled else it.disputed):
@@ -73,28 +73,28 @@ class Adjudicator:
 
     def case(self, at: int) -> Case:
         number, span = self.places[at]
-        dossier, own = self._project.dossier(number), self._labeller.sheet(number).work
-        dossier.works[self._labeller.annotator] = own
+        record, own = self._project.record(number), self._labeller.sheet(number).work
+        record.works[self._labeller.annotator] = own
         excluded = self._project.settings.excluded_annotators
-        cuts = (dossier.trace.steps, *(work.cut or () for work in dossier.works.values()))
+        cuts = (record.trace.steps, *(work.cut or () for work in record.works.values()))
         steps = next(cut for cut in cuts if any(step.span == span for step in cut))
-        if steps is dossier.trace.steps:
-            standing = resolve_trace(dossier, excluded).steps.get(span, Standing()).reward
+        if steps is record.trace.steps:
+            standing = resolve_trace(record, excluded).steps.get(span, StepStanding()).reward
         else:
-            standing = resolve(votes(dossier, excluded).get(span, {}))
-        others = sorted(dossier.works.keys() - {self._labeller.annotator})
+            standing = resolve(votes(record, excluded).get(span, {}))
+        others = sorted(record.works.keys() - {self._labeller.annotator})
         return Case(
-            dossier.trace,
+            record.trace,
             steps,
             [step.span for step in steps].index(span),
-            [it for name in others for it in self._opinions(dossier, name, span)],
+            [it for name in others for it in self._opinions(record, name, span)],
             own.labels.get(span),
             own.notes.get(span, Note()).comment,
             standing,
         )
 
-    def _opinions(self, dossier: Dossier, name: str, disputed: Span) -> Iterator[Opinion]:
-        sheet = dossier.sheet(name)
+    def _opinions(self, record: TraceRecord, name: str, disputed: Span) -> Iterator[Opinion]:
+        sheet = record.sheet(name)
         labels, notes = sheet.work.labels, sheet.work.notes
         unjudged = {it.span for it in sheet.given() if it.basis is not Basis.JUDGED}
         heard = not is_excluded(name, self._project.settings.excluded_annotators)
@@ -130,4 +130,4 @@ class Adjudicator:
 
     def _do(self, at: int, topic: Topic, value: Label | Note | None) -> None:
         number, span = self.places[at]
-        self._labeller.do(Action("ruling", number, at, [Event(topic, span, value)]))
+        self._labeller.do(UndoEntry("ruling", number, at, [Event(topic, span, value)]))

@@ -7,7 +7,7 @@ from steprail.domain.figures import Block, Page, Table, Text
 from steprail.domain.labels import Label, Note, Review, plain
 from steprail.domain.settings import Settings
 from steprail.domain.words import counted
-from steprail.domain.work import Dossier, Event, Topic
+from steprail.domain.work import Event, Topic, TraceRecord
 from steprail.project.project import Project
 from steprail.store.queries import outlines
 from steprail.store.schema.bulk import in_pages
@@ -41,7 +41,7 @@ def find(project: Project, since: int | None = None) -> list[Conflict]:
     found, loaded = [], {}
     for number, name, arrival, kept, lost in rivalries:
         if (number, name) not in loaded:
-            loaded = {(number, name): project.dossier(number, name).sheet(name)}
+            loaded = {(number, name): project.record(number, name).sheet(name)}
         sheet = loaded[number, name]
         step = next((i for i, it in enumerate(sheet.steps) if it.span == kept.span), None)
         words = _words(kept, project.settings), _words(lost, project.settings)
@@ -75,7 +75,7 @@ def _strays(project: Project, since: int | None) -> Iterator[Conflict]:
                     new = (
                         since is not None and history.last_arrival(connection, number, name) > since
                     )
-                trace_id = project.dossier(number, name).trace.id
+                trace_id = project.record(number, name).trace.id
                 words = (
                     counted(len(steps), "step"),
                     f"{counted(len(stray), 'label')} on other steps",
@@ -83,7 +83,7 @@ def _strays(project: Project, since: int | None) -> Iterator[Conflict]:
                 yield Conflict(name, number, trace_id, None, _WHAT[Topic.CUT], *words, new)
 
 
-def _recut(project: Project) -> Iterator[tuple[int, Dossier]]:
+def _recut(project: Project) -> Iterator[tuple[int, TraceRecord]]:
     with project.db.read() as connection:
         numbers = history.recut_traces(connection)
     for some in in_pages(numbers, _PAGE):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from steprail.domain import figures
-from steprail.domain.dealing import Card
+from steprail.domain.dealing import TraceInfo
 from steprail.domain.scope import Scope
 from steprail.store.team.deals import Deal
 
@@ -54,12 +54,12 @@ class Load(NamedTuple):
 
 
 @dataclass
-class Plan:
+class DealPlan:
     options: DealOptions
     round: int
     meta_keys: Sequence[str]
     recipe: list[Any]
-    hands: dict[str, list[Card]] = field(default_factory=dict)
+    hands: dict[str, list[TraceInfo]] = field(default_factory=dict)
     """All that each person then holds, in their pack's order."""
     changes: list[Deal] = field(default_factory=list)
     loads: list[Load] = field(default_factory=list)

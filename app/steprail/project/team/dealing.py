@@ -4,15 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from steprail.domain.dealing import Card, Table, check_names, shuffled
+from steprail.domain.dealing import Dealer, TraceInfo, check_names, shuffled
 from steprail.domain.errors import SteprailError
 from steprail.domain.scope import OLD
 from steprail.domain.words import counted
 from steprail.project.project import SUFFIX, Project
 from steprail.project.team import held_back, packs
 from steprail.project.team.deal_plan import DealOptions as DealOptions
+from steprail.project.team.deal_plan import DealPlan as DealPlan
 from steprail.project.team.deal_plan import Load
-from steprail.project.team.deal_plan import Plan as Plan
 from steprail.project.team.packs import Deal, State
 from steprail.store.queries import properties, scopes
 from steprail.store.queries import queue as progress
@@ -22,7 +22,7 @@ MOST_GOLD = 0.5
 LARGEST_SEED = 2**31 - 1
 
 
-def plan(project: Project, options: DealOptions) -> Plan:
+def plan(project: Project, options: DealOptions) -> DealPlan:
     packs.refuse_in_a_pack(project, "Dealing packs")
     _check(options)
     name_of = project.people().name_of
@@ -91,7 +91,7 @@ class _Round:
         self._in_scope = set(project.narrowed(options.scope).numbers())
         self._held_back = {it.number for it in held_back.find(project)}
         self._cards = {
-            it.number: Card(it.number, it.key, it.steps, it.gold)
+            it.number: TraceInfo(it.number, it.key, it.steps, it.gold)
             for it in project.listed(project.numbers())
         }
         with project.db.read() as connection:
@@ -120,14 +120,14 @@ class _Round:
         recipe = [self._overlap, options.copies, options.seed, options.gold_share]
         with project.db.read() as connection:
             self._same_recipe = properties.get(connection, "last deal") == recipe
-            self._plan = Plan(options, packs.last_round(connection) + 1, keys, recipe)
+            self._plan = DealPlan(options, packs.last_round(connection) + 1, keys, recipe)
 
-    def plan(self) -> Plan:
+    def plan(self) -> DealPlan:
         if not self._project.trace_count():
             raise SteprailError("The project has no traces to deal. Import some first.")
         ordinary = [card for card in self._cards.values() if not card.gold]
         free = self._free([card for card in ordinary if card.number in self._in_scope])
-        dealt, table = free[: self._options.limit], Table(self._names)
+        dealt, table = free[: self._options.limit], Dealer(self._names)
         new = [card for card in dealt if card.number not in self._gave_up]
         table.deal(new, self._overlap, self._options.copies, self._options.seed)
         given_up = [card for card in dealt if card.number in self._gave_up]
@@ -145,7 +145,7 @@ class _Round:
         self._write_up()
         return self._plan
 
-    def _free(self, cards: list[Card]) -> list[Card]:
+    def _free(self, cards: list[TraceInfo]) -> list[TraceInfo]:
         """Those that this round may deal. Only `afresh` deals what has come back finished."""
         taken = set().union(*self._holds.values())
         finished = {
@@ -190,7 +190,7 @@ class _Round:
         self._plan.notices.append(f"Every trace had been dealt before, so {words}")
         return again
 
-    def _pass_on_unfinished(self, table: Table) -> int:
+    def _pass_on_unfinished(self, table: Dealer) -> int:
         """Unfinished gold is taken away too, or it would be all that stayed. Returns how many."""
         passed, leaving = 0, set(self._again)
         for name in sorted(leaving):
@@ -237,7 +237,7 @@ class _Round:
         project, wanted = self._project, set[tuple[int, str]]()
         for number in self._options.send_back:
             if not (own := {(number, it) for it in self._names if self._is_work_of(it, number)}):
-                trace = project.dossier(number, "").trace
+                trace = project.record(number, "").trace
                 raise SteprailError(f"Trace '{trace.id}' is no work of {' or '.join(self._names)}.")
             wanted |= own
         if self._options.send_back_old:

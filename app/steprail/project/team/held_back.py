@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Page, Table, Text
 from steprail.domain.words import counted
-from steprail.domain.work import SENT_BACK, Dossier, Hold
+from steprail.domain.work import SENT_BACK, Hold, TraceRecord
 from steprail.project.project import Project
 from steprail.project.team import packs
 from steprail.store.queries import traces
@@ -83,24 +83,24 @@ def release(project: Project, numbers: Collection[int], deal_again: bool = False
     to_deal = 0
     with project.db.write() as connection:
         round_ = packs.last_round(connection) + 1
-        for _, dossier in project.read(sorted(numbers)):
-            key = dossier.trace.key
-            tokens = [(key, hold.token) for hold in dossier.holds]
-            decisions.record(connection, decisions.Kind.RELEASE, tokens)
+        for _, record in project.read(sorted(numbers)):
+            key = record.trace.key
+            tokens = [(key, hold.token) for hold in record.holds]
+            decisions.record(connection, decisions.DecisionKind.RELEASE, tokens)
             holders = set(deals.holders(connection, key))
-            leaving = holders & _leaving(project, dossier, deal_again)
+            leaving = holders & _leaving(project, record, deal_again)
             taken = [Deal(name, key, round_, State.REASSIGNED, GIVEN_UP) for name in leaving]
             deals.save(connection, taken)
-            to_deal += bool(leaving) and leaving == holders and not dossier.trace.gold
+            to_deal += bool(leaving) and leaving == holders and not record.trace.gold
     return Released(len(numbers), to_deal)
 
 
-def _leaving(project: Project, dossier: Dossier, deal_again: bool) -> set[str]:
+def _leaving(project: Project, record: TraceRecord, deal_again: bool) -> set[str]:
     return {
         hold.annotator
-        for hold in dossier.holds
+        for hold in record.holds
         if deal_again
-        or (hold.kind == "skipped" and dossier.sheet(hold.annotator).unverified(project.settings))
+        or (hold.kind == "skipped" and record.sheet(hold.annotator).unverified(project.settings))
     }
 
 

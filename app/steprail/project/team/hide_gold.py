@@ -13,7 +13,7 @@ from typing import Any
 from steprail.domain.labels import Suggestion
 from steprail.domain.rollouts import step_findings
 from steprail.domain.trace import Span, Trace
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.formats.records import leaves
 
 _FOUND_ON_TRACE = ("rollouts", "importance", "breaches")
@@ -35,17 +35,17 @@ class Disguise:
         self._meta_keys = meta_keys
         self._telling: set[_Part] = set()
 
-    def study(self, gold: Iterable[Dossier], others: Iterable[Dossier]) -> None:
+    def study(self, gold: Iterable[TraceRecord], others: Iterable[TraceRecord]) -> None:
         """Find the parts that tell the two groups apart."""
         in_gold: Counter[_Trait] = Counter()
         in_others: Counter[_Trait] = Counter()
         golds = rest = 0
-        for dossier in gold:
+        for record in gold:
             golds += 1
-            in_gold.update(set(self._traits(dossier)))
-        for dossier in others if golds else ():
+            in_gold.update(set(self._traits(record)))
+        for record in others if golds else ():
             rest += 1
-            in_others.update({it for it in self._traits(dossier) if not it[1] or it in in_gold})
+            in_others.update({it for it in self._traits(record) if not it[1] or it in in_gold})
         for trait in {*in_gold, *in_others} if rest else ():
             part, value = trait
             ours, theirs = in_gold[trait] / golds, in_others[trait] / rest
@@ -93,8 +93,8 @@ class Disguise:
             **answers,  # type: ignore[arg-type]
         )
 
-    def suggestions(self, dossier: Dossier) -> Iterator[tuple[Span, Suggestion]]:
-        for span, found in sorted(dossier.suggestions.items()):
+    def suggestions(self, record: TraceRecord) -> Iterator[tuple[Span, Suggestion]]:
+        for span, found in sorted(record.suggestions.items()):
             for it in found:
                 if ("suggestions", *it.source, it.model) not in self._telling:
                     silent = ("reasons", *it.source, it.model) in self._telling
@@ -113,8 +113,8 @@ class Disguise:
         meta, extras = _picked(trace.meta, self._meta_keys), _picked(trace.extras, _FOUND_ON_TRACE)
         return replace(trace, meta=meta, extras=extras, step_extras=steps)
 
-    def _traits(self, dossier: Dossier) -> Iterator[_Trait]:
-        trace = self._allowed(dossier.trace)
+    def _traits(self, record: TraceRecord) -> Iterator[_Trait]:
+        trace = self._allowed(record.trace)
         yield _ID, _pattern(trace.id)
         if trace.strategy:
             yield _RAW, None
@@ -124,7 +124,7 @@ class Disguise:
             yield ("field", name), json.dumps(value)
         for found in (trace.extras, *trace.step_extras.values()):
             yield from ((("finding", name), None) for name in found)
-        for suggestions in dossier.suggestions.values():
+        for suggestions in record.suggestions.values():
             for it in suggestions:
                 yield ("suggestions", *it.source, it.model), None
                 if it.reasoning:

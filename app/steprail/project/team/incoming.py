@@ -14,7 +14,7 @@ from steprail.store.file.database import Damaged, Database
 from steprail.store.queries import properties
 from steprail.store.team import decisions, union
 from steprail.store.validation import integrity
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 from steprail.system.lock import lock_path
 
 EVENTS_FOR_A_HELPER = 100_000
@@ -25,12 +25,12 @@ _FOREIGN = (
 
 
 @dataclass
-class Returned:
+class IncomingFile:
     """A pack or a copy of this project, open for reading."""
 
     db: Database
     stamp: packs.Stamp | None
-    last: union.Marks
+    last: union.LastRows
     """Rows past these were not checked: the file may be open in a window."""
 
     @property
@@ -73,14 +73,14 @@ def blamed_on(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def opened(project: Project, path: Path) -> Iterator[Returned]:
+def opened(project: Project, path: Path) -> Iterator[IncomingFile]:
     with unvetted(project, path) as source:
         _vet(source.db, source.last)
         yield source
 
 
 @contextmanager
-def unvetted(project: Project, path: Path) -> Iterator[Returned]:
+def unvetted(project: Project, path: Path) -> Iterator[IncomingFile]:
     """The file itself is never written to, even to upgrade it."""
     with blamed_on(path):
         db = Database(path, write=False, untouched=True)
@@ -91,11 +91,11 @@ def unvetted(project: Project, path: Path) -> Iterator[Returned]:
             last, stamp = union.marks(connection), packs.stamp(connection)
             if properties.get(connection, "pack") is not None and not stamp:
                 raise Damaged(path, "it does not say whose pack it is")
-        yield Returned(db, stamp, last)
+        yield IncomingFile(db, stamp, last)
 
 
 @contextmanager
-def vetted(sources: Sequence[Returned]) -> Iterator[Iterator[Returned]]:
+def vetted(sources: Sequence[IncomingFile]) -> Iterator[Iterator[IncomingFile]]:
     """Gives each file once it has passed. Large ones are checked ahead, on another core."""
     if len(sources) < 2 or sum(it.last.events for it in sources) < EVENTS_FOR_A_HELPER:
         for source in sources:
@@ -103,11 +103,14 @@ def vetted(sources: Sequence[Returned]) -> Iterator[Iterator[Returned]]:
         yield iter(sources)
         return
 
-    def passed(source: Returned) -> Returned:
+    def passed(source: IncomingFile) -> IncomingFile:
         helper.call("vet", source.path, source.last)
         return source
 
-    with closing(Worker("check", f"{__name__}:Inspector")) as helper, ThreadPoolExecutor(1) as pool:
+    with (
+        closing(HelperProcess("check", f"{__name__}:Inspector")) as helper,
+        ThreadPoolExecutor(1) as pool,
+    ):
         try:
             yield pool.map(passed, sources)
         finally:
@@ -118,12 +121,12 @@ def vetted(sources: Sequence[Returned]) -> Iterator[Iterator[Returned]]:
 class Inspector:
     """The helper process's side."""
 
-    def vet(self, path: Path, last: union.Marks) -> None:
+    def vet(self, path: Path, last: union.LastRows) -> None:
         with blamed_on(path), closing(Database(path, write=False, untouched=True)) as db:
             _vet(db, last)
 
 
-def _vet(db: Database, last: union.Marks) -> None:
+def _vet(db: Database, last: union.LastRows) -> None:
     with blamed_on(db.path), db.read() as connection:
         integrity.check_incoming(connection, db.path, last.events)
 
@@ -140,7 +143,7 @@ def may_replace(project: Project, path: Path, annotator: str | None) -> bool:
         return False
 
 
-def _holds_all_of(project: Project, other: Returned) -> bool:
+def _holds_all_of(project: Project, other: IncomingFile) -> bool:
     with other.db.read() as theirs:
         keys = union.keys(theirs)
     with project.db.read() as ours:

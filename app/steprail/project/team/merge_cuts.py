@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from steprail.domain.trace import Cut
 from steprail.domain.work import WHOLE, Event, Topic
-from steprail.project.team.incoming import Returned
+from steprail.project.team.incoming import IncomingFile
 from steprail.store.file.database import Connection
 from steprail.store.queries import events, traces
 from steprail.store.team import history, union
@@ -35,7 +35,7 @@ class BaseCuts:
     @contextmanager
     def kept(
         self,
-        source: Returned,
+        source: IncomingFile,
         numbers: Mapping[int, int],
         other_cuts: Mapping[int, Cut],
         name_of: Callable[[str], str],
@@ -66,7 +66,7 @@ class BaseCuts:
         history.restate(self._ours, cleared)
 
     def _first_cuts(
-        self, source: Returned, there: int, here: int, other: Cut | None, stated: set[str]
+        self, source: IncomingFile, there: int, here: int, other: Cut | None, stated: set[str]
     ) -> Iterator[events.Imported]:
         stated = set(map(self._name_of, stated))
         with source.db.read() as connection:

@@ -10,7 +10,7 @@ from steprail.domain.trace import Cut, Trace
 from steprail.project.batches import erasing
 from steprail.project.project import Project
 from steprail.project.team import packs
-from steprail.project.team.incoming import Returned, blamed_on
+from steprail.project.team.incoming import IncomingFile, blamed_on
 from steprail.project.team.merge_cuts import BaseCuts
 from steprail.store.file.database import Connection
 from steprail.store.queries import events, progress, properties, queue, traces
@@ -37,7 +37,7 @@ class Absorber:
         self.refiled: set[int] = set()
         """Traces on which work has moved to another name."""
 
-    def take(self, source: Returned) -> None:
+    def take(self, source: IncomingFile) -> None:
         ours, own = self._ours, packs.stamp(self._ours)
         with blamed_on(source.path):
             if own or not source.stamp:  # What a pack says of these never reaches a lead's project.
@@ -61,7 +61,7 @@ class Absorber:
             self._take_records(source)
             decisions.apply_withdrawals(ours)
 
-    def _take_decisions(self, source: Returned) -> None:
+    def _take_decisions(self, source: IncomingFile) -> None:
         with source.db.read() as theirs:
             decisions.save(self._ours, decisions.every(theirs))
         erased = decisions.erased_keys(self._ours)
@@ -70,7 +70,7 @@ class Absorber:
             self.erased += erasure.apply(self._ours)
             erasing.begin(self._ours)
 
-    def _take_names(self, source: Returned) -> People:
+    def _take_names(self, source: IncomingFile) -> People:
         """First, so that each event is filed under the person's one name as it arrives."""
         with source.db.read() as theirs:
             names, dealt = people.on_events(theirs), deals.people(theirs)
@@ -78,7 +78,7 @@ class Absorber:
         self.refiled |= people.settle(self._ours, self.people)
         return self.people
 
-    def _dealt_suggestions(self, source: Returned) -> int:
+    def _dealt_suggestions(self, source: IncomingFile) -> int:
         """A project that knows of a pack's round has the suggestions that went out in it."""
         if not source.owner or self._last_round_of(source.owner) < source.round:
             return 0
@@ -89,7 +89,7 @@ class Absorber:
     def _last_round_of(self, name: str) -> int:
         return deals.last_round(self._ours, self.people.name_of(name))
 
-    def _take_records(self, source: Returned) -> None:
+    def _take_records(self, source: IncomingFile) -> None:
         """Deals, and the text of each version of the guidelines that labels may name."""
         with source.db.read() as theirs:
             dealt = deals.every(theirs)
@@ -108,7 +108,9 @@ class Absorber:
         for version in guidelines.keys() - properties.guidelines(self._ours).keys():
             properties.keep_guidelines(self._ours, version, *guidelines[version])
 
-    def _take_traces(self, source: Returned, top_up: bool) -> tuple[dict[int, int], dict[int, Cut]]:
+    def _take_traces(
+        self, source: IncomingFile, top_up: bool
+    ) -> tuple[dict[int, int], dict[int, Cut]]:
         """For the source's traces by its numbers: ours, and its base cuts where they differ."""
         with source.db.read() as theirs:
             keys = {n: key for key, n in union.keys(theirs).items() if n <= source.last.traces}

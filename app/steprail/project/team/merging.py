@@ -15,7 +15,7 @@ from steprail.project.project import SUFFIX, OnProgress, Project, quiet
 from steprail.project.recovery.snapshots import take_snapshot
 from steprail.project.team import conflicts, held_back, packs
 from steprail.project.team import incoming as returns
-from steprail.project.team.incoming import Returned
+from steprail.project.team.incoming import IncomingFile
 from steprail.project.team.merge_file import Absorber, refresh_progress
 from steprail.project.team.merge_report import Change, MergeReport
 from steprail.store.file.database import Connection
@@ -66,7 +66,7 @@ def merge(
 def _unite(
     project: Project,
     connection: Connection,
-    sources: Iterator[Returned],
+    sources: Iterator[IncomingFile],
     rows: int,
     report: MergeReport,
     on_progress: OnProgress,
@@ -153,7 +153,7 @@ def _remarks_counted(
         report.reassigned += not deal.state and bool(old and old.state)
 
 
-def _place(source: Returned) -> tuple[Any, ...]:
+def _place(source: IncomingFile) -> tuple[Any, ...]:
     """An order that does not depend on the one given, for traces that are new to the project.
 
     A lead's copy goes first, since it holds all of a trace's fields, then each newest pack.
@@ -161,7 +161,7 @@ def _place(source: Returned) -> tuple[Any, ...]:
     return source.owner or "", -source.round, source.last, source.path.name
 
 
-def _differences(project: Project, sources: Sequence[Returned]) -> Iterator[str]:
+def _differences(project: Project, sources: Sequence[IncomingFile]) -> Iterator[str]:
     """What the person should know about the files before they are merged."""
     owner, ours = packs.owner(project), project.settings
     if strangers := [it for it in sources if owner and not _is_by(it, owner, project)]:
@@ -169,7 +169,7 @@ def _differences(project: Project, sources: Sequence[Returned]) -> Iterator[str]
             f"This is {owner}'s pack, and takes in other people's traces and labels from "
             f"{_named(strangers)}. Returned packs are usually merged into the lead's project."
         )
-    differing: dict[tuple[str, ...], list[Returned]] = {}
+    differing: dict[tuple[str, ...], list[IncomingFile]] = {}
     for source in () if owner else sources:
         theirs = source.settings()
         if keys := tuple(it for it in _MEANING if getattr(theirs, it) != getattr(ours, it)):
@@ -181,7 +181,7 @@ def _differences(project: Project, sources: Sequence[Returned]) -> Iterator[str]
         )
 
 
-def _is_by(source: Returned, name: str, project: Project) -> bool:
+def _is_by(source: IncomingFile, name: str, project: Project) -> bool:
     """Either file may be the one that knows of a rename."""
     with source.db.read() as connection:
         theirs = people.load(connection)
@@ -189,11 +189,11 @@ def _is_by(source: Returned, name: str, project: Project) -> bool:
     return project.people().name_of(owner) == name or theirs.name_of(name) == owner
 
 
-def _named(sources: Sequence[Returned]) -> str:
+def _named(sources: Sequence[IncomingFile]) -> str:
     return first_few([it.path.name for it in sources], 3)
 
 
-def _other_names(source: Returned, arrived: Counter[str], known: People) -> Iterator[str]:
+def _other_names(source: IncomingFile, arrived: Counter[str], known: People) -> Iterator[str]:
     if source.owner and (others := sorted(set(arrived) - {known.name_of(source.owner)})):
         rulings = " These include rulings." if any(map(holds_rulings, others)) else ""
         yield (

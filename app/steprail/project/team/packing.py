@@ -13,14 +13,14 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from steprail.domain.dealing import Card, name_fault
+from steprail.domain.dealing import TraceInfo, name_fault
 from steprail.domain.errors import InputError
 from steprail.domain.people import People
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.project.project import SUFFIX, OnProgress, Project, quiet
 from steprail.project.team import incoming as returns
 from steprail.project.team import merge_file, packs
-from steprail.project.team.dealing import Plan
+from steprail.project.team.dealing import DealPlan
 from steprail.project.team.hide_gold import Disguise
 from steprail.store.file import copies
 from steprail.store.queries import properties, records, suggestions, traces
@@ -33,7 +33,7 @@ _PAGE = 100
 
 
 def write_packs(
-    project: Project, plan: Plan, folder: Path, on_progress: OnProgress = quiet
+    project: Project, plan: DealPlan, folder: Path, on_progress: OnProgress = quiet
 ) -> list[Path]:
     """Record the deal and write every pack, or else do neither. Adds to the plan's notices."""
     targets = [folder / load.file for load in plan.loads]
@@ -61,10 +61,10 @@ def write_packs(
     return targets
 
 
-def study(project: Project, plan: Plan, on_progress: OnProgress = quiet) -> Disguise:
+def study(project: Project, plan: DealPlan, on_progress: OnProgress = quiet) -> Disguise:
     """What the packs must leave out. Adds that to the plan's notices."""
 
-    def read(gold: bool) -> Iterator[Dossier]:
+    def read(gold: bool) -> Iterator[TraceRecord]:
         cards = sorted({it for hand in plan.hands.values() for it in hand if bool(it.gold) is gold})
         for page in _pages(project, cards):
             on_progress(0, "comparing gold with the other traces")
@@ -101,7 +101,7 @@ def _taken(path: Path) -> bool:
     return path.exists() or path.is_symlink()
 
 
-def _pages(project: Project, cards: Sequence[Card]) -> Iterator[dict[int, Dossier]]:
+def _pages(project: Project, cards: Sequence[TraceInfo]) -> Iterator[dict[int, TraceRecord]]:
     """In the order of the cards, and with nobody's work."""
     for numbers in in_pages((card.number for card in cards), _PAGE):
         with project.db.read() as connection:
@@ -110,7 +110,7 @@ def _pages(project: Project, cards: Sequence[Card]) -> Iterator[dict[int, Dossie
 
 
 def _build(
-    project: Project, plan: Plan, name: str, disguise: Disguise, path: Path
+    project: Project, plan: DealPlan, name: str, disguise: Disguise, path: Path
 ) -> Iterator[float]:
     """Yields the share done."""
     hand = plan.hands[name]
@@ -135,8 +135,8 @@ def _build(
                 connection,
                 (
                     (numbers[number], span, suggestion)
-                    for number, dossier in page.items()
-                    for span, suggestion in disguise.suggestions(dossier)
+                    for number, record in page.items()
+                    for span, suggestion in disguise.suggestions(record)
                 ),
             )
             yield max(shown) / len(hand)
@@ -154,16 +154,16 @@ def _concerning(
     """Every erasure, since a pack may have taken in other traces. Else only the person's own."""
 
     def concerns(it: Decision) -> bool:
-        if it.kind in (decisions.Kind.RENAME, decisions.Kind.JOIN):
+        if it.kind in (decisions.DecisionKind.RENAME, decisions.DecisionKind.JOIN):
             return known.name_of(it.subject) == name
-        if it.kind == decisions.Kind.ANSWER_KEY:
+        if it.kind == decisions.DecisionKind.ANSWER_KEY:
             return False
-        return it.kind == decisions.Kind.ERASURE or it.subject in keys
+        return it.kind == decisions.DecisionKind.ERASURE or it.subject in keys
 
     return list(filter(concerns, decided))
 
 
-def _publish(project: Project, plan: Plan, drafts: list[Path], targets: list[Path]) -> None:
+def _publish(project: Project, plan: DealPlan, drafts: list[Path], targets: list[Path]) -> None:
     with ExitStack() as undo:
         with project.db.write() as connection:
             deals.save(connection, plan.changes)

@@ -94,11 +94,11 @@ def unambiguous(project: Project, trace_id: str, numbers: Sequence[int]) -> Sequ
 
 def workers_on(project: Project, number: int) -> list[str]:
     """Those who were dealt this trace, or are on the team and have worked on it."""
-    dossier = project.dossier(number)
+    record = project.record(number)
     with project.db.read() as connection:
-        held = deals.holders(connection, dossier.trace.key)
-        team = [] if dossier.trace.gold else deals.people(connection)
-    return sorted({*held, *(name for name in team if name in dossier.works)})
+        held = deals.holders(connection, record.trace.key)
+        team = [] if record.trace.gold else deals.people(connection)
+    return sorted({*held, *(name for name in team if name in record.works)})
 
 
 def remarks(project: Project, annotator: str) -> dict[int, Deal]:

@@ -60,7 +60,7 @@ def rename(project: Project, old: str, new: str) -> Renamed:
         new = people.name_of(new)
         take_snapshot(project, "rename")
     with project.db.write() as connection:
-        kind = decisions.Kind.JOIN if joins else decisions.Kind.RENAME
+        kind = decisions.DecisionKind.JOIN if joins else decisions.DecisionKind.RENAME
         decisions.record(connection, kind, [(old, new)])
         progress.refile(connection)
     project.reload()

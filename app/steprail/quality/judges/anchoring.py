@@ -10,7 +10,7 @@ from steprail.domain.judges import PROVERS
 from steprail.domain.labels import How, Label, Suggestion, best_suggestion
 from steprail.domain.people import holds_rulings, is_excluded
 from steprail.domain.settings import Settings
-from steprail.domain.work import Dossier, Sheet
+from steprail.domain.work import Sheet, TraceRecord
 from steprail.quality.agreement.coefficients import Array
 from steprail.quality.resampling import estimate, resample, share
 
@@ -31,9 +31,9 @@ class Anchoring:
         self._settings, self._advised = settings, advised
         self._rows: dict[str, list[_Row]] = defaultdict(list)
 
-    def add(self, number: int, dossier: Dossier) -> None:
-        shown = not self._settings.hides(dossier.trace)
-        for name, work in dossier.works.items():
+    def add(self, number: int, record: TraceRecord) -> None:
+        shown = not self._settings.hides(record.trace)
+        for name, work in record.works.items():
             if holds_rulings(name) or is_excluded(name, self._settings.excluded_annotators):
                 continue
             hows = {label.how for label in work.labels.values()}
@@ -42,7 +42,7 @@ class Anchoring:
             saw = saw or (shown and hows == {How.IMPLIED} and name in self._advised)
             if saw != shown or How.IMPORTED in hows:
                 continue
-            for label, suggestion in _pairs(dossier.sheet(name), shown):
+            for label, suggestion in _pairs(record.sheet(name), shown):
                 seconds = BREAK_SECONDS if label.seconds is None else label.seconds
                 timed, agrees = seconds < BREAK_SECONDS, label.reward is suggestion.reward
                 row = _Row(number, shown, agrees, seconds * timed, timed)

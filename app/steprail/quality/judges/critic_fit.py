@@ -12,7 +12,7 @@ from steprail.domain.words import counted
 from steprail.quality.agreement.coefficients import Array
 from steprail.quality.judges import logistic
 from steprail.quality.judges.logistic import FOLDS, Flags, Folds
-from steprail.quality.judges.truth import Place
+from steprail.quality.judges.truth import StepPosition
 from steprail.quality.ranking import Ranking
 from steprail.quality.resampling import Estimate, estimate, resample
 
@@ -33,7 +33,7 @@ class Features(NamedTuple):
     p_incorrect: Array
     checked: Array
     """-1 with a false claim, 1 with true ones only, and 0 where the checker read nothing."""
-    places: Sequence[Place]
+    places: Sequence[StepPosition]
 
 
 class Lessons(NamedTuple):

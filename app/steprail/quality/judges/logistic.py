@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steprail.quality.agreement.coefficients import Array
-from steprail.quality.judges.truth import Place
+from steprail.quality.judges.truth import StepPosition
 
 Flags = NDArray[np.bool_]
 Folds = NDArray[np.int64]
@@ -67,11 +67,11 @@ def held_out(x: Array, wrong: Flags, folds: Folds, penalties: Array | float) -> 
     return logits
 
 
-def place_features(places: Sequence[Place]) -> Array:
+def place_features(places: Sequence[StepPosition]) -> Array:
     """Length and position. The first steps and the last have terms of their own, since a hidden
     state can tell them apart, and a critic must get no credit for that.
     """
-    length, position, total = np.array(places, dtype=float).reshape(-1, len(Place._fields)).T
+    length, position, total = np.array(places, dtype=float).reshape(-1, len(StepPosition._fields)).T
     return np.column_stack(
         [
             2 * np.log1p(length) - 10,
@@ -83,7 +83,7 @@ def place_features(places: Sequence[Place]) -> Array:
     )
 
 
-def baseline(places: Sequence[Place], wrong: Flags, folds: Folds) -> Array:
+def baseline(places: Sequence[StepPosition], wrong: Flags, folds: Folds) -> Array:
     """The held-out probability of an error, from a step's length and position alone."""
     return sigmoid(held_out(place_features(places), wrong, folds, 2.0))
 

@@ -10,11 +10,11 @@ import numpy as np
 from steprail.domain.judges import PROVERS
 from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Span
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.quality.agreement.coefficients import Array
 from steprail.quality.judges import logistic
 from steprail.quality.judges.standing import JudgeId
-from steprail.quality.judges.truth import Place, Wrong, chains, places_of
+from steprail.quality.judges.truth import StepPosition, Wrong, chains, places_of
 from steprail.quality.ranking import Ranking
 from steprail.quality.resampling import Estimate, estimate, resample, share, undefined
 
@@ -51,16 +51,20 @@ class Sample:
         self.traces: list[int] = []
         self.wrong: list[bool] = []
         self._folds: list[int] = []
-        self._places: list[Place] = []
+        self._places: list[StepPosition] = []
         self._chains: list[list[int]] = []
         self._verdicts: dict[JudgeId, dict[int, Verdict]] = defaultdict(dict)
 
     def add(
-        self, number: int, dossier: Dossier, wrong: Wrong, said: Mapping[Span, Iterable[Suggestion]]
+        self,
+        number: int,
+        record: TraceRecord,
+        wrong: Wrong,
+        said: Mapping[Span, Iterable[Suggestion]],
     ) -> None:
         if not wrong:
             return
-        places, fold = places_of(dossier), logistic.fold_of(dossier.trace.problem_key)
+        places, fold = places_of(record), logistic.fold_of(record.trace.problem_key)
         rows = {}
         for span in sorted(wrong.keys() & places.keys()):
             rows[span] = row = len(self.wrong)
@@ -70,7 +74,7 @@ class Sample:
             self._places.append(places[span])
             for suggestion in said.get(span, ()):
                 self._verdicts[JudgeId.of(suggestion)][row] = Verdict.of(suggestion)
-        if chain := next(chains(dossier, wrong), None):
+        if chain := next(chains(record, wrong), None):
             self._chains.append([rows[span] for span in chain])
 
     @property

@@ -9,13 +9,13 @@ from steprail.domain.people import holds_rulings, is_excluded
 from steprail.domain.resolution import resolve, votes
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Span
-from steprail.domain.work import Dossier, Sheet
+from steprail.domain.work import Sheet, TraceRecord
 
 Wrong = dict[Span, bool]
 """Whether each step is incorrect. A neutral step is not."""
 
 
-class Place(NamedTuple):
+class StepPosition(NamedTuple):
     """All that the baseline knows of a step."""
 
     length: int
@@ -35,17 +35,17 @@ class Truth:
     ties: int = 0
 
 
-def truth_of(dossier: Dossier, settings: Settings, advised: Collection[str]) -> Truth:
+def truth_of(record: TraceRecord, settings: Settings, advised: Collection[str]) -> Truth:
     """`advised` are the people who have been shown a model's suggestion anywhere in the project."""
     excluded, truth = settings.excluded_annotators, Truth()
     implied = {
-        name: _implied_unaided(dossier.sheet(name), settings, name in advised)
-        for name in dossier.works
+        name: _implied_unaided(record.sheet(name), settings, name in advised)
+        for name in record.works
     }
     truth.left_out = sum(
-        len(work.labels) for name, work in dossier.works.items() if not is_excluded(name, excluded)
+        len(work.labels) for name, work in record.works.items() if not is_excluded(name, excluded)
     )
-    for span, labels in votes(dossier, excluded).items():
+    for span, labels in votes(record, excluded).items():
         rulings = {name: it for name, it in labels.items() if it.how is How.ADJUDICATED}
         kinds = {
             name: implied[name] if it.how is How.IMPLIED else _unaided(it)
@@ -88,24 +88,24 @@ def _settle(wrong: Wrong, span: Span, labels: Mapping[str, Label]) -> bool:
     return span in wrong
 
 
-def cuts_of(dossier: Dossier) -> list[Cut]:
+def cuts_of(record: TraceRecord) -> list[Cut]:
     """The trace's own steps, then each other way that someone has cut it."""
-    own = (w.cut for name, w in sorted(dossier.works.items()) if w.cut and not holds_rulings(name))
-    return list(dict.fromkeys((dossier.trace.steps, *own)))
+    own = (w.cut for name, w in sorted(record.works.items()) if w.cut and not holds_rulings(name))
+    return list(dict.fromkeys((record.trace.steps, *own)))
 
 
-def places_of(dossier: Dossier) -> dict[Span, Place]:
-    places: dict[Span, Place] = {}
-    for cut in cuts_of(dossier):
+def places_of(record: TraceRecord) -> dict[Span, StepPosition]:
+    places: dict[Span, StepPosition] = {}
+    for cut in cuts_of(record):
         graded = [step for step in cut if step.graded]
         for position, step in enumerate(graded):
-            places.setdefault(step.span, Place(step.end - step.start, position, len(graded)))
+            places.setdefault(step.span, StepPosition(step.end - step.start, position, len(graded)))
     return places
 
 
-def chains(dossier: Dossier, wrong: Wrong) -> Iterator[list[Span]]:
+def chains(record: TraceRecord, wrong: Wrong) -> Iterator[list[Span]]:
     """For each cut that is labelled that far: the steps up to the first error, or all of them."""
-    for cut in cuts_of(dossier):
+    for cut in cuts_of(record):
         chain = []
         for span in (step.span for step in cut if step.graded):
             chain.append(span)

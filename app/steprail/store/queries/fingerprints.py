@@ -27,7 +27,7 @@ _BETWEEN = """SELECT group_concat(hex(uid), ''), json_group_array(DISTINCT trace
 _TRACES = f"""SELECT json_group_array(number) FILTER (WHERE gold),
     group_concat(key || gold || coalesce(removed, 0) || meta || steps
         || (SELECT coalesce(group_concat(value), '') FROM decisions
-            WHERE kind = '{decisions.Kind.RELEASE}' AND subject = traces.key)
+            WHERE kind = '{decisions.DecisionKind.RELEASE}' AND subject = traces.key)
         || (SELECT coalesce(group_concat(annotator || ' ' || round), '') FROM deals
             WHERE state = {State.SENT_BACK:d} AND deals.key = traces.key))
     FROM traces WHERE number BETWEEN ? AND ?"""

@@ -1,4 +1,4 @@
-"""Just enough of many dossiers to tell each person's progress, at a fraction of the cost."""
+"""Just enough of many records to tell each person's progress, at a fraction of the cost."""
 
 import json
 from collections.abc import Collection
@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from steprail.domain.labels import How, Label, Reward
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Trace
-from steprail.domain.work import Dossier, Work
+from steprail.domain.work import TraceRecord, Work
 from steprail.store.schema.bulk import AMONG, fetch
 from steprail.store.schema.codec import load_cut, load_event
 
@@ -20,14 +20,14 @@ _CURRENT = f"""SELECT l.trace, l.annotator, l.start, l."end", reward,
 
 def load(
     connection: Connection, numbers: Collection[int], settings: Settings | None = None
-) -> dict[int, Dossier]:
+) -> dict[int, TraceRecord]:
     """Traces have only steps, labels only rewards, and suggestions only the steps they are on.
 
     Suggestions are read only where these settings let them finish a trace.
     """
     among = json.dumps(list(numbers))
     cuts = fetch(connection, _CUTS, among)
-    found = {number: Dossier(Trace("", "", "", load_cut(steps))) for number, _, steps in cuts}
+    found = {number: TraceRecord(Trace("", "", "", load_cut(steps))) for number, _, steps in cuts}
     among = json.dumps(list(found))
     for number, name, start, end, reward, topic, detail in fetch(connection, _CURRENT, among):
         works = found[number].works

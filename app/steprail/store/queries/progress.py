@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlite3 import Connection
 
 from steprail.domain.settings import Settings
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.store.queries import outlines, properties, queue
 from steprail.store.schema.bulk import in_pages
 from steprail.store.team import deals, people
@@ -15,13 +15,13 @@ REASSIGNED = "reassigned"
 _PAGE = 200
 
 
-def update(connection: Connection, page: Mapping[int, Dossier], settings: Settings) -> None:
+def update(connection: Connection, page: Mapping[int, TraceRecord], settings: Settings) -> None:
     queue.save_progress(
         connection,
         (
-            (name, number, dossier.sheet(name).progress(settings))
-            for number, dossier in page.items()
-            for name in dossier.works
+            (name, number, record.sheet(name).progress(settings))
+            for number, record in page.items()
+            for name in record.works
         ),
     )
 

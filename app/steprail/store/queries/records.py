@@ -3,20 +3,20 @@
 from collections.abc import Collection
 from sqlite3 import Connection
 
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.store.queries import events, suggestions, traces
 from steprail.store.team import answer_keys, holds
 
 
 def load(
     connection: Connection, numbers: Collection[int], annotator: str | None = None
-) -> dict[int, Dossier]:
+) -> dict[int, TraceRecord]:
     """In import order. With `annotator`, nobody else's work is read, and no hold."""
     found = traces.load(connection, numbers)
     works = events.works(connection, numbers, annotator)
     suggested = suggestions.load(connection, numbers)
     page = {
-        number: Dossier(trace, works[number], suggested[number])
+        number: TraceRecord(trace, works[number], suggested[number])
         for number, trace in sorted(found.items())
     }
     if annotator is None:

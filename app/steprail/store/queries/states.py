@@ -30,7 +30,7 @@ def load(
     return found
 
 
-class Marks(NamedTuple):
+class LastNumbers(NamedTuple):
     """The numbers of the last event, suggestion and state."""
 
     event: int = 0
@@ -38,9 +38,9 @@ class Marks(NamedTuple):
     state: int = 0
 
 
-def marks(connection: Connection) -> Marks:
+def marks(connection: Connection) -> LastNumbers:
     tables = "events", "suggestions", "states"
-    return Marks(*(value(connection, f"SELECT max(rowid) FROM {it}") or 0 for it in tables))
+    return LastNumbers(*(value(connection, f"SELECT max(rowid) FROM {it}") or 0 for it in tables))
 
 
 def newest_source(connection: Connection) -> str:
@@ -53,7 +53,7 @@ def any_suggested(connection: Connection, but: Collection[str]) -> bool:
     )
 
 
-def judged_after_labelling(connection: Connection, since: Marks) -> bool:
+def judged_after_labelling(connection: Connection, since: LastNumbers) -> bool:
     """Whether a trace that someone has worked on has gained a verdict or a state."""
     query = f"""SELECT 1 FROM latest WHERE trace IN (
         SELECT trace FROM suggestions WHERE number > ? AND judge != '{CRITIC}'

@@ -14,7 +14,7 @@ WITHDRAWN, ERASED = 1, 2
 """The values of `traces.removed`, which is NULL for a trace that is in the job."""
 
 
-class Table(NamedTuple):
+class TableRules(NamedTuple):
     columns: dict[str, str]
     """Each one's type, as SQLite's `typeof` calls it. A question mark allows NULL."""
     key: int = 1
@@ -23,9 +23,9 @@ class Table(NamedTuple):
     """Whether it can be made again from the others, as the search index can."""
 
 
-def _table(columns: str, key: int = 1, derived: bool = False) -> Table:
+def _table(columns: str, key: int = 1, derived: bool = False) -> TableRules:
     pairs = (column.split() for column in columns.split(","))
-    return Table({name: kind for name, kind in pairs}, key, derived)  # noqa: C416
+    return TableRules({name: kind for name, kind in pairs}, key, derived)  # noqa: C416
 
 
 _SLOT = "trace integer, annotator text, topic text, start integer, end integer"

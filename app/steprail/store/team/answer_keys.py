@@ -7,7 +7,7 @@ from sqlite3 import Connection
 
 from steprail.domain.people import GOLD, holds_rulings
 from steprail.store.schema.bulk import AMONG, fetch
-from steprail.store.team.decisions import Kind
+from steprail.store.team.decisions import DecisionKind
 
 _IMPORTED = f"""SELECT l.trace, l.annotator, min(event) FROM latest AS l
     CROSS JOIN events ON number = event
@@ -16,7 +16,7 @@ _IMPORTED = f"""SELECT l.trace, l.annotator, min(event) FROM latest AS l
     GROUP BY l.trace, l.annotator"""
 _NAMED = f"""SELECT number,
     coalesce((SELECT name FROM aliases WHERE spelling = value), value) AS name
-    FROM traces CROSS JOIN decisions ON kind = '{Kind.ANSWER_KEY}' AND subject = key
+    FROM traces CROSS JOIN decisions ON kind = '{DecisionKind.ANSWER_KEY}' AND subject = key
     WHERE number {AMONG} AND EXISTS (
         SELECT 1 FROM progress WHERE annotator = name AND trace = number AND labelled
     ) ORDER BY counter, value"""

@@ -14,7 +14,7 @@ from steprail.store.schema.bulk import AMONG, fetch, insert_rows
 from steprail.store.schema.tables import ERASED, WITHDRAWN
 
 
-class Kind(StrEnum):
+class DecisionKind(StrEnum):
     WITHDRAWAL = "withdrawal"
     """Of a trace, by its key. The value is a `Withdrawal`."""
     ERASURE = "erasure"
@@ -44,15 +44,18 @@ class Decision(NamedTuple):
 
 
 _LAST = "SELECT coalesce(max(counter), 0) FROM decisions"
-_NAMES = f"{_LAST} WHERE kind IN ('{Kind.RENAME}', '{Kind.JOIN}')"
+_NAMES = f"{_LAST} WHERE kind IN ('{DecisionKind.RENAME}', '{DecisionKind.JOIN}')"
 _SUBJECT = f"{_LAST} WHERE kind = ? AND subject = ?"
 
 
-def record(connection: Connection, kind: Kind, decided: Iterable[tuple[str, str]]) -> None:
+def record(connection: Connection, kind: DecisionKind, decided: Iterable[tuple[str, str]]) -> None:
     """Each subject with its value."""
     rows = []
     for subject, value in decided:
-        if kind in (Kind.RENAME, Kind.JOIN):  # All of these are replayed in one order.
+        if kind in (
+            DecisionKind.RENAME,
+            DecisionKind.JOIN,
+        ):  # All of these are replayed in one order.
             [(last,)] = fetch(connection, _NAMES)
         else:
             [(last,)] = fetch(connection, _SUBJECT, kind, subject)
@@ -65,32 +68,33 @@ def save(connection: Connection, new: Iterable[Decision]) -> None:
     insert_rows(connection, "decisions", rows, "ON CONFLICT DO NOTHING")
 
 
-def every(connection: Connection, *kinds: Kind) -> list[Decision]:
+def every(connection: Connection, *kinds: DecisionKind) -> list[Decision]:
     """From the oldest."""
     query = f"SELECT * FROM decisions WHERE kind {AMONG} ORDER BY counter, value, subject, kind"
-    return [Decision(*row) for row in fetch(connection, query, json.dumps(kinds or list(Kind)))]
+    return [
+        Decision(*row) for row in fetch(connection, query, json.dumps(kinds or list(DecisionKind)))
+    ]
 
 
 def erased_keys(connection: Connection) -> set[str]:
-    return {it.subject for it in every(connection, Kind.ERASURE)}
+    return {it.subject for it in every(connection, DecisionKind.ERASURE)}
 
 
 def withdrawals(connection: Connection) -> dict[str, str]:
     """The keys that are withdrawn now, each with its `Withdrawal`."""
-    last = {it.subject: it.value for it in every(connection, Kind.WITHDRAWAL)}
+    last = {it.subject: it.value for it in every(connection, DecisionKind.WITHDRAWAL)}
     return {key: how for key, how in last.items() if how != Withdrawal.UNDONE}
 
 
 def releases(connection: Connection, keys: Collection[str]) -> set[tuple[str, str]]:
-    query = (
-        f"SELECT subject, value FROM decisions WHERE kind = '{Kind.RELEASE}' AND subject {AMONG}"
-    )
+    query = f"""SELECT subject, value FROM decisions
+        WHERE kind = '{DecisionKind.RELEASE}' AND subject {AMONG}"""
     return set(fetch(connection, query, keys))
 
 
 def renames(connection: Connection) -> list[Rename]:
-    found = every(connection, Kind.RENAME, Kind.JOIN)
-    return [Rename(it.subject, it.value, it.kind == Kind.JOIN) for it in found]
+    found = every(connection, DecisionKind.RENAME, DecisionKind.JOIN)
+    return [Rename(it.subject, it.value, it.kind == DecisionKind.JOIN) for it in found]
 
 
 def apply_withdrawals(connection: Connection) -> None:

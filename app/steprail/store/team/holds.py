@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from sqlite3 import Connection
 
 from steprail.domain.labels import FLAGS
-from steprail.domain.work import SENT_BACK, Dossier, Hold
+from steprail.domain.work import SENT_BACK, Hold, TraceRecord
 from steprail.store.schema.bulk import AMONG, column, fetch
 from steprail.store.team import decisions
 from steprail.store.team.deals import State
@@ -42,7 +42,7 @@ def on(
         yield number, Hold(name, kind, reason, token), (key, token) in released
 
 
-def add_to(connection: Connection, page: Mapping[int, Dossier]) -> None:
+def add_to(connection: Connection, page: Mapping[int, TraceRecord]) -> None:
     flagged = [n for n, it in page.items() if any(work.review.flag for work in it.works.values())]
     flagged += column(connection, f"{_RIVALS} AND trace {AMONG}", page)
     for number, hold, released in on(connection, flagged, page):

@@ -32,7 +32,7 @@ class Altered(Exception):
     """Two files hold the same event with different content."""
 
 
-class Marks(NamedTuple):
+class LastRows(NamedTuple):
     """The last row of each table that only grows."""
 
     traces: int
@@ -40,14 +40,14 @@ class Marks(NamedTuple):
     suggestions: int
 
 
-class Replaced(NamedTuple):
+class Superseded(NamedTuple):
     changed: Counter[str]
     cleared: Counter[str]
 
 
-def marks(connection: Connection) -> Marks:
-    queries = (f"SELECT coalesce(max(number), 0) FROM {table}" for table in Marks._fields)
-    return Marks(*(fetch(connection, query)[0][0] for query in queries))
+def marks(connection: Connection) -> LastRows:
+    queries = (f"SELECT coalesce(max(number), 0) FROM {table}" for table in LastRows._fields)
+    return LastRows(*(fetch(connection, query)[0][0] for query in queries))
 
 
 def pages(db: Database, table: str, last: int, where: str = "1", *values: Any) -> Iterator[Rows]:
@@ -127,7 +127,7 @@ def revise(connection: Connection, number: int, old: Trace, new: Trace) -> None:
         meta_fields.note(connection, [new])
 
 
-def touched_since(connection: Connection, since: Marks, with_suggestions: bool) -> list[int]:
+def touched_since(connection: Connection, since: LastRows, with_suggestions: bool) -> list[int]:
     query = "SELECT DISTINCT trace FROM {} WHERE number > ?"
     rows = fetch(connection, query.format("events"), since.events)
     if with_suggestions:
@@ -143,12 +143,12 @@ def events_since(connection: Connection, last: int) -> Counter[str]:
 
 
 @contextmanager
-def counting_replaced(connection: Connection, last: int) -> Iterator[Replaced]:
+def counting_replaced(connection: Connection, last: int) -> Iterator[Superseded]:
     """Counts by annotator, on leaving, the labels up to event `last` that gave way.
 
     For use in a transaction, whose rollback cleans up after an error.
     """
-    found = Replaced(Counter(), Counter())
+    found = Superseded(Counter(), Counter())
     connection.execute("CREATE TEMP TABLE replaced (event, annotator)")
     connection.execute(
         f"""CREATE TEMP TRIGGER count_replaced AFTER UPDATE ON main.latest

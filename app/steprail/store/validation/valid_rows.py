@@ -28,7 +28,7 @@ LARGEST_COUNTER = 2**48
 _PAGE = 200
 _decode = json.JSONDecoder().decode
 _HOWS = ", ".join(f"'{how}'" for how in How)
-_DECISIONS = ", ".join(f"'{kind}'" for kind in decisions.Kind)
+_DECISIONS = ", ".join(f"'{kind}'" for kind in decisions.DecisionKind)
 _ON_A_STEP = 'start >= 0 AND "end" >= start'
 _VALUES = {
     "properties": """json_valid(value) AND CASE name WHEN 'project_id' THEN value LIKE '"%'

@@ -20,19 +20,25 @@ from steprail.ui.window import Window
 
 def _mark(reward: Reward, window: Window) -> None:
     """In the outcome view the labelling keys grade the final answer."""
-    (window.desk.mark if window.work.steps_visible else window.work.outcome.grade)(reward)
+    (window.state.mark if window.workspace.steps_visible else window.workspace.outcome.grade)(
+        reward
+    )
 
 
 def _confirm(window: Window) -> None:
-    (window.desk if window.work.steps_visible else window.work.outcome).confirm()
+    (window.state if window.workspace.steps_visible else window.workspace.outcome).confirm()
 
 
 def _clear(window: Window) -> None:
-    (window.desk.clear if window.work.steps_visible else window.work.outcome.clear_grade)()
+    (
+        window.state.clear
+        if window.workspace.steps_visible
+        else window.workspace.outcome.clear_grade
+    )()
 
 
 def _show(show: Show, window: Window) -> None:
-    window.work.queue.filter.setCurrentText(show)
+    window.workspace.queue.filter.setCurrentText(show)
 
 
 def _theme(theme: str, window: Window) -> None:
@@ -58,7 +64,11 @@ MENUS: dict[str, tuple[Action, ...]] = {
             _PROJECT,
         ),
         Action(
-            "project.unsync", "Stop syncing", lambda w: w.work.sync.set_folder(""), (), _PROJECT
+            "project.unsync",
+            "Stop syncing",
+            lambda w: w.workspace.sync.set_folder(""),
+            (),
+            _PROJECT,
         ),
         Action(
             "project.recut", "Re-segment unlabelled traces…", file_actions.resegment, (), _TRACE
@@ -87,39 +97,41 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action(
             "label.accept_all",
             "Accept the remaining suggestions",
-            lambda w: w.desk.accept_all(),
+            lambda w: w.state.accept_all(),
             ("Shift+A",),
         ),
-        Action("label.no_error", "No error in this trace", lambda w: w.desk.no_error(), ("0",)),
+        Action("label.no_error", "No error in this trace", lambda w: w.state.no_error(), ("0",)),
         Action("label.clear", "Clear the label", _clear, ("Backspace",), _TRACE),
-        Action("edit.undo", "Undo", lambda w: w.desk.undo(), ("Ctrl+Z",), _TRACE),
-        Action("edit.redo", "Redo", lambda w: w.desk.redo(), ("Ctrl+Shift+Z", "Ctrl+Y"), _TRACE),
+        Action("edit.undo", "Undo", lambda w: w.state.undo(), ("Ctrl+Z",), _TRACE),
+        Action("edit.redo", "Redo", lambda w: w.state.redo(), ("Ctrl+Shift+Z", "Ctrl+Y"), _TRACE),
     ),
     "&Step": (
-        Action("note.tag", "Tag or set severity", lambda w: annotating.tag(w.work), ("T",)),
-        Action("note.comment", "Comment", lambda w: annotating.comment(w.work), ("C",)),
-        Action("note.rewrite", "Rewrite the step", lambda w: annotating.rewrite(w.work), ("R",)),
+        Action("note.tag", "Tag or set severity", lambda w: annotating.tag(w.workspace), ("T",)),
+        Action("note.comment", "Comment", lambda w: annotating.comment(w.workspace), ("C",)),
+        Action(
+            "note.rewrite", "Rewrite the step", lambda w: annotating.rewrite(w.workspace), ("R",)
+        ),
         *importance_actions.STEP_ACTIONS,
-        Action("step.split", "Split the step", lambda w: annotating.split(w.work), ("S",)),
-        Action("step.merge", "Merge with the next step", lambda w: w.desk.merge(), ("M",)),
+        Action("step.split", "Split the step", lambda w: annotating.split(w.workspace), ("S",)),
+        Action("step.merge", "Merge with the next step", lambda w: w.state.merge(), ("M",)),
         Action(
             "step.copy",
             "Copy the selection or the step",
-            lambda w: w.work.copy(),
+            lambda w: w.workspace.copy(),
             ("Ctrl+C",),
             _TRACE,
         ),
         Action(
             "trace.flag",
             "Flag or skip the trace",
-            lambda w: annotating.flag(w.work),
+            lambda w: annotating.flag(w.workspace),
             ("F",),
             _TRACE,
         ),
         Action(
             "trace.verdict",
             "Verdict on the trace",
-            lambda w: annotating.verdict(w.work),
+            lambda w: annotating.verdict(w.workspace),
             ("V",),
             _TRACE,
         ),
@@ -128,26 +140,26 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action(
             "go.next",
             "Next step",
-            lambda w: w.desk.focus(w.desk.index + 1),
+            lambda w: w.state.focus(w.state.index + 1),
             ("J", "Down"),
             repeats=True,
         ),
         Action(
             "go.previous",
             "Previous step",
-            lambda w: w.desk.focus(w.desk.index - 1),
+            lambda w: w.state.focus(w.state.index - 1),
             ("K", "Up"),
             repeats=True,
         ),
-        Action("go.back", "Back to the step just labelled", lambda w: w.desk.back(), ("B",)),
-        Action("go.first", "First step", lambda w: w.desk.focus(0), ("Home",)),
+        Action("go.back", "Back to the step just labelled", lambda w: w.state.back(), ("B",)),
+        Action("go.first", "First step", lambda w: w.state.focus(0), ("Home",)),
         Action(
-            "go.last", "Last step", lambda w: w.desk.focus(len(w.desk.sheet.steps) - 1), ("End",)
+            "go.last", "Last step", lambda w: w.state.focus(len(w.state.sheet.steps) - 1), ("End",)
         ),
         Action(
             "go.unverified",
             "Next unverified step",
-            lambda w: w.desk.next_unverified(),
+            lambda w: w.state.next_unverified(),
             ("N",),
             _TRACE,
             True,
@@ -155,7 +167,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action(
             "go.next_trace",
             "Next trace",
-            lambda w: w.desk.turn(1),
+            lambda w: w.state.turn(1),
             ("]", "Ctrl+Down"),
             _TRACE,
             True,
@@ -163,7 +175,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action(
             "go.previous_trace",
             "Previous trace",
-            lambda w: w.desk.turn(-1),
+            lambda w: w.state.turn(-1),
             ("[", "Ctrl+Up"),
             _TRACE,
             True,
@@ -171,17 +183,21 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action(
             "go.down",
             "Scroll down",
-            lambda w: w.work.steps.scroll_page(1),
+            lambda w: w.workspace.steps.scroll_page(1),
             ("PgDown",),
             repeats=True,
         ),
         Action(
-            "go.up", "Scroll up", lambda w: w.work.steps.scroll_page(-1), ("PgUp",), repeats=True
+            "go.up",
+            "Scroll up",
+            lambda w: w.workspace.steps.scroll_page(-1),
+            ("PgUp",),
+            repeats=True,
         ),
         Action(
             "queue.search",
             "Search",
-            lambda w: w.work.queue.start_search(),
+            lambda w: w.workspace.queue.start_search(),
             ("/", "Ctrl+F"),
             _PROJECT,
         ),
@@ -212,45 +228,50 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action(
             "view.expand",
             "Expand or fold the step",
-            lambda w: w.work.steps.toggle_expanded(),
+            lambda w: w.workspace.steps.toggle_expanded(),
             ("E",),
         ),
         Action(
-            "view.source", "Show the step's source", lambda w: w.work.steps.toggle_source(), ("U",)
+            "view.source",
+            "Show the step's source",
+            lambda w: w.workspace.steps.toggle_source(),
+            ("U",),
         ),
         Action(
             "view.problem",
             "Expand or fold the problem",
-            lambda w: w.work.problem.toggle_expanded(),
+            lambda w: w.workspace.problem.toggle_expanded(),
             ("Shift+E",),
             _TRACE,
         ),
         Action(
             "view.read_on",
             "Scroll the problem",
-            lambda w: w.work.problem.view.page(),
+            lambda w: w.workspace.problem.view.page(),
             ("Shift+PgDown",),
             _TRACE,
         ),
         Action(
             "view.read_side",
             "Scroll the side pane",
-            lambda w: w.work.details.view.page(),
+            lambda w: w.workspace.details.view.page(),
             ("Ctrl+PgDown",),
             _TRACE,
         ),
-        Action("view.outcome", "Outcome view", lambda w: w.work.outcome.toggle(), ("O",), _TRACE),
+        Action(
+            "view.outcome", "Outcome view", lambda w: w.workspace.outcome.toggle(), ("O",), _TRACE
+        ),
         Action(
             "view.guidelines",
             "Guidelines",
-            lambda w: w.work.details.toggle_guidelines(),
+            lambda w: w.workspace.details.toggle_guidelines(),
             ("G",),
             _PROJECT,
         ),
         Action(
             "view.meta",
             "The trace's other fields",
-            lambda w: w.work.details.toggle_meta(),
+            lambda w: w.workspace.details.toggle_meta(),
             ("I",),
             _TRACE,
         ),

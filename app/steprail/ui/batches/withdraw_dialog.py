@@ -40,7 +40,7 @@ def may_erase(parent: QWidget, count: int) -> bool:
 class WithdrawDialog(Dialog):
     def __init__(self, parent: QWidget, project: Project, number: int, trace: Trace) -> None:
         super().__init__(parent, "Withdraw, erase or put back")
-        self._project, self._choice = project, withdrawing.Choice([number])
+        self._project, self._choice = project, withdrawing.ChosenTraces([number])
         self.action, self.which = QComboBox(), QComboBox()
         self.action.addItems(list(_EFFECTS))
         self.action.setCurrentText(_PUT_BACK if trace.withdrawn or not number else _WITHDRAW)
@@ -67,7 +67,7 @@ class WithdrawDialog(Dialog):
     def verb(self) -> str:
         return self.action.currentText()
 
-    def work(self) -> Callable[[OnProgress], withdrawing.Report]:
+    def work(self) -> Callable[[OnProgress], withdrawing.WithdrawalReport]:
         project, choice = self._project, self._choice
         if self.verb == _ERASE:
             return partial(withdrawing.erase, project, choice)
@@ -84,7 +84,7 @@ class WithdrawDialog(Dialog):
     def accept(self) -> None:
         try:
             if number := self.which.currentData():
-                self._choice = withdrawing.Choice([number])
+                self._choice = withdrawing.ChosenTraces([number])
             elif not self.part.scope:
                 raise SteprailError("Choose a batch, or type a field and its value.")
             else:

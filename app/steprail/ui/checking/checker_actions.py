@@ -16,17 +16,17 @@ def load_rules(window: Window) -> None:
     folder, kinds = str(bundled("resources", "rules")), "Rules (*.yaml *.yml);;All files (*)"
     if name := QFileDialog.getOpenFileName(window, "Load sequence rules", folder, kinds)[0]:
         text = read_rules(Path(name))
-        with window.work.changing_project():
-            window.desk.project.configure({"rules": text})
+        with window.workspace.changing_project():
+            window.state.project.configure({"rules": text})
         rules = counted(len(sequence_rules.parse(text).rules), "rule")
-        window.desk.said.emit(f"The project now has {rules}. Settings shows them.")
+        window.state.said.emit(f"The project now has {rules}. Settings shows them.")
 
 
 ACTIONS = (
     Action(
         "proofs.earlier",
         "To a breach of a rule, or its earlier step",
-        lambda window: window.work.proofs.go_to_earlier(),
+        lambda window: window.workspace.checker.go_to_earlier(),
         ("Shift+B",),
     ),
     Action("proofs.rules", "Load sequence rules…", load_rules, (), Needs.PROJECT),

@@ -7,81 +7,81 @@ from steprail.domain.proofs import CHECKED_KINDS, Breach, Proofs, breaches_by_st
 from steprail.domain.queue_order import row_after
 from steprail.domain.trace import Cut
 from steprail.domain.words import counted, first_few
-from steprail.project.checking.background import Place, Proving
+from steprail.project.checking.background import CheckerFocus, CheckerJob
 from steprail.ui.labelling.screen import Screen
 from steprail.ui.labelling.service import Service
 
 _COMING, _MOST_DETAILS = 5, 5
 
 
-class ProofService(Service):
-    def __init__(self, work: Screen) -> None:
-        super().__init__(work)
-        self._proving: Proving | None = None
+class CheckerService(Service):
+    def __init__(self, screen: Screen) -> None:
+        super().__init__(screen)
+        self._job: CheckerJob | None = None
         self._checked: tuple[int, Sequence[Cut]] = 0, ()
-        work.details.sections += self._arithmetic, self._rules
-        self.desk.trace_opened.connect(self._follow)
-        self.desk.queue_changed.connect(self._follow)
-        self.desk.changed.connect(lambda: self._proving and self._proving.give_way())
+        screen.details.sections += self._arithmetic, self._rules
+        self.state.trace_opened.connect(self._follow)
+        self.state.queue_changed.connect(self._follow)
+        self.state.changed.connect(lambda: self._job and self._job.give_way())
 
     @property
     def up_to_date(self) -> bool:
         """Whether the steps on screen have been checked, so that finding nothing is silence."""
         number, cuts = self._checked
-        return number == self.desk.number and self.desk.sheet.steps in cuts
+        return number == self.state.number and self.state.sheet.steps in cuts
 
     def start(self) -> None:
-        if not self._proving and self.desk.settings.auto_check:
+        if not self._job and self.state.settings.auto_check:
             troubled = self.trouble_notice("checker", "The checker will try again.")
-            self._proving = Proving(self.runner, self.desk.project, self._take, troubled)
+            self._job = CheckerJob(self.runner, self.state.project, self._take, troubled)
             self._follow()
 
     def stop(self) -> None:
-        if self._proving:
-            self._proving.stop()
-            self._proving = None
+        if self._job:
+            self._job.stop()
+            self._job = None
 
     def go_to_earlier(self) -> None:
         """From a breach to the step that it points to; from elsewhere, to the next breach."""
-        desk, found = self.desk, breaches_by_step(self.desk.sheet)
-        targets = [it.earlier_step for it in found.get(desk.index, ())]
-        targets += sorted(found, key=lambda index: index <= desk.index)
-        target = next((it for it in targets if it is not None and it != desk.index), None)
+        state, found = self.state, breaches_by_step(self.state.sheet)
+        targets = [it.earlier_step for it in found.get(state.index, ())]
+        targets += sorted(found, key=lambda index: index <= state.index)
+        target = next((it for it in targets if it is not None and it != state.index), None)
         if target is not None:
-            desk.focus(target)
+            state.focus(target)
         else:
-            desk.said.emit(
+            state.said.emit(
                 "This breach points to no earlier step."
                 if found
                 else "No breach of a rule is shown in this trace."
             )
 
     def _follow(self) -> None:
-        desk = self.desk
-        if self._proving and desk.number:
-            at = row_after(desk.queue, desk.number)
-            self._proving.follow(
-                Place(desk.number, desk.sheet.steps, desk.queue[at : at + _COMING])
+        state = self.state
+        if self._job and state.number:
+            at = row_after(state.queue, state.number)
+            self._job.follow(
+                CheckerFocus(state.number, state.sheet.steps, state.queue[at : at + _COMING])
             )
 
     def _take(self, number: int, cuts: Sequence[Cut], proofs: Proofs) -> None:
-        desk = self.desk
-        on_screen = number == desk.number
-        sheet = desk.sheet if on_screen else desk.labeller.loaded(number)
+        state = self.state
+        on_screen = number == state.number
+        sheet = state.sheet if on_screen else state.labeller.loaded(number)
         if not sheet or sheet.steps not in cuts:
             return
         if any(proofs.changes(sheet.trace)) or not proofs.suggests_as(sheet.suggestions):
             sheet.trace = proofs.onto(sheet.trace)
             if on_screen:
-                self.work.steps.show_findings()
-            desk.take_suggestions(number, proofs.suggestions, lambda old: old.judge in PROVERS)
+                self.screen.steps.show_findings()
+            state.take_suggestions(number, proofs.suggestions, lambda old: old.judge in PROVERS)
         if on_screen:
             self._checked = number, cuts
-            self.work.details.refresh()
+            self.screen.details.refresh()
 
     def _arithmetic(self) -> Iterator[tuple[str, str]]:
-        sheet, shown = self.desk.sheet, self.desk.suggestion(self.desk.index)
-        step = sheet.steps[self.desk.index]
+        sheet, shown = self.state.sheet, self.state.suggestion(self.state.index)
+        step = sheet.steps[self.state.index]
         if sheet.blind or step.kind not in CHECKED_KINDS:
             return
         checks = checks_of(sheet.trace, step.span)
@@ -99,17 +99,17 @@ class ProofService(Service):
             yield "Checker", "It can recompute nothing here."
 
     def _rules(self) -> Iterator[tuple[str, str]]:
-        desk, key_of = self.desk, self.work.key_of
-        found, shown = breaches_by_step(desk.sheet), desk.suggestion(desk.index)
-        for it in found.get(desk.index, ()):
+        state, key_of = self.state, self.screen.key_of
+        found, shown = breaches_by_step(state.sheet), state.suggestion(state.index)
+        for it in found.get(state.index, ()):
             if it.detail not in ((shown and shown.reasoning) or ""):
                 yield f"Breaks a rule: {it.rule}", it.detail
-        if (earlier := _earlier(found.get(desk.index, ()))) is not None:
+        if (earlier := _earlier(found.get(state.index, ()))) is not None:
             yield (
                 "The earlier step",
                 f"Step {earlier + 1}. Press {key_of('proofs.earlier')} to go there.",
             )
-        if found and not desk.sheet.work.review.verdict:
+        if found and not state.sheet.work.review.verdict:
             steps = first_few([str(index + 1) for index in found], 12)
             yield (
                 "Suggested verdict on the trace: fail",

@@ -23,11 +23,11 @@ def show_scorecard(window: Window) -> None:
 
 def offer_hiding(window: Window) -> None:
     """Once a project, when a model is chosen."""
-    project = window.desk.project
+    project = window.state.project
     if project.settings.hide_suggestions or project.local.get("hiding offered", False):
         return
     project.local.set(**{"hiding offered": True})
-    window.work.offer(
+    window.workspace.offer(
         _OFFER,
         {
             "Hide on one in five": partial(window.attempt, partial(_hide, window, _OFFERED_SHARE)),
@@ -37,23 +37,23 @@ def offer_hiding(window: Window) -> None:
 
 
 def choose_hiding(window: Window) -> None:
-    now = window.desk.settings.hide_suggestions
+    now = window.state.settings.hide_suggestions
     shares = sorted({*_SHARES, now})
     choices = [
         Choice(_SHARES.get(share, "As now"), partial(_hide, window, share), f"{share}%")
         for share in shares
     ]
-    window.work.prompt.choose("Traces that show no suggestion", choices, at=shares.index(now))
+    window.workspace.prompt.choose("Traces that show no suggestion", choices, at=shares.index(now))
 
 
 def _hide(window: Window, share: int) -> None:
-    for offer in window.work.findChildren(Offer):
+    for offer in window.workspace.findChildren(Offer):
         if offer.accessibleName() == _OFFER:
             offer.dismiss()
-    if share != window.desk.settings.hide_suggestions:
-        with window.work.changing_project():
-            window.desk.project.configure({"hide_suggestions": share})
-    window.desk.said.emit(
+    if share != window.state.settings.hide_suggestions:
+        with window.workspace.changing_project():
+            window.state.project.configure({"hide_suggestions": share})
+    window.state.said.emit(
         f"{share}% of traces show no suggestion." if share else "Every trace shows suggestions."
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from steprail.domain.judges import CRITIC, QUICK
 from steprail.domain.queue_order import row_after
-from steprail.project.critic.background import Review, Watch
+from steprail.project.critic.background import CriticJob, CriticStatus
 from steprail.project.critic.critic_suggestions import Criticism
 from steprail.ui.labelling.screen import Screen
 from steprail.ui.labelling.service import Service
@@ -12,22 +12,22 @@ from steprail.ui.labelling.service import Service
 _NEAR = 20
 
 
-class TrustService(Service):
-    def __init__(self, work: Screen) -> None:
-        super().__init__(work)
-        self.review = Review()
-        self._watch: Watch | None = None
-        work.details.caveat = lambda suggestion: self.review.caveat(suggestion)
-        work.details.sections.append(self._section)
-        self.desk.trace_opened.connect(self._follow)
-        self.desk.queue_changed.connect(self._follow)
-        work.model.changed.connect(self._teach)
+class CriticService(Service):
+    def __init__(self, screen: Screen) -> None:
+        super().__init__(screen)
+        self.review = CriticStatus()
+        self._job: CriticJob | None = None
+        screen.details.caveat = lambda suggestion: self.review.caveat(suggestion)
+        screen.details.sections.append(self._section)
+        self.state.trace_opened.connect(self._follow)
+        self.state.queue_changed.connect(self._follow)
+        screen.model.changed.connect(self._teach)
 
     def start(self) -> None:
-        if not self._watch:
-            self._watch = Watch(
+        if not self._job:
+            self._job = CriticJob(
                 self.runner,
-                self.desk.project,
+                self.state.project,
                 on_review=self._reviewed,
                 on_suggested=self._suggested,
                 on_withdrawn=self._withdrawn,
@@ -36,47 +36,47 @@ class TrustService(Service):
             self._follow()
 
     def stop(self) -> None:
-        if self._watch:
-            self._watch.stop()
-            self._watch = None
+        if self._job:
+            self._job.stop()
+            self._job = None
 
     def _follow(self) -> None:
-        if self._watch and self.desk.number:
-            at = row_after(self.desk.queue, self.desk.number)
-            self._watch.follow((self.desk.number, *self.desk.queue[at : at + _NEAR]))
+        if self._job and self.state.number:
+            at = row_after(self.state.queue, self.state.number)
+            self._job.follow((self.state.number, *self.state.queue[at : at + _NEAR]))
 
     def _teach(self) -> None:
-        self.work.model.teach(self.review.unread)
+        self.screen.model.teach(self.review.unread)
 
     def _section(self) -> Iterator[tuple[str, str]]:
-        shown = self.desk.suggestion(self.desk.index)
+        shown = self.state.suggestion(self.state.index)
         if self.review.words and shown and shown.judge in (QUICK, CRITIC):
             yield "The critic", self.review.words
 
-    def _reviewed(self, review: Review) -> None:
+    def _reviewed(self, review: CriticStatus) -> None:
         before, self.review = self.review, review
         if review.took_over and not before.took_over:
-            self.desk.said.emit("The critic has earned its place, and now makes the suggestions.")
+            self.state.said.emit("The critic has earned its place, and now makes the suggestions.")
         elif before.took_over and not review.took_over:
-            self.desk.said.emit("The critic no longer earns its place, and has withdrawn.")
+            self.state.said.emit("The critic no longer earns its place, and has withdrawn.")
         self._teach()
         if review != before:
-            self.work.details.refresh()
+            self.screen.details.refresh()
 
     def _suggested(self, criticism: Criticism) -> None:
-        desk = self.desk
+        state = self.state
         for number, found in criticism.items():
-            if number == desk.number:
+            if number == state.number:
                 # The expert may have read ahead: on screen, the critic never changes its mind.
-                held = desk.sheet.suggestions
+                held = state.sheet.suggestions
                 found = [
                     (span, new)
                     for span, new in found
                     if all(old.source != new.source for old in held.get(span, ()))
                 ]
-            desk.take_suggestions(number, list(found))
+            state.take_suggestions(number, list(found))
 
     def _withdrawn(self, numbers: Sequence[int]) -> None:
         own = CRITIC, self.review.version
         for number in numbers:
-            self.desk.take_suggestions(number, [], lambda it: (it.judge, it.prompt_version) == own)
+            self.state.take_suggestions(number, [], lambda it: (it.judge, it.prompt_version) == own)

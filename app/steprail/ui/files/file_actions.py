@@ -19,7 +19,7 @@ _PROJECTS = f"Steprail projects (*{SUFFIX})"
 
 
 def change_annotator(window: Window) -> None:
-    path = window.desk.project.path
+    path = window.state.project.path
     if (name := window.ask_annotator()) and window.close_project():
         window.annotator = name
         window.open(path, name=name)
@@ -42,18 +42,18 @@ def open_project(window: Window) -> None:
 def open_demo(window: Window) -> None:
     from steprail.project.demo import prepare_demo
 
-    if window.open(prepare_demo()) and model_choice.chosen_model(window.desk.project):
+    if window.open(prepare_demo()) and model_choice.chosen_model(window.state.project):
         prelabel(window)
 
 
 def take_files(window: Window, paths: Sequence[Path]) -> None:
     """Files that were dropped on the window, or given to it: a project, a model or traces."""
     suffix = paths[0].suffix.lower()
-    if suffix == SUFFIX and window.workspace and merges_into(window.desk.project, paths[0]):
+    if suffix == SUFFIX and window.opened and merges_into(window.state.project, paths[0]):
         merge_files(window, paths)
     elif suffix == SUFFIX:
         window.open(paths[0])
-    elif suffix == ".gguf" and window.workspace:
+    elif suffix == ".gguf" and window.opened:
         use_model(window, paths[0])
     else:
         _import(window, paths)
@@ -74,32 +74,32 @@ def _import(window: Window, paths: Sequence[Path]) -> None:
     from steprail.project.importing.files import import_files
     from steprail.ui.files.import_dialog import ImportDialog
 
-    dialog = ImportDialog(window, paths, window.desk.settings if window.workspace else Settings())
+    dialog = ImportDialog(window, paths, window.state.settings if window.opened else Settings())
     options = dialog.options() if dialog.ask() else None
-    if not options or not (window.workspace or new_project(window, paths[0].with_suffix(SUFFIX))):
+    if not options or not (window.opened or new_project(window, paths[0].with_suffix(SUFFIX))):
         return
-    project = window.desk.project
-    with window.work.changing_project():
+    project = window.state.project
+    with window.workspace.changing_project():
         report = with_progress(
             window, "Importing", lambda told: import_files(project, paths, options, told)
         )
     if report and (report.notices or report.skipped):
         notices = "\n\n".join([report.summary, *report.notices[:5]])
         tell(window, "Imported", notices, "\n".join(report.notices[5:] + report.skipped))
-    window.desk.said.emit(report.summary if report else "Cancelled. The project is as it was.")
+    window.state.said.emit(report.summary if report else "Cancelled. The project is as it was.")
 
 
 def export(window: Window) -> None:
     from steprail.project.exporting import files as exporting
     from steprail.ui.files.export_dialog import ExportDialog
 
-    desk = window.desk
-    window.work.flush()
-    dialog = ExportDialog(window, desk.project)
+    state = window.state
+    window.workspace.flush()
+    dialog = ExportDialog(window, state.project)
     if dialog.ask():
         out, options = dialog.out, dialog.options()
         report = with_progress(
-            window, "Exporting", lambda told: exporting.export(desk.project, out, options, told)
+            window, "Exporting", lambda told: exporting.export(state.project, out, options, told)
         )
         if report:
             behind = "\n\n".join(
@@ -110,10 +110,10 @@ def export(window: Window) -> None:
 
 def choose_sync(window: Window) -> None:
     """Another folder may be the client's, so it starts without real names or gold."""
-    sync = window.work.sync
+    sync = window.workspace.sync
     if folder := QFileDialog.getExistingDirectory(window, "Sync folder", sync.folder):
         if Path(folder) != Path(sync.folder):
-            window.desk.project.local.set(sync_internal=False, sync_with_gold=False)
+            window.state.project.local.set(sync_internal=False, sync_with_gold=False)
         sync.set_folder(folder)
 
 
@@ -121,7 +121,7 @@ def choose_what_is_synced(window: Window) -> None:
     from steprail.project.sync import folder as syncing
     from steprail.ui.files.sync_dialog import SyncDialog
 
-    project, sync = window.desk.project, window.work.sync
+    project, sync = window.state.project, window.workspace.sync
     dialog = SyncDialog(window, project)
     if dialog.ask():
         syncing.remember(project, sync.folder, dialog.options())
@@ -132,9 +132,9 @@ def resegment(window: Window) -> None:
     from steprail.project.importing import resegment as use_case
     from steprail.ui.files.resegment_dialog import ResegmentDialog
 
-    project = window.desk.project
-    window.work.flush()
-    example = use_case.example(project, window.desk.number)
+    project = window.state.project
+    window.workspace.flush()
+    example = use_case.example(project, window.state.number)
     if not example:
         tell(
             window,
@@ -145,20 +145,20 @@ def resegment(window: Window) -> None:
     dialog = ResegmentDialog(window, example, project.settings)
     if dialog.ask():
         changes = dialog.form.changes()
-        with window.work.changing_project():
+        with window.workspace.changing_project():
             count = with_progress(
                 window, "Cutting", lambda told: use_case.resegment(project, changes, told)
             )
-        window.desk.said.emit(f"{count or 0:,} traces have new steps.")
+        window.state.said.emit(f"{count or 0:,} traces have new steps.")
 
 
 def settings(window: Window) -> None:
     from steprail.ui.files.settings_dialog import SettingsDialog
 
-    project = window.desk.project
+    project = window.state.project
     dialog = SettingsDialog(window, project.settings)
     if dialog.ask() and (changes := dialog.changes()):
-        with window.work.changing_project():
+        with window.workspace.changing_project():
             with_progress(window, "Saving settings", lambda _: project.configure(changes))
 
 

@@ -101,6 +101,6 @@ class ImportDialog(Dialog):
             [f"Labels come from '{found.mapping['labels']}'."] if "labels" in found.mapping else []
         )
         self.notices.setText("\n\n".join(labels + found.notices[:4]))
-        self.preview.display(found.dossiers)
+        self.preview.display(found.records)
         self.show_error(found.error)
-        self.confirm.setEnabled(bool(found.dossiers) or not found.error)
+        self.confirm.setEnabled(bool(found.records) or not found.error)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Trace
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.project.importing.llm_boundaries import CANDIDATES
 from steprail.project.importing.resegment import recut
 from steprail.ui.files.settings_dialog import SettingsForm
@@ -37,4 +37,4 @@ class ResegmentDialog(Dialog):
         settings = self._settings.updated(self.form.changes())
         self.note.setVisible(settings.strategy == "llm")
         steps = recut(self._example, settings)
-        self.preview.display([Dossier(replace(self._example, steps=steps))])
+        self.preview.display([TraceRecord(replace(self._example, steps=steps))])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTextBrowser
 
-from steprail.domain.work import Dossier
+from steprail.domain.work import TraceRecord
 from steprail.ui.widgets.plain_text import as_html
 
 _MOST_STEPS, _MOST_CHARS = 60, 700
@@ -18,20 +18,20 @@ class StepPreview(QTextBrowser):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAccessibleName("Preview of the steps")
 
-    def display(self, dossiers: Iterable[Dossier]) -> None:
-        self.setHtml("<br>".join(map(self._trace, dossiers)))
+    def display(self, records: Iterable[TraceRecord]) -> None:
+        self.setHtml("<br>".join(map(self._trace, records)))
 
-    def _trace(self, dossier: Dossier) -> str:
-        trace, muted = dossier.trace, self.palette().placeholderText().color().name()
+    def _trace(self, record: TraceRecord) -> str:
+        trace, muted = record.trace, self.palette().placeholderText().color().name()
         rows = []
         for number, step in enumerate(trace.steps[:_MOST_STEPS], 1):
-            labels = (work.labels.get(step.span) for work in dossier.works.values())
+            labels = (work.labels.get(step.span) for work in record.works.values())
             facts = [
                 step.kind.replace("_", " "),
                 *(f"label {int(it.reward):+}" for it in labels if it),
             ]
             facts += [
-                f"suggested {int(it.reward):+}" for it in dossier.suggestions.get(step.span, ())
+                f"suggested {int(it.reward):+}" for it in record.suggestions.get(step.span, ())
             ]
             rows.append(
                 f'<tr><td style="color:{muted}" align="right">{number}</td>'

@@ -12,20 +12,22 @@ from steprail.ui.window import Window
 
 
 def toggle_important(window: Window) -> None:
-    desk = window.desk
-    if not desk.sheet.steps[desk.index].graded:
+    state = window.state
+    if not state.sheet.steps[state.index].graded:
         raise Refused("This step is context. Only the model's own steps can be important.")
-    note = desk.sheet.note(desk.index)
+    note = state.sheet.note(state.index)
     important = not note.important
-    saw_values = note.saw_values or window.work.importance.has_shown(desk.number)
-    desk.set_note(important=important, saw_values=saw_values)
-    desk.said.emit(f"Step {desk.index + 1} is {'' if important else 'no longer '}marked important.")
+    saw_values = note.saw_values or window.workspace.importance.has_shown(state.number)
+    state.set_note(important=important, saw_values=saw_values)
+    state.said.emit(
+        f"Step {state.index + 1} is {'' if important else 'no longer '}marked important."
+    )
 
 
 def _model(window: Window) -> model_choice.Model:
-    if run := window.work.importance.run:
+    if run := window.workspace.importance.run:
         raise Refused(f"{run.title}: a run is under way. Stop it first, in the Model menu.")
-    if not (model := model_choice.chosen(window.desk.project)):
+    if not (model := model_choice.chosen(window.state.project)):
         raise Refused("There is no model yet. Choose or download one in the Model menu.")
     return model
 
@@ -34,36 +36,38 @@ def run_rollouts(window: Window, whole_queue: bool) -> None:
     from steprail.project.importance.background import rollouts_run
     from steprail.ui.importance.rollouts_dialog import RolloutsDialog
 
-    desk, model = window.desk, _model(window)
-    numbers = desk.queue if whole_queue else [desk.number]
-    dialog = RolloutsDialog(window, window.work.background.runner, desk.project, model, numbers)
+    state, model = window.state, _model(window)
+    numbers = state.queue if whole_queue else [state.number]
+    dialog = RolloutsDialog(
+        window, window.workspace.background.runner, state.project, model, numbers
+    )
     if dialog.ask() and dialog.plan:
         run = rollouts_run(
-            desk.project, model, dialog.sampling, dialog.replace.isChecked(), dialog.plan
+            state.project, model, dialog.sampling, dialog.replace.isChecked(), dialog.plan
         )
-        window.work.importance.begin(run)
+        window.workspace.importance.begin(run)
 
 
 def judge_importance(window: Window, whole_queue: bool) -> None:
     from steprail.project.importance.background import marking_run
 
-    desk = window.desk
-    numbers = desk.queue if whole_queue else [desk.number]
-    window.work.importance.begin(marking_run(desk.project, _model(window), numbers))
+    state = window.state
+    numbers = state.queue if whole_queue else [state.number]
+    window.workspace.importance.begin(marking_run(state.project, _model(window), numbers))
 
 
 def analyse(window: Window) -> None:
     from steprail.project.importance.curves import analyse_project
     from steprail.ui.widgets.progress import with_progress
 
-    with window.work.changing_project():
-        work = partial(analyse_project, window.desk.project)
+    with window.workspace.changing_project():
+        work = partial(analyse_project, window.state.project)
         report = with_progress(window, "Analysing rollout counts", work)
     if report and report.bad:
         words = f"{report.summary} Left out: {counted(len(report.bad), 'trace')} with bad counts."
         tell(window, "Rollouts", words, "\n".join(report.bad[:1000]))
     elif report:
-        window.desk.said.emit(report.summary)
+        window.state.said.emit(report.summary)
 
 
 def _action(name: str, title: str, run: Callable[[Window], object]) -> Action:
@@ -82,7 +86,11 @@ ACTIONS = (
     _action(
         "judge_queue", "Judge importance in the queue", partial(judge_importance, whole_queue=True)
     ),
-    _action("stop", "Stop rollouts or judging importance", lambda w: w.work.importance.cancel()),
-    _action("hide", "Hide or show the value curve", lambda w: w.work.importance.toggle_hidden()),
+    _action(
+        "stop", "Stop rollouts or judging importance", lambda w: w.workspace.importance.cancel()
+    ),
+    _action(
+        "hide", "Hide or show the value curve", lambda w: w.workspace.importance.toggle_hidden()
+    ),
 )
 STEP_ACTIONS = (Action("note.important", "Mark the step as important", toggle_important, ("X",)),)

@@ -10,7 +10,7 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.rollouts import TARGETS
 from steprail.domain.words import counted
 from steprail.project import Project
-from steprail.project.importance.sampling import Plan, Roller, open_policy
+from steprail.project.importance.sampling import Roller, RolloutPlan, open_policy
 from steprail.project.prelabel.model_choice import Model
 from steprail.system.jobs import Claim, Errand, Runner
 from steprail.ui.widgets.dialog import Dialog
@@ -32,7 +32,7 @@ class RolloutsDialog(Dialog):
         super().__init__(parent, f"Rollouts for {counted(len(numbers), 'trace')}")
         self._project, self._model, self._numbers = project, model, numbers
         self._runner = runner
-        self.plan: Plan | None = None
+        self.plan: RolloutPlan | None = None
         self.samples = QSpinBox(minimum=1, maximum=MOST_SAMPLES, value=Sampling().samples)
         self.max_tokens = QSpinBox(minimum=0, maximum=100_000, singleStep=256)
         self.max_tokens.setSpecialValueText("Three times the trace")
@@ -75,7 +75,7 @@ class RolloutsDialog(Dialog):
         except SteprailError as error:
             self.show_error(str(error))
 
-    def _show(self, plan: Plan | None) -> None:
+    def _show(self, plan: RolloutPlan | None) -> None:
         self.plan = plan
         self.show_error("")
         self.confirm.setText("Start" if plan and plan.numbers else "Estimate the time")
@@ -87,7 +87,7 @@ class RolloutsDialog(Dialog):
             self.replace.show()
         self.resize(self.width(), self.body.totalHeightForWidth(self.width()))
 
-    def _plan(self, sampling: Sampling, replace: bool, errand: Errand[Plan]) -> Plan:
+    def _plan(self, sampling: Sampling, replace: bool, errand: Errand[RolloutPlan]) -> RolloutPlan:
         errand(0, "loading the model")
         policy = errand.hold(open_policy(self._model, sampling.samples, background=True))
         policy.load()

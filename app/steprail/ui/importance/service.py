@@ -25,13 +25,13 @@ _HIDDEN, _SHOWN = "importance_hidden", "importance_shown"
 
 
 class ImportanceService(Service):
-    def __init__(self, work: Screen) -> None:
-        super().__init__(work)
-        local, nothing = self.desk.project.local, list[int]()
+    def __init__(self, screen: Screen) -> None:
+        super().__init__(screen)
+        local, nothing = self.state.project.local, list[int]()
         self.hidden: bool = local.get(_HIDDEN, False)
         self._shown = {number for number in local.get(_SHOWN, nothing) if isinstance(number, int)}
         self._unsaved = False
-        self.pane = ValueCurve(self.desk, work.look)
+        self.pane = ValueCurve(self.state, screen.look)
         self.status = label(name="muted")
         self.run: Run | None = None
         """Outlives `stop`, so that an import only interrupts it."""
@@ -41,11 +41,11 @@ class ImportanceService(Service):
         self._showing: tuple[object, ...] = ()
         self._steps_of: list[int] = []
         """For each step of the trace's own cut, the step on screen in which it ends."""
-        work.beside_steps.insertWidget(1, self.pane)
-        work.status.insertPermanentWidget(2, self.status)
+        screen.beside_steps.insertWidget(1, self.pane)
+        screen.status.insertPermanentWidget(2, self.status)
         self.status.hide()
-        work.details.sections.append(self._sections)
-        self.desk.trace_opened.connect(self._show)
+        screen.details.sections.append(self._sections)
+        self.state.trace_opened.connect(self._show)
 
     def start(self) -> None:
         self._started = True
@@ -70,8 +70,8 @@ class ImportanceService(Service):
         self.hidden = not self.hidden
         self._remember_soon()
         self._show()
-        self.work.details.refresh()
-        self.desk.said.emit(
+        self.screen.details.refresh()
+        self.state.said.emit(
             "The value curve and the judge's marks are hidden, so they cannot sway yours."
             if self.hidden
             else "The value curve shows on traces that have rollouts."
@@ -79,22 +79,22 @@ class ImportanceService(Service):
 
     def _remember_soon(self) -> None:
         self._unsaved = True
-        self.work.background.run("importance", self._remember)
+        self.screen.background.run("importance", self._remember)
 
     def _remember(self) -> None:
         self._unsaved = False
-        self.desk.project.local.set(**{_HIDDEN: self.hidden, _SHOWN: sorted(self._shown)})
+        self.state.project.local.set(**{_HIDDEN: self.hidden, _SHOWN: sorted(self._shown)})
 
     def _show(self) -> None:
-        sheet, curve = self.desk.sheet, None
+        sheet, curve = self.state.sheet, None
         trace, hidden = sheet.trace, self.hidden or sheet.blind
         showing = trace, sheet.steps, hidden, self._started
         if self._showing and all(map(is_, showing, self._showing)):
             return
         self._showing, self._bad = showing, ""
         if not hidden and rollouts.has_findings(trace):
-            if self.desk.number not in self._shown:
-                self._shown.add(self.desk.number)
+            if self.state.number not in self._shown:
+                self._shown.add(self.state.number)
                 self._remember_soon()
             try:
                 curve = self._curve(trace)
@@ -111,34 +111,34 @@ class ImportanceService(Service):
         if found := rollouts.stored_curve(trace, counts):
             return found
         if self._started:
-            project, number = self.desk.project, self.desk.number
+            project, number = self.state.project, self.state.number
 
             def analyse() -> Trace:
                 from steprail.project.importance import curves
 
                 return curves.refresh(project, number)
 
-            self.work.background.run("curve", analyse, partial(self._take, number))
+            self.screen.background.run("curve", analyse, partial(self._take, number))
         return Curve(counts, [None] * len(counts), "")
 
     def _place(self) -> list[float]:
         """Each prefix's row on the rail. The person may have split or merged steps."""
-        sheet = self.desk.sheet
+        sheet = self.state.sheet
         ends, last = [step.end for step in sheet.steps], len(sheet.steps) - 1
         self._steps_of = [min(bisect_left(ends, step.end), last) for step in sheet.trace.steps]
         return [-0.5, *(index + 0.5 for index in self._steps_of)]
 
     def _take(self, number: int, trace: Trace) -> None:
-        if sheet := self.desk.labeller.loaded(number):
+        if sheet := self.state.labeller.loaded(number):
             sheet.trace = trace
-        if number == self.desk.number:
-            self.desk.sheet.trace = trace
+        if number == self.state.number:
+            self.state.sheet.trace = trace
             self._show()
-            self.work.details.refresh()
+            self.screen.details.refresh()
 
     def _sections(self) -> Iterator[tuple[str, str]]:
         self._show()  # The details may hear of a new trace first.
-        sheet, index = self.desk.sheet, self.desk.index
+        sheet, index = self.state.sheet, self.state.index
         note = sheet.note(index)
         when = ", having seen the machine's view" if note.saw_values else ""
         marks = [f"You marked this step as important{when}."] if note.important else []
@@ -161,7 +161,7 @@ class ImportanceService(Service):
         from steprail.project.importance.background import ImportanceJob
 
         self._halt()
-        self.work.notify("importance", "")
+        self.screen.notify("importance", "")
         self.run = run
         self._report("starting")
         self._job = ImportanceJob(self.runner, run, self._take, self._report, self._end)
@@ -184,8 +184,8 @@ class ImportanceService(Service):
     def _end(self, words: str, warnings: list[str]) -> None:
         self.run = None
         self._halt()
-        self.desk.said.emit(words)
-        self.work.notify("importance", " ".join([words, *warnings]) if warnings else "")
+        self.state.said.emit(words)
+        self.screen.notify("importance", " ".join([words, *warnings]) if warnings else "")
 
 
 def _step_in_words(trace: Trace, curve: Curve, prefixes: list[int]) -> str:

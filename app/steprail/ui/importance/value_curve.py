@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from steprail.domain.rollouts import Curve
 from steprail.ui.labelling.rail import EDGE, pitch
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.plain_text import tooltip
 
@@ -20,9 +20,9 @@ _EXPLANATION = (
 class ValueCurve(QWidget):
     """Drawn once a trace. A key press repaints only the line that marks the focus."""
 
-    def __init__(self, desk: Desk, look: Look) -> None:
+    def __init__(self, state: LabellingState, look: Look) -> None:
         super().__init__()
-        self._desk, self._look = desk, look
+        self._state, self._look = state, look
         self.curve: Curve | None = None
         self._rows: list[float] = []
         self._picture: QPixmap | None = None
@@ -32,7 +32,7 @@ class ValueCurve(QWidget):
         self.setToolTip(tooltip(_EXPLANATION))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.hide()
-        desk.changed.connect(self._follow)
+        state.changed.connect(self._follow)
         look.changed.connect(self._redraw)
 
     def display(self, curve: Curve | None, rows: list[float]) -> None:
@@ -43,7 +43,7 @@ class ValueCurve(QWidget):
 
     @property
     def _pitch(self) -> float:
-        return pitch(self.height(), len(self._desk.sheet.steps))
+        return pitch(self.height(), len(self._state.sheet.steps))
 
     def _redraw(self) -> None:
         self._picture = None
@@ -52,7 +52,7 @@ class ValueCurve(QWidget):
 
     def _follow(self) -> None:
         if self.curve:
-            was, self._marked = self._marked, EDGE + (self._desk.index + 0.5) * self._pitch
+            was, self._marked = self._marked, EDGE + (self._state.index + 0.5) * self._pitch
             for y in (was, self._marked):
                 self.update(0, int(y) - 2, _WIDTH, 5)
 
@@ -88,7 +88,7 @@ class ValueCurve(QWidget):
         return picture
 
     def _draw_axis(self, painter: QPainter) -> None:
-        bottom = EDGE + len(self._desk.sheet.steps) * self._pitch
+        bottom = EDGE + len(self._state.sheet.steps) * self._pitch
         font = painter.font()
         font.setPixelSize(10)
         painter.setFont(font)
@@ -127,7 +127,7 @@ class ValueCurve(QWidget):
                 painter.drawPolygon([at + corner for corner in corners])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._desk.focus(int((event.position().y() - EDGE) / self._pitch))
+        self._state.focus(int((event.position().y() - EDGE) / self._pitch))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)

@@ -11,60 +11,60 @@ _SET = "✓ set"
 _DELIVERED = "delivered to the client"
 
 
-def tag(work: Workspace) -> None:
-    desk = work.desk
-    note = desk.sheet.note(desk.index)
+def tag(workspace: Workspace) -> None:
+    state = workspace.state
+    note = state.sheet.note(state.index)
 
     def change(**values: object) -> None:
         """The list stays open: a second number must be a second tag, and never a label."""
-        desk.set_note(**values)
-        tag(work)
+        state.set_note(**values)
+        tag(workspace)
 
     choices = []
-    for name in dict.fromkeys((*desk.settings.taxonomy, *note.tags)):
+    for name in dict.fromkeys((*state.settings.taxonomy, *note.tags)):
         tags = tuple(t for t in note.tags if t != name) if name in note.tags else (*note.tags, name)
         choices.append(Choice(name, partial(change, tags=tags), _SET * (name in note.tags)))
-    for name in desk.settings.severities:
+    for name in state.settings.severities:
         chosen = name == note.severity
         toggle = partial(change, severity="" if chosen else name)
         choices.append(Choice(f"Severity: {name}", toggle, _SET * chosen))
-    choices.append(Choice("Done", work.prompt.finish))
-    work.prompt.choose(f"Tag step {desk.index + 1}", choices, at=-1)
+    choices.append(Choice("Done", workspace.prompt.finish))
+    workspace.prompt.choose(f"Tag step {state.index + 1}", choices, at=-1)
 
 
-def comment(work: Workspace) -> None:
-    desk = work.desk
-    title = f"Comment on step {desk.index + 1} · {_DELIVERED}"
-    text = desk.sheet.note(desk.index).comment
-    work.prompt.write(title, text, lambda typed: desk.set_note(comment=typed))
+def comment(workspace: Workspace) -> None:
+    state = workspace.state
+    title = f"Comment on step {state.index + 1} · {_DELIVERED}"
+    text = state.sheet.note(state.index).comment
+    workspace.prompt.write(title, text, lambda typed: state.set_note(comment=typed))
 
 
-def rewrite(work: Workspace) -> None:
-    desk = work.desk
-    original = desk.sheet.trace.text_of(desk.sheet.steps[desk.index])
-    work.prompt.write(
-        f"Step {desk.index + 1} as it should have been",
-        desk.sheet.note(desk.index).rewrite or original,
-        lambda typed: desk.set_note(rewrite="" if typed == original.strip() else typed),
+def rewrite(workspace: Workspace) -> None:
+    state = workspace.state
+    original = state.sheet.trace.text_of(state.sheet.steps[state.index])
+    workspace.prompt.write(
+        f"Step {state.index + 1} as it should have been",
+        state.sheet.note(state.index).rewrite or original,
+        lambda typed: state.set_note(rewrite="" if typed == original.strip() else typed),
     )
 
 
-def split(work: Workspace) -> None:
-    desk = work.desk
-    text = desk.sheet.trace.text_of(desk.sheet.steps[desk.index])
-    work.prompt.pick_place(f"Split step {desk.index + 1} at the cursor", text, desk.split)
+def split(workspace: Workspace) -> None:
+    state = workspace.state
+    text = state.sheet.trace.text_of(state.sheet.steps[state.index])
+    workspace.prompt.pick_place(f"Split step {state.index + 1} at the cursor", text, state.split)
 
 
-def flag(work: Workspace) -> None:
-    desk = work.desk
-    review = desk.sheet.work.review
+def flag(workspace: Workspace) -> None:
+    state = workspace.state
+    review = state.sheet.work.review
 
     def set_flag(name: str) -> None:
-        desk.set_review(flag=name)
-        work.prompt.write(
+        state.set_review(flag=name)
+        workspace.prompt.write(
             f"Why is it {name}? Only the lead reads this",
             review.reason,
-            lambda why: desk.set_review(reason=why),
+            lambda why: state.set_review(reason=why),
         )
 
     choices = [
@@ -78,32 +78,32 @@ def flag(work: Workspace) -> None:
         ),
     ]
     if review.flag:
-        lift = partial(desk.set_review, flag="", reason="")
+        lift = partial(state.set_review, flag="", reason="")
         choices.append(Choice("Remove the skip" if review.skipped else "Remove the flag", lift))
-    work.prompt.choose("Flag or skip this trace", choices)
+    workspace.prompt.choose("Flag or skip this trace", choices)
 
 
-def verdict(work: Workspace) -> None:
-    desk = work.desk
-    review = desk.sheet.work.review
+def verdict(workspace: Workspace) -> None:
+    state = workspace.state
+    review = state.sheet.work.review
 
     def explain() -> None:
-        work.prompt.write(
+        workspace.prompt.write(
             f"Comment on the trace · {_DELIVERED}",
             review.comment,
-            lambda t: desk.set_review(comment=t),
+            lambda t: state.set_review(comment=t),
         )
 
-    suggested = {"fail": "suggested: a rule is broken"} if breaches_by_step(desk.sheet) else {}
+    suggested = {"fail": "suggested: a rule is broken"} if breaches_by_step(state.sheet) else {}
     choices = [
         Choice(
             name.capitalize(),
-            partial(desk.set_review, verdict=name),
+            partial(state.set_review, verdict=name),
             _SET if name == review.verdict else suggested.get(name, ""),
         )
         for name in VERDICTS
     ]
     choices.append(Choice("Comment on the whole trace", explain))
     if review.verdict:
-        choices.append(Choice("Remove the verdict", partial(desk.set_review, verdict="")))
-    work.prompt.choose("Verdict on the whole trace", choices)
+        choices.append(Choice("Remove the verdict", partial(state.set_review, verdict="")))
+    workspace.prompt.choose("Verdict on the whole trace", choices)

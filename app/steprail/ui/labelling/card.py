@@ -15,7 +15,7 @@ from steprail.domain.proofs import Breach, checks_of
 from steprail.domain.trace import Kind
 from steprail.render.html import Rendered, render_source, render_step
 from steprail.render.marks import Marks, joined
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.document import Document
 from steprail.ui.widgets.formulas import Formulas
@@ -57,8 +57,8 @@ class Card(NamedTuple):
 class Cards:
     """Lays cards out for one width, and keeps their documents."""
 
-    def __init__(self, desk: Desk, look: Look, formulas: Formulas) -> None:
-        self._desk, self._look, self._formulas = desk, look, formulas
+    def __init__(self, state: LabellingState, look: Look, formulas: Formulas) -> None:
+        self._state, self._look, self._formulas = state, look, formulas
         self._documents: OrderedDict[tuple[str, Kind, bool, Marks], Document] = OrderedDict()
         self.fit(800, 1)
 
@@ -81,13 +81,13 @@ class Cards:
     def estimate(self, characters: int) -> int:
         lines = 1 + characters * self.line * 0.42 // self._text_width
         return int(
-            min(lines, self._desk.settings.clamp_lines or lines) * self.line
+            min(lines, self._state.settings.clamp_lines or lines) * self.line
         ) + self._look.px(28)
 
     def document(
         self, text: str, kind: Kind, as_source: bool = False, whole: bool = False, marks: Marks = ()
     ) -> Document:
-        if not whole and self._desk.settings.clamp_lines and kind is not Kind.TOOL_CALL:
+        if not whole and self._state.settings.clamp_lines and kind is not Kind.TOOL_CALL:
             text = text[:_FOLDED_CHARS]
         key, look = (text, kind, as_source, marks), self._look
         if key not in self._documents:
@@ -101,31 +101,31 @@ class Cards:
         return self._documents[key]
 
     def card(self, index: int, expanded: bool, as_source: bool, breaches: Sequence[Breach]) -> Card:
-        desk, px = self._desk, self._look.px
-        step = desk.sheet.steps[index]
-        trace = desk.sheet.trace
-        checks = () if desk.sheet.blind else checks_of(trace, step.span)
+        state, px = self._state, self._look.px
+        step = state.sheet.steps[index]
+        trace = state.sheet.trace
+        checks = () if state.sheet.blind else checks_of(trace, step.span)
         marks = joined([(it.start, it.end) for it in checks if not it.holds])
         document = self.document(trace.text_of(step), step.kind, as_source, expanded, marks)
         caption = _CAPTIONS.get(step.kind, "")
-        if index and step.kind is Kind.ANSWER is desk.sheet.steps[index - 1].kind:
+        if index and step.kind is Kind.ANSWER is state.sheet.steps[index - 1].kind:
             caption = ""
         caption = f"{caption or 'Step'} · source" if as_source else caption
         top = px(14) + (px(28) if self._stacked and step.graded else px(19) if caption else 0)
         full = max(self.line, round(document.size().height()))
-        lines = desk.settings.clamp_lines
+        lines = state.settings.clamp_lines
         most = self.line * min(lines, _CONTEXT_LINES.get(step.kind, lines))
         too_long = full > most + 2 * self.line or step.end - step.start > _FOLDED_CHARS
         folded = bool(lines) and not expanded and too_long
         body = QRectF(self._left, top, self._text_width, min(most, full) if folded else full)
         unfold = ["▾ Show all, with the false claim" if marks else "▾ Show all"] * folded
-        notes = _note_words(desk.sheet.note(index))
+        notes = _note_words(state.sheet.note(index))
         footnote = " · ".join((*unfold, *map(_breach_words, breaches), *notes))
         footer = QRectF(self._left, body.bottom(), self._text_width, px(22) * bool(footnote))
         height = int(footer.bottom()) + px(14)
         frame = QRectF(px(14), px(3), self._width - px(22), height - px(6))
         side, middle = px(24), px(14) + self.line / 2
-        rewards = desk.settings.rewards if step.graded else ()
+        rewards = state.settings.rewards if step.graded else ()
         buttons = {
             reward: QRectF(
                 frame.right() - px(8) - side * (len(rewards) - n), middle - side / 2, side, side

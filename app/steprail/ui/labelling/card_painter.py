@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 
 from steprail.domain.labels import Label, Suggestion
 from steprail.ui.labelling.card import Card
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.glyphs import badge_words, draw_badge, draw_glyph
 
@@ -29,8 +29,8 @@ _CENTRED = Qt.AlignmentFlag.AlignVCenter
 
 
 class CardPainter:
-    def __init__(self, desk: Desk, look: Look) -> None:
-        self._desk, self._look = desk, look
+    def __init__(self, state: LabellingState, look: Look) -> None:
+        self._state, self._look = state, look
         self._pictures: OrderedDict[Hashable, QPixmap] = OrderedDict()
         self.reset(1, 1)
 
@@ -51,21 +51,21 @@ class CardPainter:
     def paint(
         self, painter: QPainter, card: Card, index: int, hovered: bool, selection: Selection
     ) -> None:
-        desk, look = self._desk, self._look
+        state, look = self._state, self._look
         if not selection and (picture := self.prepare(card, index)):
             painter.drawPixmap(0, 0, picture)
         else:
             painter.fillRect(0, 0, self._width, card.height, look["window"])
             self._still(painter, card, index, selection)
-        if value := desk.sheet.label(index) or desk.suggestion(index):
+        if value := state.sheet.label(index) or state.suggestion(index):
             painter.drawPixmap(
                 card.badge.topLeft().toPoint() - _INSET.toPoint(), self._badge(card, value)
             )
-        if index == desk.index or hovered:
+        if index == state.index or hovered:
             for reward, box in card.buttons.items():
                 painter.fillRect(box.adjusted(2, 2, -2, -2), look["card"])
                 draw_glyph(painter, reward, box.center(), look.px(4.5), look.of(reward))
-        if index == desk.index:
+        if index == state.index:
             painter.setPen(QPen(look["accent"], 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRoundedRect(card.frame, look.px(7), look.px(7))
@@ -89,7 +89,7 @@ class CardPainter:
         return self._pictures[key]
 
     def _badge(self, card: Card, value: Label | Suggestion) -> QPixmap:
-        settings, box = self._desk.settings, QRectF(_INSET, card.badge.size())
+        settings, box = self._state.settings, QRectF(_INSET, card.badge.size())
         style = isinstance(value, Label), isinstance(value, Label) and value.in_bulk
         return self._picture(
             (style, value.reward, badge_words(value, settings)),

@@ -38,7 +38,7 @@ class Choice(NamedTuple):
     detail: str = ""
 
 
-class Prompt(QFrame):
+class InputBar(QFrame):
     closed = Signal()
     failed = Signal(str)
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from steprail.domain.label_actions import Refused
 from steprail.domain.labels import Reward
 from steprail.render.html import Rendered, join, render_markdown
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.formulas import Formulas
 from steprail.ui.widgets.plain_text import as_html
@@ -32,41 +32,41 @@ class OutcomePane(RichView):
     toggled = Signal(bool)
 
     def __init__(
-        self, desk: Desk, look: Look, formulas: Formulas, key_of: Callable[[str], str]
+        self, state: LabellingState, look: Look, formulas: Formulas, key_of: Callable[[str], str]
     ) -> None:
         super().__init__("Outcome", look, formulas)
         self.covers_steps = False
-        self._desk, self._key_of = desk, key_of
+        self._state, self._key_of = state, key_of
         self._answers_first = False
         self._number = 0
         self.setViewportMargins(12, 6, 12, 12)
-        desk.trace_opened.connect(self._trace_opened)
+        state.trace_opened.connect(self._trace_opened)
 
     def toggle(self) -> None:
         self._answers_first = not self.covers_steps
         self._cover(self._answers_first)
 
     def grade(self, reward: Reward) -> None:
-        self._desk.set_review(outcome=WORDS[reward], outcome_shown=self._found()[0])
+        self._state.set_review(outcome=WORDS[reward], outcome_shown=self._found()[0])
         self._cover(False)
 
     def confirm(self) -> None:
         """Agree with the comparison, or go on to the steps with the grade already given."""
-        sheet = self._desk.sheet
+        sheet = self._state.sheet
         word = sheet.work.review.outcome or self._found()[0]
         if not word:
             raise Refused("There is no comparison to confirm. Grade the answer yourself.")
         self.grade(_REWARDS[word])
 
     def clear_grade(self) -> None:
-        self._desk.set_review(outcome="", outcome_shown="")
+        self._state.set_review(outcome="", outcome_shown="")
         self.display(self._text)
 
     def _trace_opened(self) -> None:
-        desk = self._desk
-        same, self._number = self._number == desk.number, desk.number
-        ungraded = self._answers_first and not desk.sheet.work.review.outcome
-        self._cover(not desk.number or ungraded or (same and self.covers_steps))
+        state = self._state
+        same, self._number = self._number == state.number, state.number
+        ungraded = self._answers_first and not state.sheet.work.review.outcome
+        self._cover(not state.number or ungraded or (same and self.covers_steps))
 
     def _cover(self, covered: bool) -> None:
         if covered:
@@ -79,13 +79,13 @@ class OutcomePane(RichView):
         """What a machine can say of the answer, if anything, and the words for it."""
         from steprail.project.checking.final_answer import unaided_outcome
 
-        if self._desk.sheet.blind:
+        if self._state.sheet.blind:
             return "", ""
-        found = unaided_outcome(self._desk.sheet.trace)
+        found = unaided_outcome(self._state.sheet.trace)
         return "" if found.word == "unsure" else found.word, _FOUND[found]
 
     def _text(self) -> Rendered:
-        if self._desk.sheet.steps:
+        if self._state.sheet.steps:
             return join(self._parts())
         key = as_html(self._key_of("project.import"))
         return Rendered(
@@ -97,7 +97,7 @@ class OutcomePane(RichView):
     def _parts(self) -> Iterator[Rendered | str]:
         from steprail.project.checking.final_answer import answer_of
 
-        sheet, dark = self._desk.sheet, self._look.dark
+        sheet, dark = self._state.sheet, self._look.dark
         trace, answer = sheet.trace, answer_of(sheet.trace)
         last = trace.text_of(sheet.steps[(sheet.graded() or [-1])[-1]])
         cards = (

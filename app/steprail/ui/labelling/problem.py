@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
 from steprail.render.html import render_markdown
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.formulas import Formulas
 from steprail.ui.widgets.plain_text import label
@@ -12,9 +12,9 @@ from steprail.ui.widgets.rich_view import RichView
 
 
 class ProblemPane(QFrame):
-    def __init__(self, desk: Desk, look: Look, formulas: Formulas) -> None:
+    def __init__(self, state: LabellingState, look: Look, formulas: Formulas) -> None:
         super().__init__()
-        self._desk, self._look = desk, look
+        self._state, self._look = state, look
         self._expanded = False
         self.setObjectName("problem")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -26,7 +26,7 @@ class ProblemPane(QFrame):
         layout.setSpacing(4)
         layout.addWidget(self.heading)
         layout.addWidget(self.view)
-        desk.trace_opened.connect(self._open)
+        state.trace_opened.connect(self._open)
         self.view.rebuilt.connect(self._fit)
 
     def toggle_expanded(self) -> None:
@@ -34,7 +34,7 @@ class ProblemPane(QFrame):
         self._fit()
 
     def _open(self) -> None:
-        trace = self._desk.sheet.trace
+        trace = self._state.sheet.trace
         self._expanded = False
         self.heading.setText(f"Problem  ·  {' '.join(trace.id.split())[:90]}")
         self.view.display(

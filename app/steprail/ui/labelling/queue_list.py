@@ -20,7 +20,7 @@ from steprail.project.labelling import queue
 from steprail.segment.regions import find_regions
 from steprail.store.file.connecting import Busy
 from steprail.ui.labelling.reading import RETRY_MS
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.glyphs import draw_glyph
 
@@ -30,15 +30,15 @@ _Index = QModelIndex | QPersistentModelIndex
 
 
 class QueueModel(QAbstractListModel):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, state: LabellingState) -> None:
+        super().__init__(state)
         self.frozen = False
         """While a long write holds the project, only rows that are already known are shown."""
-        self._desk = desk
+        self._state = state
         self._entries: dict[int, queue.Entry] = {}
         self.retry = QTimer(self, singleShot=True, interval=2 * RETRY_MS)
         """It fires when rows that could not be read at once should be painted again."""
-        desk.queue_changed.connect(self._reset)
+        state.queue_changed.connect(self._reset)
 
     def _reset(self) -> None:
         self.beginResetModel()
@@ -47,22 +47,22 @@ class QueueModel(QAbstractListModel):
 
     def note_progress(self) -> None:
         """Take the open trace's progress from memory, which is newer than the file."""
-        desk = self._desk
-        self._entries[desk.number] = queue.Entry(
-            desk.sheet.trace.id, desk.sheet.trace.problem[:200], desk.progress
+        state = self._state
+        self._entries[state.number] = queue.Entry(
+            state.sheet.trace.id, state.sheet.trace.problem[:200], state.progress
         )
 
     def entry(self, row: int) -> queue.Entry | None:
-        desk = self._desk
-        number = desk.queue[row]
+        state = self._state
+        number = state.queue[row]
         if number not in self._entries and not (self.frozen or self.retry.isActive()):
-            if len(self._entries) > _CACHED_ROWS and not desk.saver.pending:
+            if len(self._entries) > _CACHED_ROWS and not state.saver.pending:
                 self._entries.clear()
             start = row - row % _PAGE
             try:
-                with desk.project.db.without_waiting():
+                with state.project.db.without_waiting():
                     self._entries = (
-                        queue.entries(desk.labeller, desk.queue[start : start + 2 * _PAGE])
+                        queue.entries(state.labeller, state.queue[start : start + 2 * _PAGE])
                         | self._entries
                     )
             except Busy:
@@ -70,7 +70,7 @@ class QueueModel(QAbstractListModel):
         return self._entries.get(number)
 
     def rowCount(self, parent: _Index | None = None) -> int:
-        return len(self._desk.queue)
+        return len(self._state.queue)
 
     def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.AccessibleTextRole and (entry := self.entry(index.row())):
@@ -80,9 +80,9 @@ class QueueModel(QAbstractListModel):
 
 
 class QueueRow(QStyledItemDelegate):
-    def __init__(self, model: QueueModel, desk: Desk, look: Look) -> None:
+    def __init__(self, model: QueueModel, state: LabellingState, look: Look) -> None:
         super().__init__(model)
-        self._model, self._desk, self._look = model, desk, look
+        self._model, self._state, self._look = model, state, look
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         entry, look = self._model.entry(index.row()), self._look
@@ -91,7 +91,7 @@ class QueueRow(QStyledItemDelegate):
         state, box = entry.progress, QRectF(option.rect).adjusted(0, 1, -2, -1)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if self._desk.queue[index.row()] == self._desk.number:
+        if self._state.queue[index.row()] == self._state.number:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(look["selected"])
             painter.drawRoundedRect(box, 6, 6)

@@ -19,7 +19,7 @@ from steprail.domain.queue_order import row_of
 from steprail.project.labelling import queue
 from steprail.ui.background import Background
 from steprail.ui.labelling.queue_list import ROW_HEIGHT, QueueModel, QueueRow
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.plain_text import label, tooltip
 
@@ -28,9 +28,9 @@ class QueuePane(QFrame):
     left = Signal()
     """The keyboard goes back to the steps."""
 
-    def __init__(self, desk: Desk, look: Look, background: Background) -> None:
+    def __init__(self, state: LabellingState, look: Look, background: Background) -> None:
         super().__init__()
-        self._desk, self._background = desk, background
+        self._state, self._background = state, background
         self.setObjectName("side")
         self.search = QLineEdit(placeholderText="Search, or field=value", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the queue")
@@ -43,12 +43,12 @@ class QueuePane(QFrame):
         self.filter.setAccessibleName("Filter the queue")
         self.filter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._count = label(name="muted")
-        self.model = QueueModel(desk)
+        self.model = QueueModel(state)
         # A table, because QListView visits every row to lay itself out.
         self._rows = rows = QTableView(showGrid=False)
         rows.setObjectName("queue")
         rows.setAccessibleName("Queue")
-        rows.setItemDelegate(QueueRow(self.model, desk, look))
+        rows.setItemDelegate(QueueRow(self.model, state, look))
         rows.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         rows.setSelectionMode(QTableView.SelectionMode.NoSelection)
         rows.horizontalHeader().hide()
@@ -70,63 +70,63 @@ class QueuePane(QFrame):
         self.filter.currentIndexChanged.connect(self._filter_chosen)
         self.model.retry.timeout.connect(rows.viewport().update)
         rows.clicked.connect(self._open)
-        desk.trace_opened.connect(self._show_open_trace)
-        desk.queue_changed.connect(self._show_open_trace)
-        desk.changed.connect(self.model.note_progress)
-        desk.recorded.connect(self.model.note_progress)
-        desk.settled.connect(lambda: rows.update(self._row_of_open_trace()))
+        state.trace_opened.connect(self._show_open_trace)
+        state.queue_changed.connect(self._show_open_trace)
+        state.changed.connect(self.model.note_progress)
+        state.recorded.connect(self.model.note_progress)
+        state.settled.connect(lambda: rows.update(self._row_of_open_trace()))
 
     def start_search(self) -> None:
         self._background.run(
-            "fields", lambda: queue.meta_keys(self._desk.project), self._offer_fields
+            "fields", lambda: queue.meta_keys(self._state.project), self._offer_fields
         )
         self.search.setFocus()
         self.search.selectAll()
 
     def refresh(self) -> None:
         self._typing.stop()
-        project, name, terms = self._desk.project, self._desk.labeller.annotator, self._terms()
+        project, name, terms = self._state.project, self._state.labeller.annotator, self._terms()
         self._background.run(
-            "queue", lambda: queue.select(project, name, *terms), self._desk.set_queue
+            "queue", lambda: queue.select(project, name, *terms), self._state.set_queue
         )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the search box passes up."""
-        desk, key = self._desk, event.key()
+        state, key = self._state, event.key()
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             # Not as a task, since the very next key may be a label for the first result.
             self._typing.stop()
             self.left.emit()
-            select = partial(queue.select, desk.project, desk.labeller.annotator, *self._terms())
-            desk.reading.when_free(select, self._start_on)
+            select = partial(queue.select, state.project, state.labeller.annotator, *self._terms())
+            state.reading.when_free(select, self._start_on)
         elif key == Qt.Key.Key_Escape:
             self.search.clear()
             self.refresh()
             self.left.emit()
         elif key in (Qt.Key.Key_Down, Qt.Key.Key_Up):
-            desk.turn(1 if key == Qt.Key.Key_Down else -1)
+            state.turn(1 if key == Qt.Key.Key_Down else -1)
         else:
             event.ignore()
 
     def _start_on(self, numbers: Sequence[int]) -> None:
-        self._desk.set_queue(numbers)
+        self._state.set_queue(numbers)
         if not numbers:
-            self._desk.said.emit("No trace matches. Esc shows them all again.")
+            self._state.said.emit("No trace matches. Esc shows them all again.")
             self.search.setFocus()
         elif not self._row_of_open_trace().isValid():
-            self._desk.visit(numbers[0])
+            self._state.visit(numbers[0])
 
     def _filter_chosen(self) -> None:
-        desk, terms = self._desk, self._terms()
+        state, terms = self._state, self._terms()
         if terms[1] is not queue.Show.DOUBT:
             self.refresh()
             return
-        project, name, place = desk.project, desk.labeller.annotator, (desk.number, desk.index)
+        project, name, place = state.project, state.labeller.annotator, (state.number, state.index)
 
         def start_at_the_top(numbers: Sequence[int]) -> None:
-            desk.set_queue(numbers)
-            if numbers and place == (desk.number, desk.index):  # Unless labelling has gone on.
-                desk.visit(numbers[0])
+            state.set_queue(numbers)
+            if numbers and place == (state.number, state.index):  # Unless labelling has gone on.
+                state.visit(numbers[0])
 
         self._background.run("queue", lambda: queue.select(project, name, *terms), start_at_the_top)
 
@@ -135,17 +135,17 @@ class QueuePane(QFrame):
 
     def _offer_fields(self, keys: list[str]) -> None:
         if keys:
-            self._desk.said.emit(f"Filter with field=value: {', '.join(keys[:20])}")
+            self._state.said.emit(f"Filter with field=value: {', '.join(keys[:20])}")
 
     def _open(self, index: QModelIndex) -> None:
-        self._desk.visit(self._desk.queue[index.row()])
+        self._state.visit(self._state.queue[index.row()])
         self.left.emit()
 
     def _row_of_open_trace(self) -> QModelIndex:
-        row = row_of(self._desk.queue, self._desk.number)
+        row = row_of(self._state.queue, self._state.number)
         return QModelIndex() if row is None else self.model.index(row)
 
     def _show_open_trace(self) -> None:
-        self._count.setText(f"{len(self._desk.queue):,}" if self._desk.queue else "None")
+        self._count.setText(f"{len(self._state.queue):,}" if self._state.queue else "None")
         self._rows.scrollTo(self._row_of_open_trace())
         self._rows.viewport().update()

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from steprail.domain.labels import Reward, best_suggestion
 from steprail.domain.trace import GRADED_KINDS
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.glyphs import draw_glyph, draw_shell
 
@@ -40,22 +40,22 @@ class Rail(QWidget):
     A diamond stands beside each step that the person has marked as important.
     """
 
-    def __init__(self, desk: Desk, look: Look) -> None:
+    def __init__(self, state: LabellingState, look: Look) -> None:
         super().__init__()
-        self._desk, self._look = desk, look
+        self._state, self._look = state, look
         self._rows: dict[int, _State] = {}
         self._important: set[int] = set()
         self._marked = 0.0
         self.setFixedWidth(_WIDTH)
         self.setAccessibleName("Step rail")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        desk.trace_opened.connect(self.update)
-        desk.recorded.connect(self._repaint_dots)
-        desk.changed.connect(self._refresh)
+        state.trace_opened.connect(self.update)
+        state.recorded.connect(self._repaint_dots)
+        state.changed.connect(self._refresh)
 
     @property
     def _pitch(self) -> float:
-        return pitch(self.height(), len(self._desk.sheet.steps))
+        return pitch(self.height(), len(self._state.sheet.steps))
 
     @property
     def _row_height(self) -> float:
@@ -68,7 +68,7 @@ class Rail(QWidget):
         if (important := self._read_important()) != self._important:
             self._important = important
             self.update()
-        was, self._marked = self._marked, EDGE + (self._desk.index + 0.5) * self._pitch
+        was, self._marked = self._marked, EDGE + (self._state.index + 0.5) * self._pitch
         for y in (was, self._marked, *(EDGE + (row + 0.5) * height for row in rows)):
             self.update(0, int(y) - EDGE, _WIDTH, 2 * EDGE)
 
@@ -78,12 +78,12 @@ class Rail(QWidget):
             self.update()
 
     def _read_important(self) -> set[int]:
-        sheet = self._desk.sheet
+        sheet = self._state.sheet
         spans = {span for span, note in sheet.work.notes.items() if note.important}
         return {i for i, step in enumerate(sheet.steps) if step[:2] in spans} if spans else set()
 
     def _read_rows(self) -> dict[int, _State]:
-        sheet, share = self._desk.sheet, self._pitch / self._row_height
+        sheet, share = self._state.sheet, self._pitch / self._row_height
         labels, suggestions = sheet.work.labels, {} if sheet.blind else sheet.suggestions
         rows: dict[int, _State] = {}
         for index, step in enumerate(sheet.steps):
@@ -104,7 +104,7 @@ class Rail(QWidget):
         self._refresh()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        steps, height, area = self._desk.sheet.steps, self._row_height, event.rect()
+        steps, height, area = self._state.sheet.steps, self._row_height, event.rect()
         if not steps:
             return
         first, last = (int((y - EDGE) // height) for y in (area.top(), area.bottom()))
@@ -123,14 +123,14 @@ class Rail(QWidget):
                 painter.drawPolygon([at + corner for corner in _DIAMOND])
 
     def _paint_dot(self, painter: QPainter, index: int, top: float, height: float) -> None:
-        desk, look = self._desk, self._look
+        state, look = self._state, self._look
         centre, radius = QPointF(22, top + height / 2), min(8, height / 2 - 1.2)
-        if value := desk.sheet.label(index) or desk.suggestion(index):
+        if value := state.sheet.label(index) or state.suggestion(index):
             box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
             ink = draw_shell(painter, box, value, look)
             draw_glyph(painter, value.reward, centre, radius * 0.42, ink)
             return
-        graded = desk.sheet.steps[index].graded
+        graded = state.sheet.steps[index].graded
         painter.setPen(QPen(look["muted"], 1) if graded else Qt.PenStyle.NoPen)
         painter.setBrush(look["card" if graded else "faint"])
         size = radius * (0.6 if graded else 0.35)
@@ -149,7 +149,7 @@ class Rail(QWidget):
                 painter.fillRect(left, y, 2, thickness, self._look.of(state[0]))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._desk.focus(int((event.position().y() - EDGE) / self._pitch))
+        self._state.focus(int((event.position().y() - EDGE) / self._pitch))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)

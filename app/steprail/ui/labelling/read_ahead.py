@@ -11,7 +11,7 @@ from steprail.project.labelling import queue
 from steprail.render.html import render_markdown
 from steprail.store.file.connecting import Busy
 from steprail.ui.labelling.reading import RETRY_MS
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.labelling.step_list import StepList
 from steprail.ui.look import Look
 from steprail.ui.widgets.formulas import Formulas
@@ -24,9 +24,11 @@ _TRACES_AHEAD, _TRACES_BEHIND = 8, 2
 class ReadAhead(QObject):
     """Does one card a tick, so that a key never waits behind more than that."""
 
-    def __init__(self, desk: Desk, steps: StepList, formulas: Formulas, look: Look) -> None:
+    def __init__(
+        self, state: LabellingState, steps: StepList, formulas: Formulas, look: Look
+    ) -> None:
         super().__init__(steps)
-        self._desk, self._cards, self._formulas, self._look = desk, steps.cards, formulas, look
+        self._state, self._cards, self._formulas, self._look = state, steps.cards, formulas, look
         self._steps = steps
         self._work: Iterator[None] = iter(())
         self._timer = QTimer(self, singleShot=True)
@@ -35,10 +37,10 @@ class ReadAhead(QObject):
         self._fetching.timeout.connect(self._fetch)
         self._coming: list[int] = []
         self._paused = False
-        for signal in (desk.trace_opened, desk.queue_changed):
+        for signal in (state.trace_opened, state.queue_changed):
             signal.connect(lambda: self._fetching.isActive() or self._fetching.start(RETRY_MS))
-        desk.trace_opened.connect(formulas.drop_requests)
-        desk.changed.connect(self._restart)
+        state.trace_opened.connect(formulas.drop_requests)
+        state.changed.connect(self._restart)
         formulas.arrived.connect(self._restart)
 
     def pause(self, paused: bool) -> None:
@@ -46,23 +48,26 @@ class ReadAhead(QObject):
         self._timer.stop()
 
     def _restart(self) -> None:
-        if self._desk.number and not self._paused:
+        if self._state.number and not self._paused:
             self._work = self._prepare()
             self._timer.start(30)
 
     def _fetch(self) -> None:
         """Read one trace that a key may go to next, if the file is free."""
-        desk, labeller = self._desk, self._desk.labeller
-        if self._paused or not desk.number:
+        state, labeller = self._state, self._state.labeller
+        if self._paused or not state.number:
             return
-        after, before = row_after(desk.queue, desk.number), row_before(desk.queue, desk.number) + 1
-        ahead = desk.queue[after : after + _TRACES_AHEAD]
-        behind = desk.queue[max(0, before - _TRACES_BEHIND) : before]
+        after, before = (
+            row_after(state.queue, state.number),
+            row_before(state.queue, state.number) + 1,
+        )
+        ahead = state.queue[after : after + _TRACES_AHEAD]
+        behind = state.queue[max(0, before - _TRACES_BEHIND) : before]
         try:
-            with desk.project.db.without_waiting():
-                unfinished = queue.next_unfinished(labeller, desk.queue, desk.number)
+            with state.project.db.without_waiting():
+                unfinished = queue.next_unfinished(labeller, state.queue, state.number)
                 self._coming = list(dict.fromkeys(filter(None, (*ahead[:1], unfinished))))
-                labeller.sheet(desk.number)  # The sheets used longest ago are dropped first.
+                labeller.sheet(state.number)  # The sheets used longest ago are dropped first.
                 for number in (*ahead, *behind):
                     known = labeller.loaded(number)
                     labeller.sheet(number)
@@ -80,19 +85,19 @@ class ReadAhead(QObject):
             return
 
     def _prepare(self) -> Iterator[None]:
-        desk = self._desk
+        state = self._state
         first = self._steps.below_view()
         for index in range(first, first + _PICTURES):
             self._steps.prepare(index)
             yield
-        yield from self._cards_of(desk.sheet, desk.index, _STEPS_NEXT)
-        for sheet in filter(None, map(desk.labeller.loaded, self._coming)):
+        yield from self._cards_of(state.sheet, state.index, _STEPS_NEXT)
+        for sheet in filter(None, map(state.labeller.loaded, self._coming)):
             problem = render_markdown(sheet.trace.problem, self._look.dark)
             self._formulas.request(problem.formulas, urgent=False)
             yield
-            first = next(iter(sheet.unverified(desk.settings)), 0)
+            first = next(iter(sheet.unverified(state.settings)), 0)
             yield from self._cards_of(sheet, max(0, first - 4), _STEPS_NEXT)
-        yield from self._cards_of(desk.sheet, desk.index, _STEPS_HERE)
+        yield from self._cards_of(state.sheet, state.index, _STEPS_HERE)
 
     def _cards_of(self, sheet: Sheet, first: int, count: int) -> Iterator[None]:
         for step in sheet.steps[first : first + count]:

@@ -15,7 +15,7 @@ RETRY_MS = 5
 _GIVE_UP_SECONDS = 10
 
 
-class Reading(QObject):
+class PatientReads(QObject):
     """A read that meets a commit is tried again until it works. Keys wait their turn meanwhile."""
 
     put_off = Signal()

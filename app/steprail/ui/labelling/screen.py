@@ -13,14 +13,14 @@ from steprail.project import Project
 from steprail.project.prelabel import model_choice
 from steprail.project.sync.background import SyncJob
 from steprail.ui.background import Background
-from steprail.ui.labelling.input_bar import Prompt
+from steprail.ui.labelling.input_bar import InputBar
 from steprail.ui.labelling.outcome import OutcomePane
 from steprail.ui.labelling.problem import ProblemPane
 from steprail.ui.labelling.queue_pane import QueuePane
 from steprail.ui.labelling.rail import Rail
 from steprail.ui.labelling.read_ahead import ReadAhead
-from steprail.ui.labelling.side_pane import DetailsPane
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.side_pane import SidePane
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.labelling.status_bar import StatusBar
 from steprail.ui.labelling.step_list import StepList
 from steprail.ui.look import Look
@@ -43,22 +43,22 @@ class Screen(QWidget):
     ) -> None:
         super().__init__()
         self.look, self.key_of = look, key_of
-        self.desk = desk = Desk(project, annotator, self)
+        self.state = state = LabellingState(project, annotator, self)
         self.background = Background(self)
         runner = self.background.runner
-        self.formulas, self.model = Formulas(self, runner), ModelService(desk, runner)
+        self.formulas, self.model = Formulas(self, runner), ModelService(state, runner)
         self.sync = SyncJob(runner, project, self._synced)
-        self.queue = QueuePane(desk, look, self.background)
-        self.problem = ProblemPane(desk, look, self.formulas)
-        self.steps = StepList(desk, look, self.formulas)
-        self.details = DetailsPane(desk, look, self.formulas, key_of)
+        self.queue = QueuePane(state, look, self.background)
+        self.problem = ProblemPane(state, look, self.formulas)
+        self.steps = StepList(state, look, self.formulas)
+        self.details = SidePane(state, look, self.formulas, key_of)
         self.details.sections.append(self.model.section)
         self.model.answered.connect(self.details.refresh)
-        self.prompt = Prompt()
-        self.status = StatusBar(desk, self.model, self.sync, self.background)
+        self.prompt = InputBar()
+        self.status = StatusBar(state, self.model, self.sync, self.background)
         self.alarm, self.banner = label(name="alarm", wrap=True), label(name="banner", wrap=True)
-        self._read_ahead = ReadAhead(desk, self.steps, self.formulas, look)
-        self.outcome = OutcomePane(desk, look, self.formulas, key_of)
+        self._read_ahead = ReadAhead(state, self.steps, self.formulas, look)
+        self.outcome = OutcomePane(state, look, self.formulas, key_of)
         self._remembering = QTimer(self, singleShot=True, interval=3000)
         self._open = True
         self.starter_seen = False
@@ -67,22 +67,24 @@ class Screen(QWidget):
         self._services: Sequence[_Service] = ()
         for signal in (self.queue.left, self.prompt.closed):
             signal.connect(self.setFocus)
-        self.prompt.failed.connect(desk.said)
-        desk.moving.connect(self.prompt.finish)
-        desk.trace_opened.connect(lambda: self.problem.setVisible(bool(desk.number)))
+        self.prompt.failed.connect(state.said)
+        state.moving.connect(self.prompt.finish)
+        state.trace_opened.connect(lambda: self.problem.setVisible(bool(state.number)))
         self.outcome.toggled.connect(self._show_outcome)
-        desk.save_changed.connect(self._saved)
-        for signal in (desk.changed, self.model.changed):
+        state.save_changed.connect(self._saved)
+        for signal in (state.changed, self.model.changed):
             signal.connect(self._show_banners)
-        self._remembering.timeout.connect(lambda: self.background.run("place", desk.remember_place))
-        desk.changed.connect(lambda: self._remembering.start())
+        self._remembering.timeout.connect(
+            lambda: self.background.run("place", state.remember_place)
+        )
+        state.changed.connect(lambda: self._remembering.start())
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFocusProxy(self.steps)
 
     def _assemble(self) -> None:
         reading = QWidget()
         self.beside_steps = across = QHBoxLayout(reading)
-        across.addWidget(Rail(self.desk, self.look))
+        across.addWidget(Rail(self.state, self.look))
         across.addWidget(self.steps)
         self._pages = QStackedWidget()
         self._pages.addWidget(reading)
@@ -128,7 +130,7 @@ class Screen(QWidget):
 
     def flush(self) -> bool:
         """Whether every label is now in the file. A long wait shows, and can be cancelled."""
-        saver = self.desk.saver
+        saver = self.state.saver
         return not saver.pending or bool(with_progress(self, "Saving", saver.flush))
 
     def _stop_services(self) -> None:
@@ -137,20 +139,20 @@ class Screen(QWidget):
             service.stop()
 
     def copy(self) -> None:
-        sheet = self.desk.sheet
+        sheet = self.state.sheet
         views = (self.steps, self.problem.view, self.details.view, self.outcome)
         selected = next(filter(None, (view.selected_text() for view in views)), "")
         QGuiApplication.clipboard().setText(
-            selected or sheet.trace.text_of(sheet.steps[self.desk.index])
+            selected or sheet.trace.text_of(sheet.steps[self.state.index])
         )
-        self.desk.said.emit("Copied the selection." if selected else "Copied the step's source.")
+        self.state.said.emit("Copied the selection." if selected else "Copied the step's source.")
 
     @contextmanager
     def changing_project(self) -> Iterator[None]:
         """For a write that may take long: everything else stops reading, and then reads afresh."""
         self.prompt.finish()
         if not self.flush():
-            raise SteprailError(f"Some labels are not saved yet. {self.desk.saver.error}")
+            raise SteprailError(f"Some labels are not saved yet. {self.state.saver.error}")
         self._stop_services()
         self._read_ahead.pause(True)
         self.queue.model.frozen = True
@@ -159,7 +161,7 @@ class Screen(QWidget):
         finally:
             self.queue.model.frozen = False
             self._read_ahead.pause(False)
-            self.desk.reload()
+            self.state.reload()
             self.queue.refresh()
             self.sync.touch()
             self.start_services()
@@ -170,17 +172,17 @@ class Screen(QWidget):
         self._read_ahead.pause(True)
         self._remembering.stop()
         self.queue.model.frozen = True
-        self.desk.project.db.stop_checking()  # A service may be waiting for it to end.
+        self.state.project.db.stop_checking()  # A service may be waiting for it to end.
         self._stop_services()
-        self.desk.saver.stop()
-        self.desk.reading.drop()
+        self.state.saver.stop()
+        self.state.reading.drop()
         if sync:
             self.sync.close()
         self.background.stop()
         with suppress(SteprailError):  # Losing one's place is no reason to stay open.
-            self.desk.remember_place()
-        self.desk.blockSignals(True)
-        self.desk.project.close()
+            self.state.remember_place()
+        self.state.blockSignals(True)
+        self.state.project.close()
 
     def _show_outcome(self, shown: bool) -> None:
         self._pages.setCurrentIndex(shown)
@@ -194,22 +196,22 @@ class Screen(QWidget):
 
     def _saved(self) -> None:
         if self._open:
-            self.sync.follow_saver(bool(self.desk.saver.pending))
+            self.sync.follow_saver(bool(self.state.saver.pending))
         self._show_banners()
 
     def _show_banners(self) -> None:
-        desk, state = self.desk, self.model.state
-        unsaved = desk.saver.error and (
-            f"NOT SAVED: {desk.saver.error} Your labels are kept. "
+        state, status = self.state, self.model.status
+        unsaved = state.saver.error and (
+            f"NOT SAVED: {state.saver.error} Your labels are kept. "
             f"{self.key_of('project.elsewhere')} saves them in another place."
         )
-        shown = desk.suggestion(desk.index) if desk.sheet.steps else None
+        shown = state.suggestion(state.index) if state.sheet.steps else None
         names = (self.model.model.name if self.model.model else "", shown.model if shown else "")
         # Once up, the notice stays: the steps must not jump as suggestions come and go.
         self.starter_seen = self.starter_seen or any(map(model_choice.is_starter, names))
         notices = (
-            state.failed
-            and f"{state.words} Labelling goes on; {self.key_of('model.queue')} starts it again.",
+            status.failed
+            and f"{status.words} Labelling goes on; {self.key_of('model.queue')} starts it again.",
             self.sync.error and f"The sync folder is behind, and will catch up. {self.sync.error}",
             self.starter_seen and f"{model_choice.STARTER_WARNING} {model_choice.BETTER_MODELS}",
             *self._notices.values(),

@@ -10,14 +10,14 @@ from steprail.ui.labelling.screen import Screen
 class Service(QObject):
     """Built with the workspace, before the first step is on screen: keep that instant."""
 
-    def __init__(self, work: Screen) -> None:
-        super().__init__(work)
-        self.work, self.desk, self.runner = work, work.desk, work.background.runner
+    def __init__(self, screen: Screen) -> None:
+        super().__init__(screen)
+        self.screen, self.state, self.runner = screen, screen.state, screen.background.runner
 
     def trouble_notice(self, subject: str, lead: str) -> Callable[[str], None]:
         """A job's `on_trouble`: a line in the banner for as long as the trouble lasts."""
-        self.work.notify(subject, "")
-        return lambda words: self.work.notify(subject, f"{lead} {words}" if words else "")
+        self.screen.notify(subject, "")
+        return lambda words: self.screen.notify(subject, f"{lead} {words}" if words else "")
 
     def start(self) -> None:
         """Called once the first step is on screen, and again after each `stop` but the last."""

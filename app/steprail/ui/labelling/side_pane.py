@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from steprail.domain.labels import Suggestion
 from steprail.render.html import Rendered, join, render_markdown
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.formulas import Formulas
 from steprail.ui.widgets.glyphs import describe, proof_words
@@ -36,12 +36,12 @@ Section = Callable[[], Iterable[tuple[str, str]]]
 """Gives titles, each with its plain text."""
 
 
-class DetailsPane(QFrame):
+class SidePane(QFrame):
     def __init__(
-        self, desk: Desk, look: Look, formulas: Formulas, key_of: Callable[[str], str]
+        self, state: LabellingState, look: Look, formulas: Formulas, key_of: Callable[[str], str]
     ) -> None:
         super().__init__()
-        self._desk, self._look, self._key_of = desk, look, key_of
+        self._state, self._look, self._key_of = state, look, key_of
         self._page: Callable[[], Rendered] = self._details
         self.sections: list[Section] = []
         """What the services say about the step in focus, below its suggestion."""
@@ -56,9 +56,9 @@ class DetailsPane(QFrame):
         layout.setContentsMargins(14, 10, 8, 10)
         layout.addWidget(self.view, 1)
         layout.addWidget(self._hints)
-        desk.settled.connect(self.refresh)
-        desk.trace_opened.connect(self.refresh)
-        desk.trace_opened.connect(self.refresh_hints)
+        state.settled.connect(self.refresh)
+        state.trace_opened.connect(self.refresh)
+        state.trace_opened.connect(self.refresh_hints)
 
     def hide_steps(self, hidden: bool) -> None:
         """In the outcome view nothing here may give the steps away."""
@@ -83,7 +83,7 @@ class DetailsPane(QFrame):
 
     def _meta(self) -> Rendered:
         parts = [_line("This trace's other fields", "heading")]
-        for name, value in self._desk.sheet.trace.meta.items():
+        for name, value in self._state.sheet.trace.meta.items():
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             parts += _title(name), _line(text[:_LONGEST_FIELD] + "…" * (len(text) > _LONGEST_FIELD))
         return join(parts)
@@ -98,7 +98,7 @@ class DetailsPane(QFrame):
         self.view.display(self._page)
 
     def _guidelines(self) -> Rendered:
-        settings = self._desk.settings
+        settings = self._state.settings
         text = settings.guidelines or "This project has no guidelines yet. Add them in Settings."
         text = f"### Guidelines\n\n{text}\n\n{settings.carried_error_rule}"
         parts: list[Rendered | str] = [render_markdown(text, self._look.dark)]
@@ -108,12 +108,12 @@ class DetailsPane(QFrame):
         return join([*parts, _line(f"Version {settings.guidelines_version}", "gap muted")])
 
     def _keys(self) -> Rendered:
-        settings = self._desk.settings
+        settings = self._state.settings
         hints = {f"label.{r.name.lower()}": settings.name_of(r) for r in settings.rewards}
         if settings.first_error:
             hints |= {"label.correct": "Move on", "label.incorrect": "The first error is here"}
             hints["label.no_error"] = "No error in this trace"
-        hints = _OUTCOME_HINTS if self._steps_hidden and self._desk.number else hints | _HINTS
+        hints = _OUTCOME_HINTS if self._steps_hidden and self._state.number else hints | _HINTS
         rows = "".join(
             f'<tr><td class="bare" style="white-space:nowrap">'
             f"<b>{as_html(self._key_of(action))}</b>"
@@ -123,16 +123,18 @@ class DetailsPane(QFrame):
         return Rendered(f"<table>{rows}</table>", ())
 
     def _details(self) -> Rendered:
-        return join(self._parts() if self._desk.sheet.steps and not self._steps_hidden else ())
+        return join(self._parts() if self._state.sheet.steps and not self._steps_hidden else ())
 
     def _parts(self) -> Iterator[Rendered | str]:
-        desk, dark = self._desk, self._look.dark
-        sheet, index = desk.sheet, desk.index
+        state, dark = self._state, self._look.dark
+        sheet, index = state.sheet, state.index
         note, review = sheet.note(index), sheet.work.review
-        state = describe(sheet.label(index), desk.settings)
+        status = describe(sheet.label(index), state.settings)
         yield _line(f"Step {index + 1}", "muted")
-        yield _line(state if sheet.steps[index].graded else "Context: it takes no label", "heading")
-        if suggestion := desk.suggestion(index):
+        yield _line(
+            status if sheet.steps[index].graded else "Context: it takes no label", "heading"
+        )
+        if suggestion := state.suggestion(index):
             yield from self._suggestion(suggestion)
         elif sheet.blind:
             yield _line("This trace shows no suggestions, to measure their sway.", "gap muted")
@@ -153,13 +155,13 @@ class DetailsPane(QFrame):
             if text:
                 yield _title(title)
                 yield _markdown(text, dark)
-        if desk.progress.finished:
+        if state.progress.finished:
             yield _title("This trace is finished")
             yield _line(f"Press {self._key_of('go.unverified')} for the next unfinished one.")
 
     def _suggestion(self, suggestion: Suggestion) -> Iterator[Rendered | str]:
         colour = self._look.of(suggestion.reward).name()
-        name = as_html(self._desk.settings.name_of(suggestion.reward))
+        name = as_html(self._state.settings.name_of(suggestion.reward))
         sure = "" if suggestion.confidence is None else f" · {suggestion.confidence:.0%} confident"
         if proof := proof_words(suggestion):
             sure = f" · {proof}"

@@ -17,10 +17,10 @@ from steprail.domain.trace import Trace
 from steprail.domain.work import WHOLE, Event, Sheet, Topic, Work
 from steprail.project import Project
 from steprail.project.labelling import queue
-from steprail.project.labelling.labeller import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.labelling.saver import Saver
 from steprail.project.prelabel.prelabeller import Found
-from steprail.ui.labelling.reading import Reading
+from steprail.ui.labelling.reading import PatientReads
 
 GLANCE_SECONDS = 0.4
 """A badge that appears on the step in focus counts as seen only after this long."""
@@ -28,7 +28,7 @@ _BREAK_SECONDS = 180
 _SETTLE_MS = 20
 
 
-class Desk(QObject):
+class LabellingState(QObject):
     trace_opened = Signal()
     """Another trace is on screen, or this one has other steps."""
     moving = Signal()
@@ -59,7 +59,7 @@ class Desk(QObject):
         self.progress = self.sheet.progress(self.settings)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(self.settled)
-        self.reading = Reading(project, self)
+        self.reading = PatientReads(project, self)
         self.reading.put_off.connect(self.changed)
         self.reading.failed.connect(self.said)
         self.changed.connect(lambda: self._settling.isActive() or self._settling.start())
@@ -305,7 +305,7 @@ class Desk(QObject):
     def _record(self, name: str, events: Sequence[Event]) -> None:
         """The caller announces the change, together with any move that follows."""
         if events:
-            self.progress = self.labeller.do(Action(name, self.number, self.index, events))
+            self.progress = self.labeller.do(UndoEntry(name, self.number, self.index, events))
             self.sheet = self.labeller.sheet(self.number)
             self.recorded.emit()
             self.save_changed.emit()

@@ -9,7 +9,7 @@ from steprail.domain.words import counted
 from steprail.project.labelling import queue
 from steprail.project.sync.background import SyncJob
 from steprail.ui.background import Background
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.prelabel.service import ModelService
 from steprail.ui.widgets.plain_text import label, tooltip
 
@@ -18,10 +18,10 @@ _LABELS_FOR_A_PACE = 5
 
 class StatusBar(QStatusBar):
     def __init__(
-        self, desk: Desk, model: ModelService, sync: SyncJob, background: Background
+        self, state: LabellingState, model: ModelService, sync: SyncJob, background: Background
     ) -> None:
         super().__init__()
-        self._desk, self._model, self._sync, self._background = desk, model, sync, background
+        self._state, self._model, self._sync, self._background = state, model, sync, background
         self.setSizeGripEnabled(False)
         self._late = False
         self.progress = self._field("Progress", "heading")
@@ -35,16 +35,16 @@ class StatusBar(QStatusBar):
         for field, width in ((self.progress, 190), (self.saved, 96), (self.synced, 116)):
             field.setFixedSize(width, 22)
         name = self._field("Annotator", "muted")
-        name.setText(desk.labeller.annotator[:24])
-        desk.queue_changed.connect(lambda: name.setText(desk.labeller.annotator[:24]))
+        name.setText(state.labeller.annotator[:24])
+        state.queue_changed.connect(lambda: name.setText(state.labeller.annotator[:24]))
         self._fade = QTimer(self, singleShot=True, interval=6000)
         self._fade.timeout.connect(self.message.clear)
         self._counting = QTimer(self, singleShot=True, interval=2000)
         self._counting.timeout.connect(self._count)
-        desk.said.connect(self.say)
+        state.said.connect(self.say)
         background.failed.connect(self.say)
-        desk.changed.connect(self._show_progress)
-        for signal in (desk.save_changed, model.changed):
+        state.changed.connect(self._show_progress)
+        for signal in (state.save_changed, model.changed):
             signal.connect(self.show_state)
         self.show_state()
 
@@ -59,15 +59,15 @@ class StatusBar(QStatusBar):
         self._fade.start()
 
     def _show_progress(self) -> None:
-        state = self._desk.progress
+        state = self._state.progress
         self.progress.setText(
-            f"{state.labelled:,} of {state.total:,} verified" if self._desk.number else ""
+            f"{state.labelled:,} of {state.total:,} verified" if self._state.number else ""
         )
         if not self._counting.isActive():
             self._counting.start()
 
     def show_state(self) -> None:
-        saver, sync, model = self._desk.saver, self._sync, self._model.state
+        saver, sync, model = self._state.saver, self._sync, self._model.status
         pending = bool(saver.pending)
         if saver.error:
             self.saved.setText("NOT SAVED")
@@ -90,14 +90,14 @@ class StatusBar(QStatusBar):
         self.judging.setText("Model stopped" if model.failed else model.words)
 
     def _count(self) -> None:
-        project, name = self._desk.project, self._desk.labeller.annotator
+        project, name = self._state.project, self._state.labeller.annotator
         self._background.run("totals", lambda: queue.totals(project, name), self._show_pace)
 
     def _show_pace(self, left: tuple[int, int]) -> None:
         traces, steps = left
         words = f"{counted(traces, 'trace')} left"
-        if len(self._desk.recent_seconds) >= _LABELS_FOR_A_PACE and steps:
-            seconds = mean(self._desk.recent_seconds)
+        if len(self._state.recent_seconds) >= _LABELS_FOR_A_PACE and steps:
+            seconds = mean(self._state.recent_seconds)
             minutes = max(1, round(steps * seconds / 60))
             time_left = f"{minutes} min" if minutes < 90 else f"{round(minutes / 60):,} h"
             words += f", about {time_left} at {seconds:.1f} s a step"

@@ -20,7 +20,7 @@ from steprail.domain.proofs import Breach, breaches_by_step
 from steprail.domain.trace import Span
 from steprail.ui.labelling.card import Card, Cards
 from steprail.ui.labelling.card_painter import CardPainter
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.formulas import Formulas
 from steprail.ui.widgets.glyphs import describe
@@ -36,11 +36,11 @@ class StepList(QAbstractScrollArea):
     """A click asked for the action with this id."""
     painted = Signal()
 
-    def __init__(self, desk: Desk, look: Look, formulas: Formulas) -> None:
+    def __init__(self, state: LabellingState, look: Look, formulas: Formulas) -> None:
         super().__init__()
-        self.cards = Cards(desk, look, formulas)
-        self._painter = CardPainter(desk, look)
-        self._desk, self._look, self._formulas = desk, look, formulas
+        self.cards = Cards(state, look, formulas)
+        self._painter = CardPainter(state, look)
+        self._state, self._look, self._formulas = state, look, formulas
         self._laid_out: dict[int, Card] = {}
         self._breaches: dict[int, list[Breach]] = {}
         self._heights: list[int] = []
@@ -59,15 +59,15 @@ class StepList(QAbstractScrollArea):
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.verticalScrollBar().actionTriggered.connect(self._scrolled_by_bar)
         self._number = 0
-        desk.trace_opened.connect(self._open)
-        desk.changed.connect(self._follow)
-        desk.recorded.connect(self._take_note)
+        state.trace_opened.connect(self._open)
+        state.changed.connect(self._follow)
+        state.recorded.connect(self._take_note)
         look.changed.connect(self._refit)
         formulas.arrived.connect(self._take_formulas)
 
     def card(self, index: int) -> Card:
         if index not in self._laid_out:
-            span = self._desk.sheet.steps[index].span
+            span = self._state.sheet.steps[index].span
             breaches = self._breaches.get(index, ())
             card = self.cards.card(index, span in self._expanded, span in self._as_source, breaches)
             self._laid_out[index], self._heights[index] = card, card.height
@@ -91,7 +91,7 @@ class StepList(QAbstractScrollArea):
 
     def show_findings(self) -> None:
         """The trace's checks or breaches are new."""
-        self._breaches = breaches_by_step(self._desk.sheet)
+        self._breaches = breaches_by_step(self._state.sheet)
         self._relayout()
 
     def toggle_expanded(self) -> None:
@@ -110,15 +110,15 @@ class StepList(QAbstractScrollArea):
         return self.card(index).document.copy(min(ends), max(ends))
 
     def _toggle(self, spans: set[Span]) -> None:
-        spans ^= {self._desk.sheet.steps[self._desk.index].span}
+        spans ^= {self._state.sheet.steps[self._state.index].span}
         self._following, self._selection = True, None
         self._relayout()
 
     def _open(self) -> None:
-        steps = self._desk.sheet.steps
+        steps = self._state.sheet.steps
         self._heights = [self.cards.estimate(step.end - step.start) for step in steps]
-        if self._number != self._desk.number or self._top >= len(steps):
-            self._number, self._top, self._offset = self._desk.number, 0, -_MARGIN
+        if self._number != self._state.number or self._top >= len(steps):
+            self._number, self._top, self._offset = self._state.number, 0, -_MARGIN
             self._expanded.clear()
             self._as_source.clear()
         self._focus, self._selection = -1, None
@@ -126,22 +126,22 @@ class StepList(QAbstractScrollArea):
         self.show_findings()
 
     def _follow(self) -> None:
-        desk = self._desk
-        if desk.index != self._focus:
-            self._focus, self._following, self._selection = desk.index, True, None
-        if desk.sheet.steps:
-            state = describe(
-                desk.sheet.label(desk.index) or desk.suggestion(desk.index), desk.settings
+        state = self._state
+        if state.index != self._focus:
+            self._focus, self._following, self._selection = state.index, True, None
+        if state.sheet.steps:
+            status = describe(
+                state.sheet.label(state.index) or state.suggestion(state.index), state.settings
             )
-            self.setAccessibleName(f"Step {desk.index + 1} of {len(desk.sheet.steps)}. {state}")
+            self.setAccessibleName(f"Step {state.index + 1} of {len(state.sheet.steps)}. {status}")
             self.setAccessibleDescription(
-                desk.sheet.trace.text_of(desk.sheet.steps[desk.index])[:2000]
+                state.sheet.trace.text_of(state.sheet.steps[state.index])[:2000]
             )
             QAccessible.updateAccessibility(QAccessibleEvent(self, QAccessible.Event.NameChanged))
         self.viewport().update()
 
     def _take_note(self) -> None:
-        self._laid_out.pop(self._desk.index, None)  # A note changes the card's footer.
+        self._laid_out.pop(self._state.index, None)  # A note changes the card's footer.
 
     def _refit(self) -> None:
         self.cards.fit(self.viewport().width(), self.devicePixelRatio())
@@ -161,7 +161,7 @@ class StepList(QAbstractScrollArea):
 
     def _reveal(self) -> None:
         """Scroll as little as shows the focus, with some of what comes before and after it."""
-        focus, height = self._desk.index, self.viewport().height()
+        focus, height = self._state.index, self.viewport().height()
         spare = max(0, height - self.card(focus).height)
         highest, lowest = min(height // 6, spare // 3), spare - min(height // 3, spare * 2 // 3)
         if focus - self._top > 40:
@@ -254,7 +254,7 @@ class StepList(QAbstractScrollArea):
         if event.button() != Qt.MouseButton.LeftButton or not (hit := self._at(event.position())):
             return
         index, card, point = hit
-        self._desk.focus(index)
+        self._state.focus(index)
         self._following, self._selection = False, None
         pressed = [reward for reward, box in card.buttons.items() if box.contains(point)]
         if pressed:
@@ -303,11 +303,13 @@ class StepList(QAbstractScrollArea):
     def tip_at(self, position: QPointF) -> str:
         if not (hit := self._at(position)):
             return ""
-        (index, card, point), desk = hit, self._desk
+        (index, card, point), state = hit, self._state
         for reward, box in card.buttons.items():
             if box.contains(point):
-                return desk.settings.name_of(reward)
+                return state.settings.name_of(reward)
         values = (
-            (desk.sheet.label(index), desk.suggestion(index)) if card.badge.contains(point) else ()
+            (state.sheet.label(index), state.suggestion(index))
+            if card.badge.contains(point)
+            else ()
         )
-        return "\n".join(describe(value, desk.settings) for value in values if value)
+        return "\n".join(describe(value, state.settings) for value in values if value)

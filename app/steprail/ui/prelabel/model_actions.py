@@ -16,7 +16,7 @@ from steprail.ui.window import Window
 def show_models(window: Window) -> None:
     from steprail.ui.prelabel.models_dialog import ModelsDialog
 
-    project = window.desk.project
+    project = window.state.project
     dialog = ModelsDialog(window, project)
     if not dialog.ask():
         return
@@ -38,15 +38,15 @@ def use_model(window: Window, model: Path) -> None:
     adopt = partial(window.attempt, partial(_adopt, window, model))
     if warning := catalogue.memory_warning(catalogue.size_of(model)):
         words = f"{model.name}: {warning}"
-        window.work.offer(words, {"Use it anyway": adopt, "Cancel": lambda: None})
+        window.workspace.offer(words, {"Use it anyway": adopt, "Cancel": lambda: None})
     else:
         adopt()
 
 
 def _adopt(window: Window, model: model_choice.Model) -> None:
-    model_choice.choose_model(window.desk.project, model)
-    window.work.starter_seen = False
-    window.work.model.stop()
+    model_choice.choose_model(window.state.project, model)
+    window.workspace.starter_seen = False
+    window.workspace.model.stop()
     prelabel(window)
     offer_hiding(window)
 
@@ -54,32 +54,34 @@ def _adopt(window: Window, model: model_choice.Model) -> None:
 def _download(window: Window, model: catalogue.Listed, folder: Path | None) -> None:
     from steprail.ui.prelabel.download_bar import ModelDownload
 
-    work = window.work
+    workspace = window.workspace
 
     def arrived(path: Path) -> None:
-        if work is not window.workspace:
+        if workspace is not window.opened:
             return
         if folder:
-            work.desk.said.emit(f"The model is at {path}.")
+            workspace.state.said.emit(f"The model is at {path}.")
         else:
             window.attempt(partial(_adopt, window, path))
 
-    work.show_above(ModelDownload(model, folder, arrived))
+    workspace.show_above(ModelDownload(model, folder, arrived))
 
 
 def _model(window: Window) -> model_choice.Model:
-    if not (model := model_choice.chosen(window.desk.project)):
-        raise Refused(f"There is no model yet. Choose one with {window.work.key_of('model.list')}.")
+    if not (model := model_choice.chosen(window.state.project)):
+        raise Refused(
+            f"There is no model yet. Choose one with {window.workspace.key_of('model.list')}."
+        )
     return model
 
 
 def prelabel(window: Window, whole_queue: bool = True) -> None:
-    project, model = window.desk.project, _model(window)
+    project, model = window.state.project, _model(window)
     if whole_queue:
         project.local.set(model_paused=False)
         if isinstance(model, Path):
             project.local.set(model=str(model))
-    window.work.model.start(model, whole_queue)
+    window.workspace.model.start(model, whole_queue)
     if not model_choice.is_starter(
         model.name
     ):  # One that was found beside the app is never chosen.
@@ -87,17 +89,17 @@ def prelabel(window: Window, whole_queue: bool = True) -> None:
 
 
 def deliberate(window: Window) -> None:
-    desk = window.desk
-    if desk.sheet.blind:
+    state = window.state
+    if state.sheet.blind:
         raise Refused("This trace shows no suggestions, to measure their sway.")
-    if not desk.sheet.steps[desk.index].graded:
+    if not state.sheet.steps[state.index].graded:
         raise Refused("This step is context, and is not judged.")
-    window.work.model.deliberate(_model(window))
+    window.workspace.model.deliberate(_model(window))
 
 
 def stop_model(window: Window) -> None:
-    window.desk.project.local.set(model_paused=True)
-    window.work.model.stop()
+    window.state.project.local.set(model_paused=True)
+    window.workspace.model.stop()
 
 
 ACTIONS = (

@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject, Signal
 from steprail.domain.judges import DELIBERATE
 from steprail.domain.trace import Span
 from steprail.project.prelabel import model_choice
-from steprail.project.prelabel.background import Focus, ModelState, RunAhead
+from steprail.project.prelabel.background import Focus, JudgeJob, ModelStatus
 from steprail.system.jobs import Runner
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.widgets.plain_text import Markdown
 
 _TITLE, _DELIBERATING = "The deliberate judge", "Deliberating…"
@@ -19,32 +19,32 @@ class ModelService(QObject):
     changed = Signal()
     answered = Signal()
 
-    def __init__(self, desk: Desk, runner: Runner) -> None:
-        super().__init__(desk)
-        self.state = ModelState("", running=False)
-        self.run: RunAhead | None = None
+    def __init__(self, state: LabellingState, runner: Runner) -> None:
+        super().__init__(state)
+        self.status = ModelStatus("", running=False)
+        self.run: JudgeJob | None = None
         self.model: model_choice.Model | None = None
         self.whole_queue = True
-        self._desk, self._runner = desk, runner
+        self._state, self._runner = state, runner
         self._only: list[int] = []
         self._asked: dict[tuple[int, Span], str] = {}
         """For a step that the expert asked about and that has no answer, how it stands."""
         self._cut_unsaved = False
-        desk.changed.connect(self._follow)
-        desk.queue_changed.connect(self._follow)
-        desk.trace_opened.connect(self._opened)
-        desk.save_changed.connect(self._check_saved_cut)
+        state.changed.connect(self._follow)
+        state.queue_changed.connect(self._follow)
+        state.trace_opened.connect(self._opened)
+        state.save_changed.connect(self._check_saved_cut)
 
     def resume(self) -> None:
         """Go on as this machine last did with the project."""
-        project = self._desk.project
+        project = self._state.project
         model = model_choice.chosen_endpoint(project) or model_choice.remembered_model(project)
-        if model and self._desk.number and not project.local.get("model_paused", False):
+        if model and self._state.number and not project.local.get("model_paused", False):
             self.start(model)
 
     def start(self, model: model_choice.Model, whole_queue: bool = True) -> None:
         """Judge the whole queue, or only the trace on screen."""
-        self._only = [self._desk.number]
+        self._only = [self._state.number]
         if self._runs(model):
             self.whole_queue = self.whole_queue or whole_queue
             self._follow()
@@ -55,14 +55,14 @@ class ModelService(QObject):
 
     def deliberate(self, model: model_choice.Model) -> None:
         """Ask about the step in focus. A paused model does that and nothing else."""
-        desk = self._desk
+        state = self._state
         if not self._runs(model):
             self._only = []
             self._launch(model, whole_queue=False)
-        step = desk.number, desk.sheet.steps[desk.index].span
+        step = state.number, state.sheet.steps[state.index].span
         if self.run and self._asked.get(step) != _DELIBERATING:
             self._asked[step] = _DELIBERATING
-            self.run.ask(desk.number, desk.sheet, desk.index)
+            self.run.ask(state.number, state.sheet, state.index)
             self.answered.emit()
 
     def teach(self, numbers: Sequence[int]) -> None:
@@ -73,47 +73,47 @@ class ModelService(QObject):
         if self.run:
             self.run.stop()
             self.run = None
-            self._report(ModelState("Model is paused", running=False))
+            self._report(ModelStatus("Model is paused", running=False))
 
     def section(self) -> Iterator[tuple[str, str]]:
         """What the deliberate judge says of the step in focus, where the badge is another's."""
-        desk = self._desk
-        span, shown = desk.sheet.steps[desk.index].span, desk.suggestion(desk.index)
-        found = [it for it in desk.sheet.suggestions.get(span, ()) if it.judge == DELIBERATE]
-        if words := self._asked.get((desk.number, span)):
+        state = self._state
+        span, shown = state.sheet.steps[state.index].span, state.suggestion(state.index)
+        found = [it for it in state.sheet.suggestions.get(span, ()) if it.judge == DELIBERATE]
+        if words := self._asked.get((state.number, span)):
             yield _TITLE, words
         elif shown and found and found[-1] != shown:
             said = found[-1]
             sure = "" if said.confidence is None else f" · {said.confidence:.0%} confident"
-            name = desk.settings.name_of(said.reward).strip()
+            name = state.settings.name_of(said.reward).strip()
             paragraphs = f"**{name}**{sure}", said.reasoning or "", said.note
             yield _TITLE, Markdown("\n\n".join(paragraphs))
 
     def _runs(self, model: model_choice.Model) -> bool:
-        return bool(self.run) and self.state.running and model == self.model
+        return bool(self.run) and self.status.running and model == self.model
 
     def _launch(self, model: model_choice.Model, whole_queue: bool) -> None:
         self.stop()
         self.model, self.whole_queue = model, whole_queue
-        desk = self._desk
-        self._report(ModelState("Loading the model…"))
-        self.run = RunAhead(
+        state = self._state
+        self._report(ModelStatus("Loading the model…"))
+        self.run = JudgeJob(
             self._runner,
-            desk.project,
-            desk.labeller.annotator,
+            state.project,
+            state.labeller.annotator,
             model,
             self._focus(),
-            on_saved=desk.take_suggestions,
+            on_saved=state.take_suggestions,
             on_state=self._report,
             on_answered=self._take_answer,
         )
 
     def _focus(self) -> Focus:
-        desk = self._desk
+        state = self._state
         if self.whole_queue:
-            return Focus(desk.queue, desk.number, desk.index)
+            return Focus(state.queue, state.number, state.index)
         number = self._only[0] if self._only else 0
-        return Focus(self._only, number, desk.index if desk.number == number else 0)
+        return Focus(self._only, number, state.index if state.number == number else 0)
 
     def _follow(self) -> None:
         if self.run:
@@ -121,11 +121,11 @@ class ModelService(QObject):
 
     def _check_saved_cut(self) -> None:
         """The judge reads steps from the file, so it sees a split only once that is saved."""
-        if self._cut_unsaved and not self._desk.saver.pending:
+        if self._cut_unsaved and not self._state.saver.pending:
             self._opened()
 
     def _opened(self) -> None:
-        self._cut_unsaved = bool(self._desk.saver.pending)
+        self._cut_unsaved = bool(self._state.saver.pending)
         if self.run:
             self.run.follow(self._focus(), recut=True)
 
@@ -133,10 +133,10 @@ class ModelService(QObject):
         self._asked[number, span] = f"{trouble} Nothing was suggested." if trouble else ""
         self.answered.emit()
 
-    def _report(self, state: ModelState) -> None:
-        if state != self.state:
-            self.state = state
-            if not state.running and self._asked:
+    def _report(self, status: ModelStatus) -> None:
+        if status != self.status:
+            self.status = status
+            if not status.running and self._asked:
                 self._asked.clear()
                 self.answered.emit()
             self.changed.emit()

@@ -30,24 +30,24 @@ _Button, _Role = QMessageBox.StandardButton, QMessageBox.ButtonRole
 def save_elsewhere(window: Window) -> None:
     from steprail.project.recovery import restoring
 
-    desk = window.desk
-    project, saver, place = desk.project, desk.saver, (desk.number, desk.index)
+    state = window.state
+    project, saver, place = state.project, state.saver, (state.number, state.index)
     if not saver.error:
-        window.work.flush()
+        window.workspace.flush()
     out = _ask_where(window, "Save in another place", project.path, "copy", bool(saver.error))
     write = partial(restoring.save_elsewhere, project, saver)
     moved = _write_and_open(window, "Saving", out, write)
-    if moved and place[0] in window.desk.queue:
-        window.desk.go(*place)
+    if moved and place[0] in window.state.queue:
+        window.state.go(*place)
 
 
 def restore(window: Window) -> None:
     from steprail.project.recovery import restoring
     from steprail.ui.recovery.restore_dialog import RestoreDialog
 
-    if window.workspace:
-        window.work.flush()
-    dialog = RestoreDialog(window, window.desk.project.path if window.workspace else None)
+    if window.opened:
+        window.workspace.flush()
+    dialog = RestoreDialog(window, window.state.project.path if window.opened else None)
     if dialog.ask():
         out = _ask_where(window, "Restore as", dialog.path, "restored")
         write = partial(restoring.restore, dialog.path, dialog.number)
@@ -58,10 +58,10 @@ def doctor(window: Window) -> None:
     from steprail.project.recovery.doctor import examine
     from steprail.ui.recovery.doctor_dialog import DoctorDialog
 
-    work = window.workspace
-    project = work.desk.project if work else None
+    workspace = window.opened
+    project = workspace.state.project if workspace else None
     # The model in the background would spoil the timing.
-    with work.changing_project() if work and work.flush() else nullcontext():
+    with workspace.changing_project() if workspace and workspace.flush() else nullcontext():
         findings = with_progress(window, "Checking", partial(examine, project, None))
     if findings:
         DoctorDialog(window, findings).ask()
@@ -69,9 +69,9 @@ def doctor(window: Window) -> None:
 
 def explain(window: Window, error: SteprailError) -> None:
     """Say what went wrong, with the way out if there is one."""
-    if window.workspace and _is_behind_the_alarm(window, error):
-        window.desk.changed.emit()
-        window.desk.said.emit(str(error))
+    if window.opened and _is_behind_the_alarm(window, error):
+        window.state.changed.emit()
+        window.state.said.emit(str(error))
     elif isinstance(error, NotWritable) and error.path.exists():
         words = f"{error}\n\nYou can work on a copy of it in another folder."
         _offer(window, words, "Work on a copy…", partial(_copy, window, error.path)).open()
@@ -86,7 +86,7 @@ def explain(window: Window, error: SteprailError) -> None:
 
 
 def may_leave_unsaved(window: Window) -> bool:
-    saver = window.desk.saver
+    saver = window.state.saver
     outlook = (
         "This computer keeps that work, and saves it when you next open the project here."
         if saver.kept_aside
@@ -105,7 +105,7 @@ def may_leave_unsaved(window: Window) -> bool:
 
 def _is_behind_the_alarm(window: Window, error: SteprailError) -> bool:
     """The next trace cannot be read. No labelling key opens a dialog, and the alarm tells more."""
-    saver, db = window.desk.saver, window.desk.project.db
+    saver, db = window.state.saver, window.state.project.db
     about_it = isinstance(error, StoreError | NotAProject) and str(error).startswith(f"{db.path}:")
     return about_it and bool(saver.error or db.damage or not db.holds_our_work())
 
@@ -176,7 +176,7 @@ ACTIONS = (
     Action(
         "project.undo_put_back",
         "Undo putting labels back",
-        lambda window: window.work.care.undo(),
+        lambda window: window.workspace.recovery.undo(),
         (),
         Needs.PROJECT,
     ),

@@ -5,12 +5,12 @@ from contextlib import suppress
 from steprail.domain.errors import SteprailError
 from steprail.project import Project
 from steprail.store.file.connecting import Replaced
-from steprail.ui.labelling.state import Desk
+from steprail.ui.labelling.state import LabellingState
 
 
-def needs_reopening(desk: Desk) -> bool:
+def needs_reopening(state: LabellingState) -> bool:
     """An older or newer copy does. Anything else at the path is for the saver's alarm."""
-    project, db = desk.project, desk.project.db
+    project, db = state.project, state.project.db
     if not db.arrivals and not db.changed_outside():
         return False
     try:
@@ -25,8 +25,8 @@ def needs_reopening(desk: Desk) -> bool:
     return False
 
 
-def in_focus(desk: Desk) -> tuple[object, ...]:
+def in_focus(state: LabellingState) -> tuple[object, ...]:
     """What a labelling key would act on."""
-    if not desk.number:
+    if not state.number:
         return ()
-    return desk.sheet.trace.key, desk.sheet.steps[desk.index], desk.suggestion(desk.index)
+    return state.sheet.trace.key, state.sheet.steps[state.index], state.suggestion(state.index)

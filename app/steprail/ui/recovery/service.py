@@ -14,22 +14,22 @@ from steprail.ui.labelling.service import Service
 _STILL_WAITING = "Labels that this file lacks still wait on this computer."
 
 
-class CareService(Service):
-    def __init__(self, work: Screen) -> None:
-        super().__init__(work)
+class RecoveryService(Service):
+    def __init__(self, screen: Screen) -> None:
+        super().__init__(screen)
         self._upkeep: Upkeep | None = None
         self._offered: set[str] = set()
-        for signal in (self.desk.moving, self.desk.recorded):
+        for signal in (self.state.moving, self.state.recorded):
             signal.connect(lambda: self._upkeep and self._upkeep.give_way())
         # Now, before any key: the older actions must come first, and be on screen.
-        self._put_back(partial(putting_back.on_opening, self.desk.project))
+        self._put_back(partial(putting_back.on_opening, self.state.project))
 
     def start(self) -> None:
         if not self._upkeep:
             troubled = self.trouble_notice(
                 "snapshots", "No snapshot could be taken, but labels are saved."
             )
-            self._upkeep = Upkeep(self.runner, self.desk.project, self._take, troubled)
+            self._upkeep = Upkeep(self.runner, self.state.project, self._take, troubled)
 
     def stop(self) -> None:
         if self._upkeep:
@@ -37,41 +37,43 @@ class CareService(Service):
             self._upkeep = None
 
     def undo(self) -> None:
-        with self.work.changing_project():
-            putting_back.undo(self.desk.project)
-        self.desk.said.emit("The labels that were put back are taken out again.")
+        with self.screen.changing_project():
+            putting_back.undo(self.state.project)
+        self.state.said.emit("The labels that were put back are taken out again.")
 
     def _put_back(self, act: Callable[[], PutBack], asked: bool = False) -> None:
         try:
             done = act()
         except SteprailError as error:
-            self.work.notify("unsaved", f"{_STILL_WAITING} {error}")
+            self.screen.notify("unsaved", f"{_STILL_WAITING} {error}")
             return
         if asked:
-            self.desk.said.emit(f"Added {counted(sum(done), 'change')}.")
+            self.state.said.emit(f"Added {counted(sum(done), 'change')}.")
         elif done.changes:
-            words = putting_back.in_words(self.desk.project, done)
-            self.work.offer(words, {"Keep them": lambda: None, "Undo": self.undo})
+            words = putting_back.in_words(self.state.project, done)
+            self.screen.offer(words, {"Keep them": lambda: None, "Undo": self.undo})
         elif done.actions:
-            self.desk.said.emit(f"Saved {counted(done.actions, 'action')} left by the last window.")
+            self.state.said.emit(
+                f"Saved {counted(done.actions, 'action')} left by the last window."
+            )
 
     def _add(self, waiting: Waiting) -> None:
-        with self.work.changing_project():
-            self._put_back(partial(putting_back.put_back, self.desk.project, waiting), asked=True)
+        with self.screen.changing_project():
+            self._put_back(partial(putting_back.put_back, self.state.project, waiting), asked=True)
 
     def _take(self, here: Waiting, elsewhere: Waiting | None) -> None:
         """What a look at the whole logbook has found."""
-        if here.homeless or self.desk.saver.others_among(here.unsaved):
+        if here.homeless or self.state.saver.others_among(here.unsaved):
             lack = "This file lacks their traces; Project > Restore a snapshot has them."
-            self.work.notify("unsaved", f"{_STILL_WAITING} {lack}")
+            self.screen.notify("unsaved", f"{_STILL_WAITING} {lack}")
         here.unsaved = []
         if here.saved and self._is_new(here):
             words = f"This file lacks {_changes(here)} that this computer saved in it."
-            self.work.offer(words, {"Put them back": partial(self._add, here)})
+            self.screen.offer(words, {"Put them back": partial(self._add, here)})
         if elsewhere and self._is_new(elsewhere):
             where = elsewhere.path or "another file of this job"
-            decline = partial(putting_back.decline, self.desk.project, elsewhere)
-            self.work.offer(
+            decline = partial(putting_back.decline, self.state.project, elsewhere)
+            self.screen.offer(
                 f"This file lacks {_changes(elsewhere)} that you made in {where}, which is gone.",
                 {"Add them here": partial(self._add, elsewhere), "Leave them out": decline},
             )

@@ -22,7 +22,7 @@ from steprail.domain.trace import Span
 from steprail.domain.words import counted
 from steprail.project.labelling import queue
 from steprail.project.team import packs
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 from steprail.system.jobs import Job, Runner
 from steprail.ui.background import Background
 from steprail.ui.reports.page_view import PageView
@@ -41,7 +41,7 @@ _Question = tuple[Callable[[Any], None], str, tuple[Any, ...]]
 
 
 class _Questions(Job):
-    """Asks `project.report.Reader` in a helper process. A new question ends the one before."""
+    """Asks `PageReader` in a helper process. A new question ends the one before."""
 
     retry_seconds = 0
 
@@ -62,9 +62,9 @@ class _Questions(Job):
             self._open = None
             self.interrupt()
 
-    def open_helper(self) -> Worker:
-        return Worker(
-            "dashboard's reader", "steprail.project.reports.report:Reader", str(self._path)
+    def open_helper(self) -> HelperProcess:
+        return HelperProcess(
+            "dashboard's reader", "steprail.project.reports.report:PageReader", str(self._path)
         )
 
     def step(self) -> None:
@@ -90,8 +90,8 @@ class Dashboard(Dialog):
         """OWN_RECORD opens that page alone."""
         own_record = tab_title == OWN_RECORD
         super().__init__(window, OWN_RECORD if own_record else "Dashboard")
-        self._window, self._project = window, window.desk.project
-        self._viewer = window.desk.labeller.annotator
+        self._window, self._project = window, window.state.project
+        self._viewer = window.state.labeller.annotator
         self._fresh: set[str] = set()
         titles = (OWN_RECORD,) if own_record else _IN_A_PACK if packs.owner(self._project) else TABS
         rules = ("Rules",) if titles is TABS and self._project.settings.rules else ()
@@ -236,7 +236,7 @@ class Dashboard(Dialog):
         excluded = set(self._project.settings.excluded_annotators) ^ {name}
         self.reader.drop()
         try:
-            with self._window.work.changing_project():
+            with self._window.workspace.changing_project():
                 self._project.configure({"excluded_annotators": sorted(excluded)})
         finally:
             self._reload()

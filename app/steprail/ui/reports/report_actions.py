@@ -11,7 +11,7 @@ from steprail.ui.window import Window
 def show(window: Window, tab_title: str = "Progress") -> None:
     from steprail.ui.reports.dashboard import Dashboard
 
-    window.work.flush()
+    window.workspace.flush()
     Dashboard(window, tab_title).ask()
 
 
@@ -20,14 +20,14 @@ ACTIONS: tuple[Action, ...] = (
     Action(
         "team.report",
         "Save a report for the client…",
-        lambda w: w.desk.said.emit(save_report(w)),
+        lambda w: w.state.said.emit(save_report(w)),
         (),
         Needs.PROJECT,
     ),
     Action(
         "team.internal_report",
         "Save an internal report, with names and pace…",
-        lambda w: w.desk.said.emit(save_report(w, internal=True)),
+        lambda w: w.state.said.emit(save_report(w, internal=True)),
         (),
         Needs.PROJECT,
     ),

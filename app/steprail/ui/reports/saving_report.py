@@ -17,14 +17,14 @@ def save_report(
     internal: bool = False,
 ) -> str:
     """Returns what it did, in words."""
-    project, parent = window.desk.project, parent or window
+    project, parent = window.state.project, parent or window
     kind = "internal-report" if internal else "report"
     start = project.path.with_name(f"{project.path.stem}-{kind}.html")
     title = "Save an internal report" if internal else "Save a report for the client"
     name, _ = QFileDialog.getSaveFileName(parent, title, str(start), "HTML (*.html)")
     if not name:
         return ""
-    window.work.flush()
+    window.workspace.flush()
     writer = "steprail.ui.reports.report_writer:ReportWriter"
     job = project.path, Path(name), by, scope or Scope(), internal
     return in_process(parent, "Writing the report", writer, *job, name="report's writer") or ""

@@ -30,11 +30,11 @@ class AdjudicationDialog(Dialog):
 
     def __init__(self, window: Window, places: Sequence[Place], title: str) -> None:
         super().__init__(QApplication.activeModalWidget() or window, title)
-        desk, self._look, self._keymap = window.desk, window.look, window.keymap
-        self._desk, self._title, self._actions = desk, title, window.by_id
-        self._judge = Adjudicator(desk.project, desk.labeller.annotator, places, desk.saver)
+        state, self._look, self._keymap = window.state, window.look, window.keymap
+        self._state, self._title, self._actions = state, title, window.by_id
+        self._judge = Adjudicator(state.project, state.labeller.annotator, places, state.saver)
         self.at, self._arrived, self._reach = 0, 0.0, _EARLIER_STEPS
-        view = partial(RichView, look=self._look, formulas=window.work.formulas)
+        view = partial(RichView, look=self._look, formulas=window.workspace.formulas)
         self.problem, self.earlier = view("Problem"), view("Earlier steps")
         self.step, self.opinions = view("Disputed step"), view("Labels", small=True)
         self.heading, self.standing = label(name="heading"), label()
@@ -63,7 +63,7 @@ class AdjudicationDialog(Dialog):
             "edit.redo": lambda: self._show(self._judge.redo()),
         }
         self._assemble()
-        desk.save_changed.connect(self._show_saving)
+        state.save_changed.connect(self._show_saving)
         self.resize(window.size() * 0.92)
         self._show(0)
         self.setFocus()
@@ -72,7 +72,7 @@ class AdjudicationDialog(Dialog):
         top, bottom = QHBoxLayout(), QHBoxLayout()
         top.addWidget(self.heading, 1)
         top.addWidget(self.standing)
-        settings, key = self._desk.settings, self._keymap.shown
+        settings, key = self._state.settings, self._keymap.shown
         buttons = {f"label.{it.name.lower()}": settings.name_of(it) for it in settings.rewards}
         buttons |= {"label.confirm": "Uphold", "go.previous": "Back", "go.next": "Skip"}
         bottom.addWidget(self.comment, 1)
@@ -126,7 +126,7 @@ class AdjudicationDialog(Dialog):
 
     def _rule(self, reward: Reward | None) -> None:
         self._judge.rule(self.at, reward, round(time.monotonic() - self._arrived, 2))
-        self._desk.save_changed.emit()
+        self._state.save_changed.emit()
         self._move(0 if reward is None else 1)
 
     def _uphold(self) -> None:
@@ -166,7 +166,7 @@ class AdjudicationDialog(Dialog):
         self._show_saving()
 
     def _standing(self, case: Case) -> str:
-        name = self._desk.settings.name_of
+        name = self._state.settings.name_of
         if case.standing is None:
             return "Undecided: left out of resolved exports"
         if case.ruling:
@@ -174,7 +174,7 @@ class AdjudicationDialog(Dialog):
         return f"As it stands: {name(case.standing)}"
 
     def _show_saving(self) -> None:
-        error = self._desk.saver.error
+        error = self._state.saver.error
         self.show_error(error and f"NOT SAVED: {error} Your rulings are kept, and tried again.")
 
     def _show_earlier(self) -> None:
@@ -219,7 +219,7 @@ class AdjudicationDialog(Dialog):
         if reach := _reach(self._case, span):
             yield f'<p class="muted">{as_html(reach)}</p>'
         if given:
-            words = f"{_SIGNS[given.reward]} {self._desk.settings.name_of(given.reward)}"
+            words = f"{_SIGNS[given.reward]} {self._state.settings.name_of(given.reward)}"
             colour = self._look.of(given.reward).name()
             facts = (
                 given.how.replace("_", " "),

@@ -12,7 +12,7 @@ from steprail.domain.words import counted
 from steprail.project import Project
 from steprail.project.labelling import queue
 from steprail.project.team import dealing, packing, packs
-from steprail.project.team.dealing import DealOptions, Plan
+from steprail.project.team.dealing import DealOptions, DealPlan
 from steprail.ui.background import Background
 from steprail.ui.look import Look
 from steprail.ui.reports.page_view import PageView
@@ -134,7 +134,7 @@ class DealDialog(Dialog):
             hint = Text("Name the annotators to see what each would get.", "note")
             self._background.run("plan", lambda: hint, self._say)
 
-    def _planned(self, plan: Plan) -> None:
+    def _planned(self, plan: DealPlan) -> None:
         """The loads show at once. What must be left out to hide the gold takes longer to find."""
 
         def still_wanted(fraction: float, words: str) -> None:
@@ -145,7 +145,7 @@ class DealDialog(Dialog):
         study = partial(packing.study, self._project, plan, still_wanted)
         self._background.run("plan", study, lambda _: self._show(plan))
 
-    def _show(self, plan: Plan) -> None:
+    def _show(self, plan: DealPlan) -> None:
         rest = [Text(f"Not dealt yet: {counted(plan.undealt, 'trace')}.", "note")]
         warnings = (Text(it, "warning") for it in plan.notices)
         self._say(plan.table(), *rest * bool(plan.undealt), *warnings)

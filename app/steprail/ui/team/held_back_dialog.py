@@ -35,7 +35,7 @@ _KEYS = {
 class HeldBackDialog(Dialog):
     def __init__(self, window: Window, held: Sequence[HeldTrace]) -> None:
         super().__init__(window, "Held-back traces")
-        self._project, self._look, self._held = window.desk.project, window.look, list(held)
+        self._project, self._look, self._held = window.state.project, window.look, list(held)
         self._keymap, self._own_keys = window.keymap, Keymap(_KEYS, self)
         self.heading, self.last = label(name="heading"), label(name="muted", wrap=True)
         self.traces = QListWidget()
@@ -45,8 +45,8 @@ class HeldBackDialog(Dialog):
         self.traces.setFixedWidth(260)
         self.traces.setSpacing(3)
         self.traces.addItems([" ".join(it.id.split()) for it in held])
-        self.reasons = RichView("Reasons", self._look, window.work.formulas)
-        self.text = RichView("Trace", self._look, window.work.formulas)
+        self.reasons = RichView("Reasons", self._look, window.workspace.formulas)
+        self.text = RichView("Trace", self._look, window.workspace.formulas)
         self._decisions: dict[str, tuple[str, Callable[[int], str]]] = {
             "held.release": ("Release", partial(self._release, False)),
             "held.deal_again": ("Release and deal to someone else", partial(self._release, True)),
@@ -122,13 +122,13 @@ class HeldBackDialog(Dialog):
         return "released."
 
     def _withdraw(self, number: int) -> str:
-        choice = withdrawing.Choice([number])
+        choice = withdrawing.ChosenTraces([number])
         with_progress(self, "Withdrawing", lambda _: withdrawing.withdraw(self._project, choice))
         return "withdrawn."
 
     def _erase(self, number: int) -> str:
-        def erase(told: OnProgress) -> withdrawing.Report:
-            return withdrawing.erase(self._project, withdrawing.Choice([number]), told)
+        def erase(told: OnProgress) -> withdrawing.WithdrawalReport:
+            return withdrawing.erase(self._project, withdrawing.ChosenTraces([number]), told)
 
         report = with_progress(self, "Erasing", erase) if may_erase(self, 1) else None
         return " ".join(["erased.", *report.notices[:-1]]) if report else ""
@@ -142,7 +142,7 @@ class HeldBackDialog(Dialog):
             return
         held = self._held[row]
         self.heading.setText(f"{counted(len(self._held), 'trace')} held back from delivery")
-        trace = self._project.dossier(held.number, "").trace
+        trace = self._project.record(held.number, "").trace
         self.reasons.display(lambda: join(_reasons(held)))
         self.text.display(lambda: join(_text(trace, self._look.dark)))
 

@@ -14,28 +14,28 @@ def review_held_back(window: Window) -> None:
     from steprail.project.team import held_back
     from steprail.ui.team.held_back_dialog import HeldBackDialog
 
-    project = window.desk.project
+    project = window.state.project
     packs.refuse_in_a_pack(project, "Releasing traces")
-    window.work.flush()
+    window.workspace.flush()
     held = with_progress(window, "Finding held-back traces", lambda _: held_back.find(project))
     if not held:
         raise Refused("No trace is held back.")
-    with window.work.changing_project():
+    with window.workspace.changing_project():
         HeldBackDialog(window, held).ask()
 
 
 def withdraw(window: Window) -> None:
     from steprail.ui.batches.withdraw_dialog import WithdrawDialog
 
-    desk = window.desk
-    packs.refuse_in_a_pack(desk.project, "Withdrawing and erasing")
-    dialog = WithdrawDialog(window, desk.project, desk.number, desk.sheet.trace)
+    state = window.state
+    packs.refuse_in_a_pack(state.project, "Withdrawing and erasing")
+    dialog = WithdrawDialog(window, state.project, state.number, state.sheet.trace)
     if not dialog.ask():
         return
-    with window.work.changing_project():
+    with window.workspace.changing_project():
         report = with_progress(window, dialog.verb, dialog.work())
     if report:
-        desk.said.emit(report.summary)
+        state.said.emit(report.summary)
     if report and report.notices:
         tell(window, dialog.verb, "\n\n".join([report.summary, *report.notices]))
 
@@ -44,17 +44,17 @@ def rename(window: Window) -> None:
     from steprail.project.team import renaming
     from steprail.ui.team.rename_dialog import RenameDialog
 
-    project = window.desk.project
+    project = window.state.project
     packs.refuse_in_a_pack(project, "Renaming")
-    window.work.flush()
+    window.workspace.flush()
     if not (names := sorted({*project.annotators(), *packs.dealt(project)})):
         raise Refused("Nobody has worked on this project yet.")
     dialog = RenameDialog(window, project, names)
     if dialog.ask():
         change = partial(renaming.rename, project, dialog.old.currentText(), dialog.new.text())
-        with window.work.changing_project():
+        with window.workspace.changing_project():
             done = with_progress(window, "Renaming", lambda _: change())
-        window.desk.said.emit(done.summary if done else "")
+        window.state.said.emit(done.summary if done else "")
 
 
 ACTIONS = (

@@ -25,31 +25,31 @@ def deal(window: Window) -> None:
     from steprail.project.team import dealing, packing
     from steprail.ui.team.deal_dialog import DealDialog
 
-    project = window.desk.project
+    project = window.state.project
     packs.refuse_in_a_pack(project, "Dealing packs")
-    window.work.flush()
+    window.workspace.flush()
     dialog = DealDialog(window, project, window.look)
     if not dialog.ask() or not (folder := _choose_folder(window, "Write the packs to")):
         return
     options = dialog.options()
 
-    def write(told: OnProgress) -> dealing.Plan:
+    def write(told: OnProgress) -> dealing.DealPlan:
         plan = dealing.plan(project, options)
         packing.write_packs(project, plan, folder, told)
         return plan
 
-    with window.work.changing_project():
+    with window.workspace.changing_project():
         plan = with_progress(window, "Writing packs", write)
     if plan:
         done = f"Wrote and checked {counted(len(plan.loads), 'pack')} in {folder}."
         files = "\n".join(load.file for load in plan.loads)
         tell(window, "Packs", "\n\n".join([done, *plan.notices]), files)
     else:
-        window.desk.said.emit("Cancelled. Nothing was dealt.")
+        window.state.said.emit("Cancelled. Nothing was dealt.")
 
 
 def merge(window: Window) -> None:
-    start = window.desk.project.local.get(_FOLDER, "")
+    start = window.state.project.local.get(_FOLDER, "")
     names, _ = QFileDialog.getOpenFileNames(window, "Merge", start, f"Packs (*{SUFFIX})")
     if names:
         merge_files(window, [Path(name) for name in names])
@@ -59,27 +59,27 @@ def merge_files(window: Window, paths: Sequence[Path]) -> None:
     from steprail.project.team import merging
     from steprail.ui.team.merge_dialog import MergeDialog
 
-    run, report = partial(merging.merge, window.desk.project, paths), None
-    with window.work.changing_project():
+    run, report = partial(merging.merge, window.state.project, paths), None
+    with window.workspace.changing_project():
         preview = with_progress(window, "Checking the files", partial(run, True))
         if preview and MergeDialog(window, preview, window.look).ask():
             report = with_progress(window, "Merging", partial(run, False))
-    window.desk.said.emit(report.summary if report else "Nothing was merged.")
+    window.state.said.emit(report.summary if report else "Nothing was merged.")
     if report and preview and (late := [it for it in report.notices if it not in preview.notices]):
         tell(window, "Merged", "\n\n".join(late))
     if report and report.held_back:
         words = f"{counted(len(report.held_back), 'trace')} came back flagged or skipped."
-        window.work.offer(
+        window.workspace.offer(
             words, {"Review": partial(window.run, "team.held_back"), "Later": lambda: None}
         )
     if report and report.new_guidelines:
-        read = window.work.details.show_guidelines
-        window.work.offer("The guidelines have changed.", {"Read them": read})
+        read = window.workspace.details.show_guidelines
+        window.workspace.offer("The guidelines have changed.", {"Read them": read})
 
 
 def join(window: Window, pack_in_use: Path) -> None:
     """Later, since the workspace that asks for it is about to close."""
-    new = window.desk.project.path
+    new = window.state.project.path
 
     def switch() -> None:
         if window.open(pack_in_use):
@@ -92,76 +92,76 @@ def show_conflicts(window: Window) -> None:
     from steprail.project.team import conflicts
     from steprail.ui.team.merge_dialog import ConflictsDialog
 
-    project = window.desk.project
-    window.work.flush()
+    project = window.state.project
+    window.workspace.flush()
     found = with_progress(window, "Finding conflicts", lambda _: conflicts.find(project))
     if found:
         ConflictsDialog(window, found, window.look).ask()
     elif found is not None:
-        window.desk.said.emit("Nobody has said two things about the same step.")
+        window.state.said.emit("Nobody has said two things about the same step.")
 
 
 def hand_in(window: Window) -> None:
     from steprail.project.team import packing
 
-    desk = window.desk
+    state = window.state
     if not (folder := _choose_folder(window, "Hand in: choose the stick or a folder")):
         return
-    if not window.work.flush():
-        raise SteprailError(f"Some labels are not saved yet. {desk.saver.error}")
-    window.work.packs.save()
-    if file := with_progress(window, "Handing in", partial(packing.hand_in, desk.project, folder)):
-        left, _ = queue.totals(desk.project, desk.labeller.annotator)
-        state = (
+    if not window.workspace.flush():
+        raise SteprailError(f"Some labels are not saved yet. {state.saver.error}")
+    window.workspace.packs.save()
+    if file := with_progress(window, "Handing in", partial(packing.hand_in, state.project, folder)):
+        left, _ = queue.totals(state.project, state.labeller.annotator)
+        status = (
             f"Still to finish: {counted(left, 'trace')}." if left else "Every trace is finished."
         )
         more = "You can go on working here, and hand in again at any time."
-        tell(window, "Handed in", f"Wrote {file}, and read it back whole.\n\n{state} {more}")
+        tell(window, "Handed in", f"Wrote {file}, and read it back whole.\n\n{status} {more}")
     else:
-        desk.said.emit("Cancelled. Nothing was handed in.")
+        state.said.emit("Cancelled. Nothing was handed in.")
 
 
 def send_back(window: Window) -> None:
     from steprail.project.team import dealing
     from steprail.ui.team.send_back_dialog import SendBackDialog
 
-    desk = window.desk
-    packs.refuse_in_a_pack(desk.project, "Sending work back")
-    if not (people := packs.workers_on(desk.project, desk.number)):
+    state = window.state
+    packs.refuse_in_a_pack(state.project, "Sending work back")
+    if not (people := packs.workers_on(state.project, state.number)):
         raise Refused("This trace is in nobody's pack.")
-    dialog = SendBackDialog(window, desk.sheet.trace.id, people)
+    dialog = SendBackDialog(window, state.sheet.trace.id, people)
     if dialog.ask():
         names, comment = dialog.people.chosen, dialog.comment.toPlainText()
-        send = partial(dealing.send_back, desk.project, names, [desk.number], comment)
+        send = partial(dealing.send_back, state.project, names, [state.number], comment)
         with_progress(window, "Sending back", lambda _: send())
-        window.work.sync.touch()
-        desk.said.emit(f"It goes back to {', '.join(names)} with the next top-up: deal packs.")
+        window.workspace.sync.touch()
+        state.said.emit(f"It goes back to {', '.join(names)} with the next top-up: deal packs.")
 
 
 def send_back_old(window: Window) -> None:
     from steprail.project.team import dealing
     from steprail.ui.team.send_back_dialog import SendBackDialog
 
-    desk = window.desk
-    packs.refuse_in_a_pack(desk.project, "Sending work back")
+    state = window.state
+    packs.refuse_in_a_pack(state.project, "Sending work back")
     people = with_progress(
-        window, "Finding the work", lambda _: dealing.with_old_work(desk.project)
+        window, "Finding the work", lambda _: dealing.with_old_work(state.project)
     )
     if not people:
         raise Refused("Nobody with a pack has labels under older guidelines.")
     dialog = SendBackDialog(window, "all work under older guidelines", people, everyone=True)
     if dialog.ask():
         names, comment = dialog.people.chosen, dialog.comment.toPlainText()
-        send = partial(dealing.send_back, desk.project, names, (), comment)
+        send = partial(dealing.send_back, state.project, names, (), comment)
         count = with_progress(window, "Sending back", lambda _: send()) or 0
-        window.work.sync.touch()
-        desk.said.emit(f"The next top-up sends back {counted(count, 'trace')}: deal packs.")
+        window.workspace.sync.touch()
+        state.said.emit(f"The next top-up sends back {counted(count, 'trace')}: deal packs.")
 
 
 def _choose_folder(window: Window, title: str) -> Path | None:
-    local = window.desk.project.local
+    local = window.state.project.local
     if name := QFileDialog.getExistingDirectory(window, title, local.get(_FOLDER, "")):
-        window.work.background.run(_FOLDER, partial(local.set, **{_FOLDER: name}))
+        window.workspace.background.run(_FOLDER, partial(local.set, **{_FOLDER: name}))
     return Path(name) if name else None
 
 
@@ -170,7 +170,7 @@ ACTIONS = (
     Action(
         "team.sent_back",
         "Next trace that was sent back",
-        lambda window: window.work.packs.next_sent_back(),
+        lambda window: window.workspace.packs.next_sent_back(),
         ("Ctrl+Shift+B",),
         Needs.TRACE,
     ),

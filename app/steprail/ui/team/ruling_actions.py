@@ -19,16 +19,18 @@ def adjudicate(
     from steprail.project.team.adjudication import open_disputes
     from steprail.ui.team.adjudication_dialog import AdjudicationDialog
 
-    desk = window.desk
-    window.work.flush()
+    state = window.state
+    window.workspace.flush()
     if steps is None:
-        find = partial(open_disputes, desk.project, ruled_too)
+        find = partial(open_disputes, state.project, ruled_too)
         steps = with_progress(window, "Finding disputed steps", find)
     if steps:
         AdjudicationDialog(window, steps, title).ask()
-        window.work.flush()
+        window.workspace.flush()
     elif steps is not None:
-        desk.said.emit("No step is disputed." if ruled_too else "No disputed step awaits a ruling.")
+        state.said.emit(
+            "No step is disputed." if ruled_too else "No disputed step awaits a ruling."
+        )
 
 
 ACTIONS = (

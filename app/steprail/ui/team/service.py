@@ -23,21 +23,21 @@ class PackService(Service):
     joining = Signal(Path)
     """The person wants this file merged into that pack of theirs, and to go on there."""
 
-    def __init__(self, work: Screen) -> None:
-        super().__init__(work)
-        self.owner = packs.owner(self.desk.project)
+    def __init__(self, screen: Screen) -> None:
+        super().__init__(screen)
+        self.owner = packs.owner(self.state.project)
         self._remarks: dict[int, Deal] = {}
         self._answered: list[Deal] = []
         self._looked_elsewhere = False
-        work.details.sections.append(self._section)
-        self.desk.trace_opened.connect(self._show)
-        self.desk.recorded.connect(self._answer)
+        screen.details.sections.append(self._section)
+        self.state.trace_opened.connect(self._show)
+        self.state.recorded.connect(self._answer)
 
     def start(self) -> None:
-        project, background = self.desk.project, self.work.background
+        project, background = self.state.project, self.screen.background
         if self.owner:  # A top-up may have renamed them.
             self.owner = packs.owner(project)
-        if self.owner == self.desk.labeller.annotator:
+        if self.owner == self.state.labeller.annotator:
             background.run("remarks", partial(packs.remarks, project, self.owner), self._take)
             if not self._looked_elsewhere:
                 self._looked_elsewhere = True
@@ -45,8 +45,8 @@ class PackService(Service):
                     "pack in use", partial(packs.other_in_use, project), self._offer_to_join
                 )
         elif self.owner:
-            name = self.desk.labeller.annotator
-            self.work.notify("pack", f"This is {self.owner}'s pack. You are labelling as {name}.")
+            name = self.state.labeller.annotator
+            self.screen.notify("pack", f"This is {self.owner}'s pack. You are labelling as {name}.")
 
     def stop(self) -> None:
         with suppress(SteprailError):  # At worst, a trace is shown as sent back once more.
@@ -54,17 +54,17 @@ class PackService(Service):
 
     def save(self) -> None:
         if self._answered:
-            packs.answer(self.desk.project, self._answered)
+            packs.answer(self.state.project, self._answered)
             self._answered = []
 
     def next_sent_back(self) -> None:
         """A trace on screen that was sent back is thereby answered: it stays as it is."""
         answered = self._answer()
         if waiting := self._waiting():
-            self.desk.visit(next((it for it in waiting if it > self.desk.number), waiting[0]), 0)
+            self.state.visit(next((it for it in waiting if it > self.state.number), waiting[0]), 0)
         elif answered:
             self._show()
-            self.desk.said.emit("That was the last trace that was sent back.")
+            self.state.said.emit("That was the last trace that was sent back.")
         else:
             raise Refused("No trace was sent back to you.")
 
@@ -74,25 +74,25 @@ class PackService(Service):
     def _take(self, remarks: dict[int, Deal]) -> None:
         self._remarks = remarks
         reassigned = {n for n, it in remarks.items() if it.state == State.REASSIGNED}
-        self.desk.labeller.reassigned = reassigned
+        self.state.labeller.reassigned = reassigned
         self._show()
-        self.work.details.refresh()
+        self.screen.details.refresh()
 
     def _answer(self) -> bool:
         """The banner stays until the next trace, so that the steps do not jump."""
-        deal = self._remarks.get(self.desk.number)
+        deal = self._remarks.get(self.state.number)
         if not deal or deal.state != State.SENT_BACK:
             return False
-        self._remarks[self.desk.number] = deal._replace(state=State.ANSWERED)
+        self._remarks[self.state.number] = deal._replace(state=State.ANSWERED)
         self._answered = [*self._answered, deal]
-        self.work.background.run(
-            "answered", partial(packs.answer, self.desk.project, self._answered)
+        self.screen.background.run(
+            "answered", partial(packs.answer, self.state.project, self._answered)
         )
         return True
 
     def _show(self) -> None:
-        deal, waiting = self._remarks.get(self.desk.number), self._waiting()
-        key, words = self.work.key_of("team.sent_back"), ""
+        deal, waiting = self._remarks.get(self.state.number), self._waiting()
+        key, words = self.screen.key_of("team.sent_back"), ""
         if deal and deal.state == State.REASSIGNED:
             words = "This trace was reassigned, so you need not finish it. Your labels are kept."
         elif deal and deal.state == State.SENT_BACK:
@@ -102,22 +102,22 @@ class PackService(Service):
             words = f"Sent back: “{comment}” When you have looked again, {key} goes on."
         elif waiting:
             words = f"Your lead has sent back {counted(len(waiting), 'trace')}. {key} goes there."
-        if self.owner == self.desk.labeller.annotator:
-            self.work.notify("pack", words)
-        withdrawn = self.desk.sheet.trace.withdrawn
-        self.work.notify("withdrawn", _WITHDRAWN if withdrawn else "")
+        if self.owner == self.state.labeller.annotator:
+            self.screen.notify("pack", words)
+        withdrawn = self.state.sheet.trace.withdrawn
+        self.screen.notify("withdrawn", _WITHDRAWN if withdrawn else "")
 
     def _section(self) -> Iterator[tuple[str, str]]:
-        if (deal := self._remarks.get(self.desk.number)) and deal.state and deal.comment:
+        if (deal := self._remarks.get(self.state.number)) and deal.state and deal.comment:
             yield "Sent back with the comment", deal.comment
 
     def _offer_to_join(self, other: Path | None) -> None:
         if other:
-            stay = partial(packs.note_in_use, self.desk.project)
-            self.work.offer(
+            stay = partial(packs.note_in_use, self.state.project)
+            self.screen.offer(
                 f"On this computer you have been working in another pack of this job: {other}",
                 {
                     "Add this file to that pack": partial(self.joining.emit, other),
-                    "Go on in this file": partial(self.work.background.run, "pack in use", stay),
+                    "Go on in this file": partial(self.screen.background.run, "pack in use", stay),
                 },
             )

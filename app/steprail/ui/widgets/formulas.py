@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from steprail.render.html import Formula
 from steprail.render.math import Picture
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 from steprail.system.jobs import Job, Runner
 
 _CACHE_BYTES = 16 << 20
@@ -97,8 +97,8 @@ class _Typesetting(Job):
         self._take_next, self._store = take_next, store
         self.start()
 
-    def open_helper(self) -> Worker:
-        return Worker("typesetter", "steprail.render.math:Typesetter")
+    def open_helper(self) -> HelperProcess:
+        return HelperProcess("typesetter", "steprail.render.math:Typesetter")
 
     def step(self) -> float | None:
         if not (key := self._take_next()):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QProgressBar, QWidget
 
 from steprail.domain.errors import Cancelled
 from steprail.project.project import OnProgress
-from steprail.system.helper_process import Worker
+from steprail.system.helper_process import HelperProcess
 from steprail.system.jobs import Errand
 from steprail.ui.widgets.dialog import Dialog
 from steprail.ui.widgets.plain_text import label
@@ -63,5 +63,5 @@ def in_process(
     parent: QWidget, title: str, factory: str, *args: Any, name: str = "download"
 ) -> Any:
     """For work that reports no progress, and can be cancelled only by ending its process."""
-    errand = Errand(lambda it: it.hold(Worker(name, factory, *args)).call("run"))
+    errand = Errand(lambda it: it.hold(HelperProcess(name, factory, *args)).call("run"))
     return wait_for(parent, title, errand)
