@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 _MOST_WAITING = 4
+_BYTES_A_FLUSH = 8 << 20
 
 
 class NotAsWritten(Exception):
@@ -20,6 +21,9 @@ class Splicer:
         self._sha256 = hashlib.sha256()
         self.size = 0
         self._thread = ThreadPoolExecutor(1, "splicer")
+        self._flusher = ThreadPoolExecutor(1, "flusher")
+        self._unflushed = 0
+        self._flushes: list[Future[None]] = []
         self._jobs: list[Future[None]] = []
         self._writes: list[Future[None]] = []
 
@@ -28,6 +32,7 @@ class Splicer:
 
     def __exit__(self, *_: object) -> None:
         self._thread.shutdown(cancel_futures=True)
+        self._flusher.shutdown(cancel_futures=True)
         self._file.close()
 
     def write(self, data: bytes) -> None:
@@ -41,14 +46,12 @@ class Splicer:
         self.size += size
         self._jobs.append(self._thread.submit(self._copy, start, size, crc))
 
-    def flush(self) -> None:
-        self._jobs.append(self._thread.submit(self._file.flush))
-        self._jobs.append(self._thread.submit(os.fsync, self._file.fileno()))
-
     def result(self) -> dict[str, Any]:
         """Waits for all that was asked, and raises what went wrong with it."""
         for job in self._jobs:
             job.result()
+        for flush in self._flushes:
+            flush.result()
         return {"bytes": self.size, "sha256": self._sha256.hexdigest()}
 
     def _copy(self, start: int, size: int, crc: int) -> None:
@@ -64,4 +67,7 @@ class Splicer:
 
     def _append(self, data: bytes) -> None:
         self._sha256.update(data)
-        self._file.write(data)
+        self._unflushed += self._file.write(data)
+        if self._unflushed > _BYTES_A_FLUSH:  # The drive works while the rest is copied.
+            self._unflushed = 0
+            self._flushes.append(self._flusher.submit(os.fsync, self._file.fileno()))

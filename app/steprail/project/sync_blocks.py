@@ -74,8 +74,6 @@ class Blocks:
                 self.ready[place] = self._make(numbers, files, starts)
                 done = min(numbers[-1], total)
                 on_progress(done / total, f"trace {done:,} of {total:,}")
-        for file in files.values():
-            file.flush()
 
     def remember(self, files: dict[str, Any]) -> None:
         cached = Cache(self._history, list(self.ready.values()), files)
