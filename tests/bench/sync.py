@@ -11,10 +11,10 @@ from pathlib import Path
 
 from files import DATA, Cost, run, write_traces
 
-from steprail.domain import rules
+from steprail.domain import label_actions
 from steprail.domain.labels import Reward
 from steprail.project import Project
-from steprail.project.labelling import Action, Labeller
+from steprail.project.labelling.labeller import Labeller, UndoEntry
 
 COUNT, TARGET_SECONDS = 100_000, 2
 ONE_LABEL = "after one label, median of 5"
@@ -23,8 +23,8 @@ ONE_LABEL = "after one label, median of 5"
 def label(path: Path, number: int) -> None:
     with Project(path, write=True) as project:
         person = Labeller(project, "ann")
-        events = rules.mark(person.sheet(number), 0, Reward.CORRECT, project.settings)
-        person.do(Action("label", number, 0, events))
+        events = label_actions.mark(person.sheet(number), 0, Reward.CORRECT, project.settings)
+        person.do(UndoEntry("label", number, 0, events))
 
 
 def measure(folder: Path, count: int) -> Iterator[tuple[str, Cost]]:

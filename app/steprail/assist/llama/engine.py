@@ -1,4 +1,4 @@
-"""llama.cpp, with a cache that is rewound instead of read again. HelperProcess process only."""
+"""llama.cpp, with a cache that is rewound instead of read again."""
 
 import ctypes
 import math

@@ -1,4 +1,4 @@
-"""The quick judge's model, writing whole replies too. HelperProcess process only."""
+"""The quick judge's model, writing whole replies too."""
 
 import time
 from collections.abc import Generator

@@ -1,4 +1,4 @@
-"""Copying hidden states out of llama.cpp as it computes them. HelperProcess process only.
+"""Copying hidden states out of llama.cpp as it computes them.
 
 Its embeddings API gives the last layer alone, and makes every token of a batch an output, which
 costs a pass through the vocabulary for each. The evaluation callback costs a copy.

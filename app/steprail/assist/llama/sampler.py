@@ -1,4 +1,4 @@
-"""Many completions of one prefix, decoded together. HelperProcess process only."""
+"""Many completions of one prefix, decoded together."""
 
 import time
 from collections import defaultdict, deque

@@ -1,4 +1,4 @@
-"""The quick judge: one read of a trace, a question after each step. HelperProcess process only."""
+"""The quick judge: one read of a trace, a question after each step."""
 
 import re
 import tomllib

@@ -19,7 +19,7 @@ from steprail.formats.writers.tally import Tally
 from steprail.project.exporting.delivery import Delivery
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.sync import cache as sync_cache
-from steprail.project.sync.cache import LABELS, TRAINING, Block, Cache, Piece
+from steprail.project.sync.cache import LABELS, TRAINING, Block, BlockRows, Cache
 from steprail.project.sync.splicing import Splicer
 from steprail.store.queries import events, fingerprints, label_arrays
 
@@ -28,7 +28,7 @@ _LAYOUT = 1
 """Raise it with any change to the cache, or to the rows that a project gives."""
 
 
-class Blocks:
+class SyncBlocks:
     """What changes in the project while they are written is left to the next sync to notice."""
 
     def __init__(self, project: Project, folder: Path, with_gold: bool, internal: bool) -> None:
@@ -114,7 +114,7 @@ class Blocks:
         for name, it in deliveries.items():
             data = b"".join(lines[name])
             files[name].write(data)
-            pieces[name] = Piece(len(data), zlib.crc32(data), it.rows, it.numbers, it.tally)
+            pieces[name] = BlockRows(len(data), zlib.crc32(data), it.rows, it.numbers, it.tally)
         # The client's statistics are of the delivered traces, and the vendor's of the whole job.
         measured = worked_on if self._internal else deliveries[LABELS].numbers
         others = set(numbers).difference(measured)

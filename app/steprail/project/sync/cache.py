@@ -15,13 +15,13 @@ from steprail.store.recovery import snapshots
 
 if TYPE_CHECKING:
     from steprail.domain.label_arrays import Columns
-    from steprail.store.queries.fingerprints import History
+    from steprail.store.queries.fingerprints import EventChecksum
 
 LABELS, TRAINING = "prm_training_data.jsonl", "resolved_trl.jsonl"
 """The files that are made of blocks."""
 
 
-class Piece(NamedTuple):
+class BlockRows(NamedTuple):
     """A block's rows in one file."""
 
     size: int
@@ -36,12 +36,12 @@ class Block(NamedTuple):
     worked_on: list[int]
     starts: dict[str, int]
     """Where its rows are in each file, by the file's name."""
-    pieces: dict[str, Piece]
+    pieces: dict[str, BlockRows]
     labels: "Columns"
 
 
 class Cache(NamedTuple):
-    history: "History"
+    history: "EventChecksum"
     blocks: list[Block]
     files: dict[str, Any]
     """As the manifest has them."""

@@ -19,7 +19,7 @@ from steprail.project.sync.splicing import NotAsWritten, Splicer
 from steprail.system.atomic import replacing, sweep
 
 if TYPE_CHECKING:
-    from steprail.project.sync.blocks import Blocks
+    pass
 
 MANIFEST = "manifest.json"
 STATISTICS = ("agreement.json", "agreement.csv", "annotators.json", "annotators.csv")
@@ -71,7 +71,7 @@ def sync(
 
     Without `create`, a folder that has gone is refused: it may be on a stick that was pulled.
     """
-    from steprail.project.sync.blocks import Blocks
+    from steprail.project.sync.blocks import SyncBlocks
 
     if not create:
         _refuse_missing(project, folder)
@@ -80,7 +80,7 @@ def sync(
     for name in NAMES:  # First, since what a kill left may be what fills the drive.
         sweep(folder, name)
     project = project.narrowed(options.scope)
-    blocks = Blocks(project, folder, options.with_gold, options.internal)
+    blocks = SyncBlocks(project, folder, options.with_gold, options.internal)
     report = None
     if blocks.unchanged_files:
         report = _report(project, blocks, options.internal, blocks.unchanged_files)

@@ -33,14 +33,14 @@ _TRACES = f"""SELECT json_group_array(number) FILTER (WHERE gold),
     FROM traces WHERE number BETWEEN ? AND ?"""
 
 
-class History(NamedTuple):
+class EventChecksum(NamedTuple):
     """The events up to some number. The last one alone may be the same in two different files."""
 
     last: int
     checksum: int
 
 
-def history(db: Database) -> History:
+def history(db: Database) -> EventChecksum:
     with db.read() as connection:
         last = value(connection, "SELECT max(number) FROM events") or 0
     checksum, counter, uid = 0, -1, b""
@@ -48,12 +48,12 @@ def history(db: Database) -> History:
         with db.read() as connection:
             [(counter, uids)] = fetch(connection, _UIDS, counter, uid, last)
             if not uids:
-                return History(last, checksum % _WRAP)
+                return EventChecksum(last, checksum % _WRAP)
             checksum += _sum(uids)
             uid = bytes.fromhex(uids[-_UID_DIGITS:])
 
 
-def touched_between(db: Database, earlier: History, now: History) -> set[int] | None:
+def touched_between(db: Database, earlier: EventChecksum, now: EventChecksum) -> set[int] | None:
     """The traces that have gained events. None if `now` did not grow out of `earlier`."""
     checksum, touched = earlier.checksum, set()
     for after in range(earlier.last, now.last, _PAGE):
