@@ -112,7 +112,7 @@ class Syncer:
 
 def _write(
     project: Project,
-    blocks: "Blocks",
+    blocks: "SyncBlocks",
     folder: Path,
     internal: bool,
     create: bool,
@@ -137,7 +137,7 @@ def _write(
 
 
 def _report(
-    project: Project, blocks: "Blocks", internal: bool, files: dict[str, Any]
+    project: Project, blocks: "SyncBlocks", internal: bool, files: dict[str, Any]
 ) -> SyncReport:
     totals = blocks.totals()
     labels, training = totals[LABELS], totals[TRAINING]
@@ -169,7 +169,7 @@ def _holds(folder: Path, manifest: dict[str, Any]) -> bool:
     return False
 
 
-def _statistics(project: Project, blocks: "Blocks", internal: bool) -> list[bytes]:
+def _statistics(project: Project, blocks: "SyncBlocks", internal: bool) -> list[bytes]:
     from steprail.domain.label_arrays import joined
     from steprail.project.reports import agreement_data
     from steprail.project.sync import statistics_csv
