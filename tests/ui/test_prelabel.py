@@ -4,6 +4,8 @@ from making import make_project, stored_labels
 from steprail.domain.people import rulings_of
 from steprail.project import Project
 from steprail.project.labelling import queue
+from steprail.project.prelabel.prelabeller import Prelabeller
+from steprail.system import support_log
 from steprail.ui.team.adjudication_dialog import AdjudicationDialog
 
 
@@ -143,3 +145,14 @@ def test_a_ruling_is_made_beside_the_step_before_with_all_earlier_ones_in_reach(
     done = expert.in_dialog((AdjudicationDialog, read))
     expert.press("Ctrl+Shift+A")
     done()
+
+
+def test_a_bug_in_the_judges_job_stops_it_in_plain_sight(
+    sit, tmp_path, qtbot, starter_model, monkeypatch
+):
+    monkeypatch.setattr(Prelabeller, "unjudged", lambda *_: {}["5 + 4"])
+    expert = sit(make_project(tmp_path))
+    expert.workspace.model.start(starter_model)
+    qtbot.waitUntil(lambda: "unexpected error (KeyError)" in expert.workspace.banner.text())
+    assert expert.workspace.status.judging.text() == "Model stopped"
+    assert "KeyError" in support_log.recent()

@@ -2,13 +2,14 @@
 
 import os
 import random
+import signal
 import subprocess
 import sys
 import time
 
 import pytest
 
-from making import PROGRAM, make_project, read_lines, steprail, stored_labels
+from making import PROGRAM, make_project, read_lines, steprail, stored_labels, stored_sheet
 
 # Presses 1 2 3 in turn, and prints how many labels there are each time the screen says Saved.
 TYPIST = """
@@ -104,3 +105,21 @@ def test_xdotool_labels_in_the_real_window(tmp_path, display, layout, keys):
     synced = read_lines(folder / "prm_training_data.jsonl")
     rewards = {r["instance_id"]: [(s["index"], s["reward"]) for s in r["steps"]] for r in synced}
     assert rewards == {"sum": [(0, 1), (2, -1)], "area": [(0, 0)]}
+
+
+def test_a_hang_up_keeps_the_comment_that_was_being_typed(tmp_path, display):
+    path = make_project(tmp_path)
+
+    def x(*command):
+        return subprocess.check_output(["xdotool", *command], env=display, timeout=60)
+
+    with subprocess.Popen([*PROGRAM, path, "--annotator", "ann"], env=display) as app:
+        try:
+            window = x("search", "--sync", "--onlyvisible", "--name", "^work").split()[0]
+            x("windowfocus", "--sync", window)
+            x("type", "--delay", "30", "1cwrong")
+            while not stored_labels(path, 1)[0] and app.poll() is None:
+                time.sleep(0.05)
+        finally:
+            app.send_signal(signal.SIGHUP)
+    assert app.returncode == 0 and stored_sheet(path, 1).note(1).comment == "wrong"

@@ -19,7 +19,8 @@ from steprail.project.sync.splicing import NotAsWritten, Splicer
 from steprail.system.atomic import replacing, sweep
 
 if TYPE_CHECKING:
-    pass
+    from steprail.project.sync.blocks import SyncBlocks
+
 
 MANIFEST = "manifest.json"
 STATISTICS = ("agreement.json", "agreement.csv", "annotators.json", "annotators.csv")
