@@ -1,11 +1,14 @@
 """The critic, the judges' standing and hidden suggestions, in the window."""
 
+import os
 import shutil
+import signal
 
 from PySide6.QtWidgets import QPushButton
 
 from making import make_project, suggest, sums
 from steprail.project import Project
+from steprail.project.critic.background import CriticJob
 from steprail.project.prelabel import model_choice
 from steprail.ui.critic.critic_actions import offer_hiding
 from steprail.ui.widgets.offer import Offer
@@ -61,3 +64,19 @@ def test_a_model_chosen_late_reads_finished_traces_for_the_critic(
     expert = sit(path, "teacher")
     assert expert.place == (11, 0)
     qtbot.waitUntil(lambda: "there are 10 problems" in expert.workspace.critic.review.words)
+
+
+def test_a_critic_whose_process_dies_says_so_and_comes_back(
+    sit, read_sums, tmp_path, qtbot, monkeypatch
+):
+    monkeypatch.setattr(CriticJob, "retry_seconds", 0.5)
+    expert = sit(shutil.copy(read_sums, tmp_path / "work.steprail"), "teacher")
+    service, banner = expert.workspace.critic, expert.workspace.banner
+    qtbot.waitUntil(lambda: bool(service.review.words))
+    dead = service._job.tool.pid
+    os.kill(dead, signal.SIGKILL)
+    expert.press("1 1")
+    qtbot.waitUntil(lambda: "The critic will try again" in banner.text())
+    assert "withdrawn" not in expert.workspace.status.message.text()
+    qtbot.waitUntil(lambda: "try again" not in banner.text())
+    assert service._job.tool.pid != dead
