@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 from PySide6.QtWidgets import QPushButton
 
+from leading import erase, note
 from making import make_project, stored_labels, stored_sheet, working
-from steprail.store.file import turns
+from steprail.store.file import database, turns
 from steprail.ui.widgets.offer import Offer
 
 GOOD, BAD = (1, "typed"), (-1, "typed")
@@ -169,3 +170,48 @@ def test_keys_that_follow_a_move_that_waits_act_where_it_leads(sit, tmp_path, qt
     arrived()
     assert expert.sheet(2).note(0).comment == "13"
     assert (stored_labels(path, 1), stored_labels(path, 2)) == ([GOOD, None, None], [BAD, None])
+
+
+def test_a_copy_that_arrives_during_a_search_makes_no_label_of_its_words(sit, older, qtbot):
+    path, copy = older
+    with working(copy) as session:
+        session.press(1, 1, -1)
+    expert = sit(path)
+    expert.press("/")
+    copy.replace(path)
+    qtbot.wait(1200)
+    expert.type("18")
+    expert.press("Enter 3")
+    assert (expert.labels(1), expert.labels(2)) == ([None, BAD, None], [BAD, None])
+    assert list(expert.window.state.queue) == [2]
+
+
+@WAYS
+def test_a_copy_in_which_only_the_lead_has_decided_something_is_shown(sit, older, put, qtbot):
+    path, copy = older
+    erase(copy, "sum")
+    expert = sit(path)
+    put(copy, path)
+    expert.press("1")
+    assert expert.place == (2, 0) and expert.labels(2) == [None, None]
+
+
+def test_an_open_list_of_tags_keeps_the_note_of_a_newer_copy(sit, older):
+    path, copy = older
+    note(copy, "ann", 1, 0, comment="Kept", tags=("own",))
+    expert = sit(path)
+    expert.press("T")
+    copy.replace(path)
+    expert.press("2 Esc")
+    saved = expert.sheet(1).note(0)
+    assert (saved.comment, saved.tags[0], len(saved.tags)) == ("Kept", "own", 2)
+
+
+def test_closing_does_not_wait_for_a_program_that_has_locked_the_file(sit, tmp_path, qtbot, monkeypatch):
+    monkeypatch.setattr(database, "BUSY_SECONDS", 3600)
+    expert = sit(make_project(tmp_path, auto_check=True))
+    expert.workspace.start_services()
+    with closing(sqlite3.connect(expert.path, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        qtbot.wait(1200)
+        assert expert.window.close()

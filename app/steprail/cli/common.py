@@ -21,7 +21,7 @@ from steprail.system.lock import AlreadyOpen
 _MOST_IDS = 10
 
 
-def _with_labels_put_back(path: Path) -> Path:
+def _with_labels_put_back(context: typer.Context, path: Path) -> Path:
     """No command works on an older copy as if it were the project."""
     if not putting_back.has_logbook(path) or not path.is_file():
         return path
@@ -33,6 +33,8 @@ def _with_labels_put_back(path: Path) -> Path:
     except SteprailError:
         return path  # The command will say what is wrong with the file.
     try:
+        if waiting.count and context.params.get("dry_run"):
+            raise SteprailError("A real run puts them back first.")
         if waiting.count:
             with Project(path, write=True) as project:
                 done = putting_back.put_back(project, waiting)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit, QMainWindow
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.label_actions import Refused
+from steprail.domain.words import counted
 from steprail.project import Project
 from steprail.project.team.packs import owner
 from steprail.system.preferences import Preferences
@@ -118,7 +119,7 @@ class Window(QMainWindow):
             raise
         self._held_keys.clear()
         workspace.state.reading.done.connect(self._pass_held_keys)
-        workspace.state.reading.failed.connect(lambda: self._held_keys.clear())
+        workspace.state.reading.failed.connect(self._drop_held_keys)
         workspace.steps.requested.connect(self.run)
         workspace.packs.joining.connect(self.join_pack)
         self.keymap.changed.connect(workspace.details.refresh_hints)
@@ -217,10 +218,17 @@ class Window(QMainWindow):
         while self._held_keys and self.opened and not self.state.reading.waiting:
             QApplication.sendEvent(self.focusWidget() or self, self._held_keys.popleft())
 
+    def _drop_held_keys(self, cause: str) -> None:
+        if self._held_keys:
+            tell(self, "Steprail", f"{cause} Your last {counted(len(self._held_keys), 'key')} did nothing.")
+        self._held_keys.clear()
+
     def _reopen_if_idle(self) -> None:
         workspace = self.opened
         busy = not workspace or workspace.queue.model.frozen or QApplication.activeModalWidget()
-        if workspace and not busy and workspace.prompt.isHidden():
+        # What is being typed in a field would otherwise go on as labelling keys.
+        typing = isinstance(self.focusWidget(), QLineEdit)
+        if workspace and not busy and not typing and workspace.prompt.isHidden():
             self._reopen_if_replaced()
 
     def _reopen_if_replaced(self) -> bool:
@@ -229,7 +237,7 @@ class Window(QMainWindow):
         if not workspace or not needs_reopening(workspace.state):
             return False
         workspace.prompt.finish()
-        state = workspace.state
+        state, terms = workspace.state, workspace.queue.terms
         if not state.saver.put_aside():
             return False
         self.opened = None
@@ -237,6 +245,7 @@ class Window(QMainWindow):
         self.show_start()
         self.attempt(partial(self.open, state.project.path, name=state.labeller.annotator))
         if self.opened:
+            self.workspace.queue.start_with(*terms)
             self.state.return_to(state.sheet.trace.key, state.index)
             self.state.said.emit("Another copy of the file took its place, and is now on screen.")
         return True

@@ -184,3 +184,26 @@ def test_a_file_that_is_only_touched_is_no_new_copy(tmp_path):
     with working(path) as session:
         os.utime(path, (1, 1))
         assert session.press(1, 0, 1) and not session.project.db.arrivals
+
+
+def test_undoing_does_not_follow_the_person_into_the_whole_file(older, tmp_path):
+    path, copy = older
+    whole = shutil.copy(path, tmp_path / "whole")
+    shutil.copy(copy, path)
+    assert opened(path)
+    with Project(path, write=True) as project:
+        putting_back.undo(project)
+    shutil.copy(whole, path)
+    assert not opened(path) and stored_labels(path, 1) == [BAD, GOOD, BAD]
+
+
+def test_unsaved_actions_are_only_offered_to_a_restored_file(older, tmp_path):
+    path, _ = older
+    restored = restoring.restore(path).path
+    with working(path) as session:
+        path.unlink()
+        assert not session.press(2, 0, -1)
+    restored.rename(path)
+    with Project(path, write=True) as project:
+        assert not any(putting_back.on_opening(project))
+        assert putting_back.waiting_elsewhere(project).count == 1

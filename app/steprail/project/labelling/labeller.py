@@ -1,6 +1,7 @@
 """One person labelling: their sheets, and undo across traces."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from steprail.domain.errors import SteprailError
@@ -42,17 +43,31 @@ class Labeller:
     def sheet(self, number: int) -> Sheet:
         sheet = self._sheets.pop(number, None)
         if sheet is None:
-            # Taken before the read: an edit is then in one or both, and applying it twice is safe.
-            pending = self.saver.pending if self.saver else []
-            sheet = self.project.record(number, self.annotator).sheet(self.annotator)
-            sheet.blind = self.project.settings.hides(sheet.trace)
-            for edit in pending:
-                if (edit.trace, edit.annotator) == (number, self.annotator):
-                    for event in edit.events:
-                        sheet.work.apply(event)
+            sheet = self._read(number)
         self._sheets[number] = sheet
         if len(self._sheets) > _CACHED_SHEETS:
             del self._sheets[next(iter(self._sheets))]
+        return sheet
+
+    def catch_up(self, number: int) -> None:
+        """A note is saved whole, so one that is being edited must start from a newer copy's."""
+        db, sheet = self.project.db, self.sheet(number)
+        if db.arrivals or db.changed_outside():
+            with suppress(SteprailError):  # An older copy has nothing to add.
+                db.confirm()
+                if self.project.number_of(sheet.trace.key) == number:
+                    newer = self._read(number).work
+                    sheet.work.notes, sheet.work.review = newer.notes, newer.review
+
+    def _read(self, number: int) -> Sheet:
+        # Taken before the read: an edit is then in one or both, and applying it twice is safe.
+        pending = self.saver.pending if self.saver else []
+        sheet = self.project.record(number, self.annotator).sheet(self.annotator)
+        sheet.blind = self.project.settings.hides(sheet.trace)
+        for edit in pending:
+            if (edit.trace, edit.annotator) == (number, self.annotator):
+                for event in edit.events:
+                    sheet.work.apply(event)
         return sheet
 
     @property

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.words import counted
-from steprail.domain.work import Event, Work
+from steprail.domain.work import Event, Topic, Work
 from steprail.project.project import Project
 from steprail.store.file.database import Connection
 from steprail.store.queries import events, progress, traces
 from steprail.store.recovery import logbook, snapshots
 from steprail.store.recovery.logbook import Saved, Unsaved
+from steprail.store.file.identity import Origin
 from steprail.system import jobs
 
 _PAGE = 100
@@ -75,15 +76,22 @@ def may_lack_labels(project: Project) -> bool:
 
 
 def waiting_here(project: Project) -> Waiting:
-    return _waiting_in(project, folder_of(project))
+    found = _waiting_in(project, folder_of(project))
+    found.unsaved = [it for it in found.unsaved if _is_own(project, it)]
+    return found
 
 
 def waiting_elsewhere(project: Project) -> Waiting | None:
-    """At a path where the file no longer is, as after a rename. The person must be asked."""
+    """In a file that is no longer there, as after a rename. The person must be asked."""
     declined = project.local.get(_DECLINED, list[str]())
+    here = folder_of(project)
+    files = logbook.unsaved_files(here, project.db.origin.owner)
+    before_restoring = Waiting(here, unsaved=[it for it in files if not _is_own(project, it)])
+    if before_restoring.count and before_restoring.token not in declined:
+        return before_restoring
     for folder in snapshots.folders_of(project.id):
         path = snapshots.project_path(folder)
-        if folder != folder_of(project) and not (path and path.exists()):
+        if folder != here and not (path and path.exists()):
             found = _waiting_in(project, folder)
             if found.count and found.token not in declined:
                 return found
@@ -127,22 +135,34 @@ def on_opening(project: Project) -> PutBack:
 def in_words(project: Project, done: PutBack) -> str:
     return (
         f"{project.path.name} was an older copy. It lacked {counted(done.changes, 'change')} "
-        "(labels and notes) that this computer had saved in it, which it now has again."
+        "(labels and notes) that this computer had saved in it, which it now has again. "
+        "Any import, merge, erasure or setting that came after that copy must be made again."
     )
 
 
 def undo(project: Project) -> None:
-    """What has been labelled since stays."""
+    """What has been labelled since stays. It is not logged, or it would undo a whole copy too."""
     file, origin = folder_of(project) / logbook.UNDO, project.db.origin
     after, actions = logbook.read_unsaved(file)
     if not actions or actions[0].origin != origin:
         raise SteprailError("No labels were put back into this file.")
     with project.db.write() as connection:
-        before = logbook.last_event(connection)
+        worked_on = {it.key for it in logbook.events_after(connection, after, origin)}
+        for at, action in enumerate(actions):
+            if action.key in worked_on:  # Later labels may be on the steps of a split.
+                kept = [it for it in action.events if it.topic is not Topic.CUT]
+                actions[at] = action._replace(events=kept)
         progress.refile(connection, logbook.add_unsaved(connection, actions, after))
-        new = logbook.events_after(connection, before, origin)
-    logbook.note_saved(file.parent, new)
     file.unlink()
+
+
+def _came_after_restoring(entry: Saved | Unsaved, origin: Origin) -> bool:
+    """A file that `restore` made is as the person chose it. Only what came later is its own."""
+    return not origin.restored or bool(entry.origin and entry.origin.restored == origin.restored)
+
+
+def _is_own(project: Project, unsaved: Path) -> bool:
+    return all(_came_after_restoring(it, project.db.origin) for it in logbook.actions_in([unsaved]))
 
 
 def _waiting_in(project: Project, folder: Path) -> Waiting:
@@ -150,8 +170,7 @@ def _waiting_in(project: Project, folder: Path) -> Waiting:
     entries = (
         it
         for it in logbook.saved(folder, origin.owner)
-        # A file that `restore` made is as the person chose it. Only what came later is its own.
-        if not origin.restored or (it.origin and it.origin.restored == origin.restored)
+        if _came_after_restoring(it, origin)
     )
     lacking: dict[bytes, Saved] = {}
     by_slot: dict[tuple[Any, ...], list[bytes]] = defaultdict(list)

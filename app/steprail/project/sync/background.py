@@ -58,7 +58,7 @@ class SyncJob(Job):
         self._closing = True
         self.wake()
         try:
-            traces = self._project.trace_count()
+            traces = self._project.trace_count() if self.folder else 0
         except SteprailError:
             traces = 0
         if not self.join(_CLOSING_SECONDS + traces / _TRACES_A_SECOND):

@@ -215,6 +215,8 @@ class Database:
 
     @contextmanager
     def _my_turn(self) -> Iterator[None]:
+        if self._lock and not self._turns.hurried:
+            self._wait_until_readable()
         with self._turns.take(), self._noting_damage():
             if not self._turns.hurried:
                 yield
@@ -224,6 +226,26 @@ class Database:
                     yield
             except sqlite3.OperationalError as error:
                 raise Busy if error.sqlite_errorcode == sqlite3.SQLITE_BUSY else error from None
+
+    def _wait_until_readable(self) -> None:
+        """Another program may have locked the file. Cancelling or closing ends the wait."""
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            with self._turn, self._noting_damage():
+                if self._try("PRAGMA schema_version", 0 if self._leaving else deadline):
+                    return
+            jobs.rest(_A_TRY_SECONDS / 5)
+
+    def _try(self, statement: str, deadline: float) -> bool:
+        """False if the file is busy; past the deadline, that is an error."""
+        try:
+            with self._waiting_at_most(_A_TRY_SECONDS):
+                self._raw.execute(statement).fetchall()
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            return False
+        return True
 
     @contextmanager
     def _waiting_at_most(self, seconds: float) -> Iterator[None]:
@@ -255,14 +277,8 @@ class Database:
                 self._stay_attached()
                 self.verify()
             self._turns.give_way()
-            with self._my_turn():
-                try:
-                    with self._waiting_at_most(_A_TRY_SECONDS):
-                        self._raw.execute("BEGIN EXCLUSIVE")
-                except sqlite3.OperationalError as error:
-                    if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                        raise
-                else:
+            with self._turn, self._noting_damage():
+                if self._try("BEGIN EXCLUSIVE", deadline):
                     if not (self._lock and self.changed_outside()):
                         with self._changing():
                             yield self._raw
@@ -401,7 +417,9 @@ class Database:
             self._require_our_work(opened.raw, opened.revision)
             stack.pop_all()
             self._attach(opened)
-            if identity.st_size != self._identity.st_size:
+            # A drive that is back holds the same file, under another identity.
+            swapped = not self._in_place() and _state(identity) != _state(self._identity)
+            if swapped or identity.st_size != self._identity.st_size:
                 self.arrivals += 1
             # Only its time has changed, as when a sync tool or a network drive sets it.
             only_touched = self._in_place() and self.arrivals == before

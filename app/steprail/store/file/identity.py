@@ -8,7 +8,8 @@ from steprail.store.team import people
 
 _QUERY = """SELECT (SELECT value FROM properties WHERE name = 'project_id'),
     (SELECT coalesce(max(number), 0) FROM traces), (SELECT coalesce(max(number), 0) FROM events),
-    (SELECT uid FROM events ORDER BY number DESC LIMIT 1)"""
+    (SELECT uid FROM events ORDER BY number DESC LIMIT 1),
+    (SELECT count(*) FROM decisions), (SELECT value FROM properties WHERE name = 'settings')"""
 RESTORED = "restored"
 """The property that tells apart each file that `restore` made, and the copies of that file."""
 
@@ -37,6 +38,8 @@ class Mark(NamedTuple):
     traces: int
     event: int
     uid: bytes | None
+    decisions: int
+    settings: str | None
 
     @classmethod
     def of(cls, raw: Connection) -> Self:

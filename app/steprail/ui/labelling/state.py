@@ -247,12 +247,19 @@ class LabellingState(QObject):
         self._do("no error", label_actions.no_error(self.sheet, self.settings))
 
     def set_note(self, **values: Any) -> None:
+        self.labeller.catch_up(self.number)
         old = self.sheet.note(self.index)
         if (new := replace(old, **values)) != old:
             span = self.sheet.steps[self.index].span
             self._do("note", [Event(Topic.NOTE, span, new if new != Note() else None)])
 
+    def toggle_tag(self, name: str) -> None:
+        self.labeller.catch_up(self.number)
+        tags = self.sheet.note(self.index).tags
+        self.set_note(tags=tuple(it for it in tags if it != name) if name in tags else (*tags, name))
+
     def set_review(self, **values: Any) -> None:
+        self.labeller.catch_up(self.number)
         old = self.sheet.work.review
         if (new := replace(old, **values)) != old:
             self._do(

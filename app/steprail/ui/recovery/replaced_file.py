@@ -29,4 +29,6 @@ def in_focus(state: LabellingState) -> tuple[object, ...]:
     """What a labelling key would act on."""
     if not state.number:
         return ()
-    return state.sheet.trace.key, state.sheet.steps[state.index], state.suggestion(state.index)
+    sheet, index = state.sheet, state.index
+    shown = state.suggestion(index), sheet.label(index), sheet.note(index)
+    return sheet.trace.key, sheet.steps[index], shown

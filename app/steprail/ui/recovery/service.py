@@ -9,6 +9,7 @@ from steprail.project.recovery import putting_back
 from steprail.project.recovery.putting_back import PutBack, Waiting
 from steprail.project.recovery.upkeep import Upkeep
 from steprail.ui.labelling.screen import Screen
+from steprail.ui.widgets.offer import Offer
 from steprail.ui.labelling.service import Service
 
 _STILL_WAITING = "Labels that this file lacks still wait on this computer."
@@ -18,6 +19,7 @@ class RecoveryService(Service):
     def __init__(self, screen: Screen) -> None:
         super().__init__(screen)
         self._upkeep: Upkeep | None = None
+        self._said = ""
         self._offered: set[str] = set()
         for signal in (self.state.moving, self.state.recorded):
             signal.connect(lambda: self._upkeep and self._upkeep.give_way())
@@ -37,6 +39,9 @@ class RecoveryService(Service):
             self._upkeep = None
 
     def undo(self) -> None:
+        for offer in self.screen.findChildren(Offer):
+            if offer.accessibleName() == self._said:
+                offer.dismiss()
         with self.screen.changing_project():
             putting_back.undo(self.state.project)
         self.state.said.emit("The labels that were put back are taken out again.")
@@ -51,6 +56,7 @@ class RecoveryService(Service):
             self.state.said.emit(f"Added {counted(sum(done), 'change')}.")
         elif done.changes:
             words = putting_back.in_words(self.state.project, done)
+            self._said = words
             self.screen.offer(words, {"Keep them": lambda: None, "Undo": self.undo})
         elif done.actions:
             self.state.said.emit(
@@ -71,10 +77,10 @@ class RecoveryService(Service):
             words = f"This file lacks {_changes(here)} that this computer saved in it."
             self.screen.offer(words, {"Put them back": partial(self._add, here)})
         if elsewhere and self._is_new(elsewhere):
-            where = elsewhere.path or "another file of this job"
+            where = f", at {elsewhere.path}" if elsewhere.path else ""
             decline = partial(putting_back.decline, self.state.project, elsewhere)
             self.screen.offer(
-                f"This file lacks {_changes(elsewhere)} that you made in {where}, which is gone.",
+                f"This file lacks {_changes(elsewhere)} made in an earlier file{where}.",
                 {"Add them here": partial(self._add, elsewhere), "Leave them out": decline},
             )
 
