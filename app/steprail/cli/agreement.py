@@ -24,7 +24,6 @@ def command(
     from steprail.project.reports import agreement_data
 
     with Project(path) as project, progress_bar("Reading") as on_progress:
-        page = agreement_data.page(
-            project.narrowed(Scope.of(batch, where, guidelines)), by, on_progress
-        )
+        part = project.narrowed(Scope.of(batch, where, guidelines))
+        page = agreement_data.page(part, by, on_progress)
     print_page(as_json, page)

@@ -25,11 +25,8 @@ def command(
     with progress_bar("Checking") as on_progress:
         findings = doctor.examine(path, model, on_progress)
     broken = [it.topic for it in findings if it.state == "broken"]
-    print_result(
-        as_json,
-        {"ok": not broken, "checks": [it._asdict() for it in findings]},
-        doctor.as_text(findings),
-    )
+    data = {"ok": not broken, "checks": [it._asdict() for it in findings]}
+    print_result(as_json, data, doctor.as_text(findings))
     if log:
         doctor.write_report(log, findings)
     if broken:

@@ -76,10 +76,8 @@ def command(
     if not annotators or not (out or dry_run):
         raise SteprailError("Give --annotators A,B and --out FOLDER, or --hand-in FOLDER.")
     with Project(path, write=not dry_run) as project, progress_bar("Packing") as on_progress:
-        scope, only_changes = (
-            Scope.of(batch, where, guidelines),
-            bool(send_back or send_back_old or again),
-        )
+        scope = Scope.of(batch, where, guidelines)
+        only_changes = bool(send_back or send_back_old or again)
         options = dealing.DealOptions(
             annotators=listed(annotators),
             overlap=overlap,

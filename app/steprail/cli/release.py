@@ -27,8 +27,7 @@ def command(
     with Project(path, write=releasing) as whole:
         project = whole.narrowed(Scope.of(batch, where))
         if not releasing:
-            page = held_back.page(project)
-            print_page(as_json, page)
+            print_page(as_json, held_back.page(project))
             return
         numbers = (
             held_back.named(project, ids) if ids else [it.number for it in held_back.find(project)]

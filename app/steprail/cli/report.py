@@ -39,9 +39,8 @@ def command(
     with Project(path) as project, progress_bar("Measuring") as on_progress:
         if out:
             report.check_target(project, out)
-        found = report.gather(
-            project.narrowed(Scope.of(batch, where, guidelines)), by, on_progress, internal
-        )
+        part = project.narrowed(Scope.of(batch, where, guidelines))
+        found = report.gather(part, by, on_progress, internal)
     if out:
         write_report(out, found.name, found.pages)
         print(f"Wrote the report to {out}.", file=sys.stderr if as_json else sys.stdout)

@@ -1,8 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Option
+from typer import Argument, Option
 
 from steprail.cli.common import AsJson, print_result, progress_bar
 from steprail.domain.errors import SteprailError
@@ -10,7 +9,7 @@ from steprail.domain.words import counted
 
 
 def command(
-    path: Annotated[Path, typer.Argument(metavar="PROJECT", help="A .steprail file.")],
+    path: Annotated[Path, Argument(metavar="PROJECT", help="A .steprail file.")],
     snapshot: Annotated[
         int | None, Option(metavar="N", help="Which one, from --list. Default: the newest.")
     ] = None,
@@ -39,10 +38,9 @@ def command(
         words, data = f"Deleted {counted(count, 'snapshot')} of {path}.", {"deleted": count}
     else:
         with progress_bar("Restoring") as on_progress:
-            report = (
-                restoring.salvage(path, out, on_progress)
-                if salvage
-                else restoring.restore(path, snapshot, out, on_progress)
-            )
+            if salvage:
+                report = restoring.salvage(path, out, on_progress)
+            else:
+                report = restoring.restore(path, snapshot, out, on_progress)
         words, data = "\n".join([report.summary, *report.notices]), report.as_json()
     print_result(as_json, data, words)

@@ -2,7 +2,7 @@ import sys
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Protocol
+from typing import Annotated
 
 from typer import Option
 
@@ -20,14 +20,6 @@ _DEFAULT = Sampling()
 class Alignment(StrEnum):
     BEFORE = "before"
     AFTER = "after"
-
-
-class _Report(Protocol):
-    @property
-    def summary(self) -> str: ...
-
-    @property
-    def warnings(self) -> list[str]: ...
 
 
 def command(
@@ -73,9 +65,9 @@ def command(
     from steprail.project.importance.sampling import Roller, open_policy
     from steprail.project.reports import agreement_data, importance_page
 
-    def say(report: _Report) -> None:
-        warn(report.warnings)
-        print(report.summary, file=sys.stderr if as_json else sys.stdout, flush=True)
+    def say(summary: str, warnings: list[str]) -> None:
+        warn(warnings)
+        print(summary, file=sys.stderr if as_json else sys.stdout, flush=True)
 
     named = named_model(model, endpoint)
     if (estimate or mark) and not named:
@@ -89,21 +81,21 @@ def command(
         if values:
             with progress_bar("Attaching") as tell:
                 attached = attach_counts.attach(project, values, samples, alignment, replace, tell)
-            say(attached)
+            say(attached.summary, attached.warnings)
         if named and model_choice.is_elsewhere(named):
             warn(model_choice.warnings(named))
         if named and mark:
             judge = judge_marks.open_judge(project, named, False, context)
             with closing(judge), progress_bar("Judging") as tell:
                 marked = judge_marks.mark(project, judge, numbers, limit, tell)
-            say(marked)
+            say(marked.summary, marked.warnings)
         elif named:
             with closing(open_policy(named, sampling.samples, False, context)) as policy:
                 policy.load()
                 roller = Roller(project, policy, sampling, replace)
                 with progress_bar("Estimating") as tell:
                     plan = roller.plan(numbers, limit, tell)
-                say(plan)
+                say(plan.summary, plan.warnings)
                 if estimate:
                     if as_json:
                         print_json(plan.data)
@@ -111,7 +103,7 @@ def command(
                 if plan.numbers:
                     with progress_bar("Sampling") as tell:
                         sampled = roller.run(plan, tell)
-                    say(sampled)
+                    say(sampled.summary, sampled.warnings)
         with progress_bar("Analysing") as tell:
             bad = curves.analyse_project(project, tell).bad
             page = importance_page.page(project, by, tell)

@@ -38,23 +38,20 @@ def pieces(source: str, delimiter: int, display: bool) -> list[Formula]:
     tex = source[delimiter : len(source) - delimiter]
     cuts = _cuts(tex) if len(tex) > _SHORT else []
     if not cuts:
-        return [Formula(tex.strip() + _control_space(tex), display, source)]
+        return [Formula(_stripped(tex), display, source)]
     texts = [tex[start:end] for start, end in pairwise([0, *cuts, len(tex)])]
     sources = pairwise([0, *(cut + delimiter for cut in cuts), len(source)])
     # The empty group keeps the space that an operator has when something stands before it.
     return [
-        Formula(
-            ("{}" if start else "") + text.strip() + _control_space(text),
-            display,
-            source[start:end],
-        )
+        Formula(("{}" if start else "") + _stripped(text), display, source[start:end])
         for text, (start, end) in zip(texts, sources, strict=True)
     ]
 
 
-def _control_space(tex: str) -> str:
-    """The space that stripping takes from a final backslash-space."""
-    return " " if tex[-1:].isspace() and tex.rstrip().endswith("\\") else ""
+def _stripped(tex: str) -> str:
+    """A final backslash-space keeps its space."""
+    control_space = tex[-1:].isspace() and tex.rstrip().endswith("\\")
+    return f"{tex.strip()} " if control_space else tex.strip()
 
 
 def _cuts(tex: str) -> list[int]:

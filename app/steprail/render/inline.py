@@ -38,10 +38,8 @@ class Lifted:
         parts, position = [], 0
         for number, region in enumerate(self._regions):
             mark = BLOCK if region.form in (Form.FENCE, Form.DISPLAY_MATH) else INLINE
-            parts += [
-                marks.carrying(source, marked, position, region.start),
-                f"{mark}{number}{_END}",
-            ]
+            parts.append(marks.carrying(source, marked, position, region.start))
+            parts.append(f"{mark}{number}{_END}")
             position = region.end
         self.text = "".join(parts) + marks.carrying(source, marked, position, len(source))
 
@@ -73,11 +71,11 @@ class Lifted:
             return f"<code>{escape(source[ticks:-ticks] or source)}</code>"
         display = region.form is Form.DISPLAY_MATH
         parts = pieces(source, region.delimiter, display)
+        tex = source[region.delimiter : -region.delimiter or None]
         if self._bidirectional and not display and len(parts) > 1:
             # A right-to-left line would put the pieces in reverse order.
-            parts = [Formula(source[region.delimiter : -region.delimiter or None], False, source)]
+            parts = [Formula(tex, False, source)]
         if "\n>" in source and self._is_quoted(region.start):
-            tex = source[region.delimiter : -region.delimiter or None]
             parts = [Formula(tex.replace("\n>", "\n").strip(), display, source)]
         return "".join(self._places(parts, region.start))
 

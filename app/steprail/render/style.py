@@ -17,26 +17,26 @@ class Colours(NamedTuple):
 
 # Added and removed are blue and orange, which stay apart in every common colour blindness.
 _LIGHT = Colours(
-    "#eef0f3",
-    "#c3c9d1",
-    "#59636e",
-    "#d6e8ff",
-    "#ffe1c2",
-    "#8a2a9e",
-    "#0a5a8a",
-    "#964400",
-    "#1f4fc4",
+    shade="#eef0f3",
+    rule="#c3c9d1",
+    muted="#59636e",
+    added="#d6e8ff",
+    removed="#ffe1c2",
+    keyword="#8a2a9e",
+    string="#0a5a8a",
+    number="#964400",
+    name="#1f4fc4",
 )
 _DARK = Colours(
-    "#30353d",
-    "#565e69",
-    "#a5aeb9",
-    "#1b3a5e",
-    "#56361a",
-    "#dcaaff",
-    "#9ad4ff",
-    "#ffb877",
-    "#94b8ff",
+    shade="#30353d",
+    rule="#565e69",
+    muted="#a5aeb9",
+    added="#1b3a5e",
+    removed="#56361a",
+    keyword="#dcaaff",
+    string="#9ad4ff",
+    number="#ffb877",
+    name="#94b8ff",
 )
 _MONOSPACE = "'Cascadia Mono', Consolas, Menlo, 'DejaVu Sans Mono', 'Liberation Mono', monospace"
 

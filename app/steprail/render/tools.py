@@ -75,14 +75,10 @@ def _argument(key: str, value: Any, dark: bool) -> str:
     if type(value) is str:
         # Quotes tell the string "7" from the number, and show spaces at the ends.
         return _labelled(key, f'"{value}"')
-    if (
-        isinstance(value, list)
-        and value
-        and all(isinstance(v, dict) and _edit_keys(v) for v in value)
-    ):
-        return "".join(
-            _labelled(f"{key}[{i}]", "") + _arguments(v, dark) for i, v in enumerate(value)
-        )
+    edits = value if isinstance(value, list) else []
+    if edits and all(isinstance(it, dict) and _edit_keys(it) for it in edits):
+        parts = (_labelled(f"{key}[{i}]", "") + _arguments(it, dark) for i, it in enumerate(edits))
+        return "".join(parts)
     return _labelled(key, _pretty(value, "  "))
 
 

@@ -14,13 +14,15 @@ from steprail.ui.look import Look
 
 class Probe:
     def run(self) -> str:
+        arguments = ["steprail"]
         if sys.platform == "linux":
+            arguments += ["-platform", "offscreen"]
             plugins = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath))
             try:
                 ctypes.CDLL(str(plugins / "platforms" / "libqxcb.so"))
             except OSError as error:
                 raise SteprailError(f"Qt lacks a system library: {error}.") from error
-        app = QApplication(["steprail", *["-platform", "offscreen"] * (sys.platform == "linux")])
+        app = QApplication(arguments)
         Look(app)
         if not QFontMetrics(app.font()).inFont("A"):
             raise SteprailError("Qt finds no font.")

@@ -11,7 +11,6 @@ from steprail.domain.labels import Reward
 from steprail.system.paths import bundled
 from steprail.system.preferences import Preferences
 from steprail.system.presets import LEAST_ZOOM, MOST_ZOOM
-from steprail.system.presets import THEMES as THEMES
 
 _FAMILIES = ["Inter", "Segoe UI", "Helvetica Neue", "Noto Sans", "DejaVu Sans"]
 _READING_PIXELS, _LABEL_PIXELS = 15, 12

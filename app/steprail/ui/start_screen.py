@@ -1,21 +1,15 @@
 """The start screen, with recent projects."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import (
-    QHBoxLayout,
-    QLabel,
-    QListWidget,
-    QListWidgetItem,
-    QPushButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QListWidget, QListWidgetItem, QWidget
 
 from steprail.system.paths import bundled
 from steprail.system.preferences import Preferences
+from steprail.ui.widgets.layouts import fill, hbox, push_button, vbox
 from steprail.ui.widgets.plain_text import label
 
 _MOST_RECENT = 8
@@ -47,21 +41,17 @@ class StartScreen(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        column = QWidget()
-        column.setFixedWidth(600)
-        layout = QVBoxLayout(column)
-        layout.setSpacing(12)
         icon = QLabel()
         icon.setPixmap(app_icon().pixmap(56, 56))
-        layout.addWidget(icon)
-        layout.addWidget(label("Steprail", "title"))
-        layout.addWidget(label("Drop a project or a file of traces here to begin.", "muted"))
-        buttons = QHBoxLayout()
-        for action, title in _BUTTONS.items():
-            button = QPushButton(title)
-            button.clicked.connect(lambda _=False, action=action: self.requested.emit(action))
-            buttons.addWidget(button)
-        layout.addLayout(buttons)
+        hint = label("Drop a project or a file of traces here to begin.", "muted")
+        buttons = [
+            push_button(title, partial(self.requested.emit, action))
+            for action, title in _BUTTONS.items()
+        ]
+        column = QWidget()
+        column.setFixedWidth(600)
+        layout = vbox(icon, label("Steprail", "title"), hint, hbox(*buttons), on=column)
+        layout.setSpacing(12)
         self.recent = QListWidget()
         self.recent.setAccessibleName("Recent projects")
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -72,8 +62,7 @@ class StartScreen(QWidget):
         self.recent.itemActivated.connect(self._open)
         if self.recent.count():
             layout.addSpacing(12)
-            layout.addWidget(label("Recent projects", "heading"))
-            layout.addWidget(self.recent)
+            fill(layout, label("Recent projects", "heading"), self.recent)
             self.recent.setFixedHeight(
                 min(self.recent.count(), 6) * self.recent.sizeHintForRow(0) + 14
             )

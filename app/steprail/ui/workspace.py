@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from steprail.project import Project
+from steprail.project.project import OnProgress
 from steprail.ui.checking.service import CheckerService
 from steprail.ui.critic.service import CriticService
 from steprail.ui.importance.service import ImportanceService
@@ -10,6 +11,7 @@ from steprail.ui.labelling.screen import Screen
 from steprail.ui.look import Look
 from steprail.ui.recovery.service import RecoveryService
 from steprail.ui.team.service import PackService
+from steprail.ui.widgets.progress import T, with_progress
 
 
 class Workspace(Screen):
@@ -21,3 +23,8 @@ class Workspace(Screen):
         self.packs, self.recovery = PackService(self), RecoveryService(self)
         self.importance = ImportanceService(self)
         self._services = self.checker, self.critic, self.packs, self.recovery, self.importance
+
+    def change(self, title: str, work: Callable[[OnProgress], T]) -> T | None:
+        """A long write, behind a progress dialog. None if it was cancelled."""
+        with self.changing_project():
+            return with_progress(self.window(), title, work)

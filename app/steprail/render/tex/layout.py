@@ -85,7 +85,7 @@ def in_style(forced: Style, draw: Draw, _style: Style) -> Box:
 
 def phantom(wide: bool, tall: bool, draw: Draw, style: Style) -> Box:
     box = draw(style)
-    return Box(box.width * wide, box.height * tall, box.depth * tall)
+    return Box(box.width if wide else 0.0, box.height if tall else 0.0, box.depth if tall else 0.0)
 
 
 def axis(style: Style) -> float:
@@ -191,7 +191,8 @@ def root(radicand: Draw, degree: Draw | None, style: Style) -> Box:
 
 def accent(char: str, wide: bool, below: bool, draw: Draw, style: Style) -> Box:
     body, scale = draw(style), style.scale
-    mark = _trimmed(font.stretched(char, body.width * 0.95 * wide, scale, vertical=False))
+    width = body.width * 0.95 if wide else 0.0
+    mark = _trimmed(font.stretched(char, width, scale, vertical=False))
     gap = 0.07 * scale
     y = -body.depth - gap - mark.height if below else body.height + gap + mark.depth
     if wide:

@@ -2,7 +2,19 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import partial
 from typing import Any, NamedTuple
+
+_REPEATING = {
+    "go.next",
+    "go.previous",
+    "go.unverified",
+    "go.next_trace",
+    "go.previous_trace",
+    "go.down",
+    "go.up",
+}
+"""Holding the key of one of these repeats it. Nothing that labels does."""
 
 
 class Needs(Enum):
@@ -18,7 +30,20 @@ class Action(NamedTuple):
     title: str
     run: Callable[[Any], object]
     """It is given the window."""
-    keys: tuple[str, ...] = ()
-    needs: Needs = Needs.STEPS
-    repeats: bool = False
-    """Whether holding its key repeats it. Nothing that labels does."""
+    keys: tuple[str, ...]
+    needs: Needs
+
+    @property
+    def repeats(self) -> bool:
+        return self.id in _REPEATING
+
+
+def _declare(needs: Needs, id: str, title: str, run: Callable[[Any], object], *keys: str) -> Action:
+    return Action(id, title, run, keys, needs)
+
+
+# Each takes an id, a title, what to run, and the default keys.
+always = partial(_declare, Needs.NOTHING)
+in_project = partial(_declare, Needs.PROJECT)
+on_trace = partial(_declare, Needs.TRACE)
+on_steps = partial(_declare, Needs.STEPS)

@@ -4,18 +4,12 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import (
-    QDialogButtonBox,
-    QHBoxLayout,
-    QHeaderView,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from steprail.ui.actions.keyboard_layouts import names_of
 from steprail.ui.actions.keymap import Keymap
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import hbox, push_button
 from steprail.ui.widgets.plain_text import label
 
 _COLUMNS = (("Label", "Step", "Team", "Help"), ("Go", "Model"), ("View", "Project"))
@@ -31,20 +25,11 @@ class KeysDialog(Dialog):
         self.rows: dict[str, QTreeWidgetItem] = {}
         self._changing: str | None = None
         self.hint = label(_HINT, "muted")
-        across = QHBoxLayout()
-        for names in _COLUMNS:
-            across.addWidget(self._column({name: groups[name] for name in names}))
-        reset = self.buttons.addButton(
-            "Restore the defaults", QDialogButtonBox.ButtonRole.ResetRole
-        )
-        reset.clicked.connect(keymap.reset)
-        reset.setAutoDefault(False)
-        self.buttons.addButton("Close", QDialogButtonBox.ButtonRole.RejectRole).setAutoDefault(
-            False
-        )
-        self.body.addLayout(across, 1)
-        self.body.addWidget(self.hint)
-        self.body.addWidget(self.buttons)
+        columns = [self._column({name: groups[name] for name in names}) for names in _COLUMNS]
+        roles = QDialogButtonBox.ButtonRole
+        self.buttons.addButton(push_button("Restore the defaults", keymap.reset), roles.ResetRole)
+        self.buttons.addButton("Close", roles.RejectRole).setAutoDefault(False)
+        self.add((hbox(*columns), 1), self.hint, self.buttons)
         self.resize(1240, 660)
         keymap.changed.connect(self._refresh)
         self._refresh()
@@ -74,12 +59,8 @@ class KeysDialog(Dialog):
 
     def _refresh(self) -> None:
         for action, row in self.rows.items():
-            row.setText(
-                1,
-                "Press a key…"
-                if action == self._changing
-                else self._keymap.shown(action, every=True),
-            )
+            keys = self._keymap.shown(action, every=True)
+            row.setText(1, "Press a key…" if action == self._changing else keys)
 
     def _begin(self, row: QTreeWidgetItem) -> None:
         self._changing = row.data(0, Qt.ItemDataRole.UserRole)
@@ -92,13 +73,10 @@ class KeysDialog(Dialog):
         if (names := names_of(event)) and not event.isAutoRepeat():
             action, self._changing, key = self._changing, None, names[-1]
             if event.key() != Qt.Key.Key_Escape:
-                other = self._keymap.owner(key)
-                taken = (
-                    other
-                    and other != action
-                    and f"{key} no longer does: {self.rows[other].text(0)}."
-                )
-                self.hint.setText(taken or _HINT)
+                other, hint = self._keymap.owner(key), _HINT
+                if other and other != action:
+                    hint = f"{key} no longer does: {self.rows[other].text(0)}."
+                self.hint.setText(hint)
                 self._keymap.bind(action, key)
             self._refresh()
         return True

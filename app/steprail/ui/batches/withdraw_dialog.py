@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QMessageBox, QWidget
+from PySide6.QtWidgets import QComboBox, QMessageBox, QWidget
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.trace import Trace
@@ -12,6 +12,7 @@ from steprail.project import Project
 from steprail.project.batches import erasing, withdrawing
 from steprail.project.project import OnProgress
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import form_layout
 from steprail.ui.widgets.plain_text import label
 from steprail.ui.widgets.scope_fields import ScopeFields
 
@@ -50,13 +51,9 @@ class WithdrawDialog(Dialog):
         self.part, self._effect = ScopeFields(self, project), label(name="muted", wrap=True)
         self._effect.setMinimumHeight(40)
         self.part.batch.setItemText(0, "Any")
-        form = self._form = QFormLayout()
-        form.setVerticalSpacing(10)
-        form.addRow("Do", self.action)
-        form.addRow("Traces", self.which)
-        self.part.add_to(form, with_guidelines=False)
-        self.body.addLayout(form)
-        self.body.addWidget(self._effect)
+        self._form = form_layout(("Do", self.action), ("Traces", self.which))
+        self.part.add_to(self._form, with_guidelines=False)
+        self.add(self._form, self._effect)
         self.add_buttons(_WITHDRAW)
         self.setMinimumWidth(560)
         for combo in (self.action, self.which):
@@ -82,15 +79,12 @@ class WithdrawDialog(Dialog):
         self.adjustSize()
 
     def accept(self) -> None:
-        try:
+        with self.showing_errors():
             if number := self.which.currentData():
                 self._choice = withdrawing.ChosenTraces([number])
             elif not self.part.scope:
                 raise SteprailError("Choose a batch, or type a field and its value.")
             else:
                 self._choice = withdrawing.choose(self._project, (), self.part.scope)
-        except SteprailError as error:
-            self.show_error(str(error))
-            return
-        if self.verb != _ERASE or may_erase(self, len(self._choice.numbers)):
-            super().accept()
+            if self.verb != _ERASE or may_erase(self, len(self._choice.numbers)):
+                super().accept()

@@ -8,7 +8,7 @@ from steprail.domain import sequence_rules
 from steprail.domain.words import counted
 from steprail.project.checking.check_project import read_rules
 from steprail.system.paths import bundled
-from steprail.ui.actions.action import Action, Needs
+from steprail.ui.actions.action import in_project, on_steps
 from steprail.ui.window import Window
 
 
@@ -23,11 +23,11 @@ def load_rules(window: Window) -> None:
 
 
 ACTIONS = (
-    Action(
+    on_steps(
         "proofs.earlier",
         "To a breach of a rule, or its earlier step",
-        lambda window: window.workspace.checker.go_to_earlier(),
-        ("Shift+B",),
+        lambda w: w.workspace.checker.go_to_earlier(),
+        "Shift+B",
     ),
-    Action("proofs.rules", "Load sequence rules…", load_rules, (), Needs.PROJECT),
+    in_project("proofs.rules", "Load sequence rules…", load_rules),
 )

@@ -49,20 +49,17 @@ class CheckerService(Service):
         target = next((it for it in targets if it is not None and it != state.index), None)
         if target is not None:
             state.focus(target)
+        elif found:
+            state.said.emit("This breach points to no earlier step.")
         else:
-            state.said.emit(
-                "This breach points to no earlier step."
-                if found
-                else "No breach of a rule is shown in this trace."
-            )
+            state.said.emit("No breach of a rule is shown in this trace.")
 
     def _follow(self) -> None:
         state = self.state
         if self._job and state.number:
             at = row_after(state.queue, state.number)
-            self._job.follow(
-                CheckerFocus(state.number, state.sheet.steps, state.queue[at : at + _COMING])
-            )
+            coming = state.queue[at : at + _COMING]
+            self._job.follow(CheckerFocus(state.number, state.sheet.steps, coming))
 
     def _take(self, number: int, cuts: Sequence[Cut], proofs: Proofs) -> None:
         state = self.state
@@ -90,11 +87,8 @@ class CheckerService(Service):
             if unsaid := [it for it in false[:_MOST_DETAILS] if it not in said]:
                 yield "The checker found a false claim", "\n".join(unsaid)
         elif checks:
-            verb = "holds" if len(checks) == 1 else "hold"
-            yield (
-                "Checker",
-                f"{counted(len(checks), 'claim')} {verb}, which does not make the step correct.",
-            )
+            claims, verb = counted(len(checks), "claim"), "holds" if len(checks) == 1 else "hold"
+            yield "Checker", f"{claims} {verb}, which does not make the step correct."
         elif self.up_to_date:
             yield "Checker", "It can recompute nothing here."
 
@@ -105,10 +99,8 @@ class CheckerService(Service):
             if it.detail not in ((shown and shown.reasoning) or ""):
                 yield f"Breaks a rule: {it.rule}", it.detail
         if (earlier := _earlier(found.get(state.index, ()))) is not None:
-            yield (
-                "The earlier step",
-                f"Step {earlier + 1}. Press {key_of('proofs.earlier')} to go there.",
-            )
+            key = key_of("proofs.earlier")
+            yield "The earlier step", f"Step {earlier + 1}. Press {key} to go there."
         if found and not state.sheet.work.review.verdict:
             steps = first_few([str(index + 1) for index in found], 12)
             yield (

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from steprail.ui.actions.action import Action, Needs
+from steprail.ui.actions.action import in_project
 from steprail.ui.labelling.input_bar import Choice
+from steprail.ui.reports import report_actions
 from steprail.ui.widgets.offer import Offer
 from steprail.ui.window import Window
 
@@ -15,25 +16,14 @@ _OFFERED_SHARE = 20
 _SHARES = {0: "None", 10: "One in ten", 20: "One in five", 50: "Half", 100: "All"}
 
 
-def show_scorecard(window: Window) -> None:
-    from steprail.ui.reports import report_actions
-
-    report_actions.show(window, "Judges")
-
-
 def offer_hiding(window: Window) -> None:
     """Once a project, when a model is chosen."""
     project = window.state.project
     if project.settings.hide_suggestions or project.local.get("hiding offered", False):
         return
     project.local.set(**{"hiding offered": True})
-    window.workspace.offer(
-        _OFFER,
-        {
-            "Hide on one in five": partial(window.attempt, partial(_hide, window, _OFFERED_SHARE)),
-            "Show them all": lambda: None,
-        },
-    )
+    hide = partial(window.attempt, partial(_hide, window, _OFFERED_SHARE))
+    window.workspace.offer(_OFFER, {"Hide on one in five": hide, "Show them all": lambda: None})
 
 
 def choose_hiding(window: Window) -> None:
@@ -59,8 +49,11 @@ def _hide(window: Window, share: int) -> None:
 
 
 ACTIONS = (
-    Action(
-        "trust.scorecard", "Scorecard of the judges", show_scorecard, ("Ctrl+J",), Needs.PROJECT
+    in_project(
+        "trust.scorecard",
+        "Scorecard of the judges",
+        lambda w: report_actions.show(w, "Judges"),
+        "Ctrl+J",
     ),
-    Action("trust.hide", "Hide suggestions on some traces…", choose_hiding, (), Needs.PROJECT),
+    in_project("trust.hide", "Hide suggestions on some traces…", choose_hiding),
 )

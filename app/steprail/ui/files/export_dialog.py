@@ -2,21 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QFileDialog,
-    QFormLayout,
-    QPushButton,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QSpinBox, QWidget
 
-from steprail.domain.errors import SteprailError
 from steprail.domain.words import first_few
 from steprail.project import Project
 from steprail.project.exporting.files import FORMATS, ExportOptions
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import form_layout, push_button
 from steprail.ui.widgets.plain_text import label
 from steprail.ui.widgets.scope_fields import ScopeFields
 
@@ -30,8 +22,7 @@ class ExportDialog(Dialog):
         self.out, self._project = project.path, project
         self.part = ScopeFields(self, project)
         self.since: list[Path] = []
-        self._since = QPushButton(_NO_EARLIER, autoDefault=False)
-        self._since.clicked.connect(self._choose_earlier)
+        self._since = push_button(_NO_EARLIER, self._choose_earlier)
         self.with_gold = QCheckBox("Include gold traces, marked as gold")
         self.internal = QCheckBox("Internal: real names and times, not for the client")
         self.format, self.annotator, self.neutral = QComboBox(), QComboBox(), QComboBox()
@@ -50,10 +41,7 @@ class ExportDialog(Dialog):
         self.unverified = QCheckBox("Include suggestions, marked as unverified")
         self.card = QCheckBox("Write a data card beside it")
         self._summary = label(name="muted", wrap=True)
-        form = self._form = QFormLayout()
-        form.setVerticalSpacing(10)
-        form.addRow("Format", self.format)
-        form.addRow("", self._summary)
+        form = self._form = form_layout(("Format", self.format), ("", self._summary))
         form.addRow("Labels by", self.annotator)
         self.part.add_to(form)
         form.addRow("Only new since", self._since)
@@ -125,14 +113,11 @@ class ExportDialog(Dialog):
         )
 
     def accept(self) -> None:
-        try:
+        with self.showing_errors():
             self.part.check(self._project)
-        except SteprailError as error:
-            self.show_error(str(error))
-            return
-        name = self.format.currentText()
-        start = self.out.with_name(f"{self.out.stem}-{name}.{FORMATS[name].suffix.lstrip('.')}")
-        chosen, _ = QFileDialog.getSaveFileName(self, "Export to", str(start))
-        if chosen:
-            self.out = Path(chosen)
-            super().accept()
+            name = self.format.currentText()
+            start = self.out.with_name(f"{self.out.stem}-{name}.{FORMATS[name].suffix.lstrip('.')}")
+            chosen, _ = QFileDialog.getSaveFileName(self, "Export to", str(start))
+            if chosen:
+                self.out = Path(chosen)
+                super().accept()

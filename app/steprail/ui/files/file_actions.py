@@ -1,6 +1,7 @@
 """Opening, filling, setting up and exporting a project."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
@@ -78,11 +79,8 @@ def _import(window: Window, paths: Sequence[Path]) -> None:
     options = dialog.options() if dialog.ask() else None
     if not options or not (window.opened or new_project(window, paths[0].with_suffix(SUFFIX))):
         return
-    project = window.state.project
-    with window.workspace.changing_project():
-        report = with_progress(
-            window, "Importing", lambda told: import_files(project, paths, options, told)
-        )
+    work = partial(import_files, window.state.project, paths, options)
+    report = window.workspace.change("Importing", work)
     if report and (report.notices or report.skipped):
         notices = "\n\n".join([report.summary, *report.notices[:5]])
         tell(window, "Imported", notices, "\n".join(report.notices[5:] + report.skipped))
@@ -93,19 +91,15 @@ def export(window: Window) -> None:
     from steprail.project.exporting import files as exporting
     from steprail.ui.files.export_dialog import ExportDialog
 
-    state = window.state
+    project = window.state.project
     window.workspace.flush()
-    dialog = ExportDialog(window, state.project)
-    if dialog.ask():
-        out, options = dialog.out, dialog.options()
-        report = with_progress(
-            window, "Exporting", lambda told: exporting.export(state.project, out, options, told)
-        )
-        if report:
-            behind = "\n\n".join(
-                f"{notice}\n{', '.join(ids)}" for notice, ids in report.ids.items()
-            )
-            tell(window, "Exported", "\n\n".join([report.summary, *report.notices]), behind)
+    dialog = ExportDialog(window, project)
+    if not dialog.ask():
+        return
+    work = partial(exporting.export, project, dialog.out, dialog.options())
+    if report := with_progress(window, "Exporting", work):
+        behind = "\n\n".join(f"{notice}\n{', '.join(ids)}" for notice, ids in report.ids.items())
+        tell(window, "Exported", "\n\n".join([report.summary, *report.notices]), behind)
 
 
 def choose_sync(window: Window) -> None:
@@ -136,19 +130,13 @@ def resegment(window: Window) -> None:
     window.workspace.flush()
     example = use_case.example(project, window.state.number)
     if not example:
-        tell(
-            window,
-            "Re-segment",
-            "No trace can be cut again: each has labels, is in a pack or came as a list of steps.",
-        )
+        why = "each has labels, is in a pack or came as a list of steps."
+        tell(window, "Re-segment", f"No trace can be cut again: {why}")
         return
     dialog = ResegmentDialog(window, example, project.settings)
     if dialog.ask():
-        changes = dialog.form.changes()
-        with window.workspace.changing_project():
-            count = with_progress(
-                window, "Cutting", lambda told: use_case.resegment(project, changes, told)
-            )
+        work = partial(use_case.resegment, project, dialog.form.changes())
+        count = window.workspace.change("Cutting", work)
         window.state.said.emit(f"{count or 0:,} traces have new steps.")
 
 
@@ -158,8 +146,7 @@ def settings(window: Window) -> None:
     project = window.state.project
     dialog = SettingsDialog(window, project.settings)
     if dialog.ask() and (changes := dialog.changes()):
-        with window.workspace.changing_project():
-            with_progress(window, "Saving settings", lambda _: project.configure(changes))
+        window.workspace.change("Saving settings", lambda _: project.configure(changes))
 
 
 def show_keys(window: Window) -> None:

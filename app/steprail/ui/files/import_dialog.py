@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from steprail.domain.people import GOLD
 from steprail.domain.settings import STRATEGIES, Settings
@@ -11,6 +11,7 @@ from steprail.project.importing.files import FORMATS, ImportOptions, Preview, Re
 from steprail.ui.background import Background
 from steprail.ui.files.step_preview import StepPreview
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import form_layout, hbox, narrow_combo
 from steprail.ui.widgets.plain_text import label
 
 _ROLES = {"id": "Id", "problem": "Problem", "text": "Raw text", "steps": "List of steps"}
@@ -20,13 +21,13 @@ class ImportDialog(Dialog):
     def __init__(self, parent: QWidget, paths: Sequence[Path], settings: Settings) -> None:
         super().__init__(parent, "Import traces")
         self._path, self._settings, self._background = paths[0], settings, Background(self)
-        self.format, self.strategy = QComboBox(), QComboBox()
+        self.format, self.strategy = narrow_combo(), narrow_combo()
         self.format.addItem("Detect", None)
         for name in FORMATS:
             self.format.addItem(name, name)
         self.strategy.addItems(STRATEGIES)
         self.strategy.setCurrentText(settings.strategy)
-        self.keys = {role: QComboBox() for role in _ROLES}
+        self.keys = {role: narrow_combo() for role in _ROLES}
         self.encoding = QLineEdit(placeholderText="Detect")
         self.encoding.textChanged.connect(self._refresh)
         self.annotator = QLineEdit(placeholderText=ReadOptions.annotator)
@@ -34,10 +35,7 @@ class ImportDialog(Dialog):
         self.gold = QCheckBox("These are gold: their labels are the answers")
         self.skip_bad = QCheckBox("Skip bad records and list them")
         self.notices, self.preview = label(name="muted", wrap=True), StepPreview()
-        form = QFormLayout()
-        form.setVerticalSpacing(10)
-        form.addRow("Format", self.format)
-        form.addRow("Encoding", self.encoding)
+        form = form_layout(("Format", self.format), ("Encoding", self.encoding))
         for role, title in _ROLES.items():
             self.keys[role].addItem("Detect", None)
             form.addRow(title, self.keys[role])
@@ -51,18 +49,11 @@ class ImportDialog(Dialog):
         side = QWidget()
         side.setLayout(form)
         side.setFixedWidth(380)
-        across = QHBoxLayout()
-        across.addWidget(side)
-        across.addWidget(self.preview, 1)
         more = f" and {len(paths) - 1} more" if paths[1:] else ""
-        self.body.addWidget(label(paths[0].name + more, "heading"))
-        self.body.addLayout(across, 1)
+        self.add(label(paths[0].name + more, "heading"), (hbox(side, (self.preview, 1)), 1))
         self.add_buttons("Import")
         self.resize(1060, 600)
         for combo in (self.format, self.strategy, *self.keys.values()):
-            combo.setSizeAdjustPolicy(
-                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-            )
             combo.currentIndexChanged.connect(self._refresh)
         self.finished.connect(self._background.stop)
         self._listed = False
@@ -97,10 +88,10 @@ class ImportDialog(Dialog):
             for key in () if self._listed else found.fields:
                 combo.addItem(key, key)
         self._listed = self._listed or bool(found.fields)
-        labels = (
-            [f"Labels come from '{found.mapping['labels']}'."] if "labels" in found.mapping else []
-        )
-        self.notices.setText("\n\n".join(labels + found.notices[:4]))
+        notices = found.notices[:4]
+        if "labels" in found.mapping:
+            notices.insert(0, f"Labels come from '{found.mapping['labels']}'.")
+        self.notices.setText("\n\n".join(notices))
         self.preview.display(found.records)
         self.show_error(found.error)
         self.confirm.setEnabled(bool(found.records) or not found.error)

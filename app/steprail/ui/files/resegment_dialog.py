@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Trace
@@ -12,6 +12,7 @@ from steprail.project.importing.resegment import recut
 from steprail.ui.files.settings_dialog import SettingsForm
 from steprail.ui.files.step_preview import StepPreview
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import hbox
 from steprail.ui.widgets.plain_text import label
 
 
@@ -20,14 +21,10 @@ class ResegmentDialog(Dialog):
         super().__init__(parent, "Re-segment unlabelled traces")
         self._example, self._settings = example, settings
         self.form, self.preview = SettingsForm(settings, "Steps"), StepPreview()
-        across = QHBoxLayout()
-        across.addWidget(self.form, 4)
-        across.addWidget(self.preview, 5)
+        across = hbox((self.form, 4), (self.preview, 5))
         words = "Traces that have been worked on, are in a pack or came as lists stay as they are."
-        self.body.addWidget(label(words, "muted", wrap=True))
-        self.body.addLayout(across, 1)
         self.note = label(CANDIDATES, "caution", wrap=True)
-        self.body.addWidget(self.note)
+        self.add(label(words, "muted", wrap=True), (across, 1), self.note)
         self.add_buttons("Re-segment")
         self.resize(1040, 600)
         self.form.edited.connect(self._refresh)

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QFormLayout,
-    QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
     QScrollArea,
@@ -17,9 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from steprail.domain.errors import SteprailError
 from steprail.domain.settings import SPECS, RewardLabels, Settings, Spec
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import hbox, panel
 from steprail.ui.widgets.plain_text import label
 
 _Field = tuple[QWidget, Callable[[], Any]]
@@ -32,9 +31,7 @@ class SettingsForm(QWidget):
         super().__init__()
         self.widgets: dict[str, QWidget] = {}
         self._readers: dict[str, Callable[[], Any]] = {}
-        layout = QFormLayout(self)
-        layout.setVerticalSpacing(3)
-        layout.setHorizontalSpacing(16)
+        layout = QFormLayout(self, verticalSpacing=3, horizontalSpacing=16)
         for key, spec in SPECS.items():
             if spec.group == group:
                 self.widgets[key], self._readers[key] = self._field(getattr(settings, key), spec)
@@ -64,12 +61,12 @@ class SettingsForm(QWidget):
             return spin, spin.value
         if isinstance(value, RewardLabels):
             names = [QLineEdit(name) for name in value]
-            return _row(*names), lambda: [name.text().strip() for name in names]
+            return panel(hbox(*names)), lambda: [name.text().strip() for name in names]
         if isinstance(value, tuple) and spec.choices:
             boxes = [QCheckBox(choice) for choice in spec.choices]
             for box in boxes:
                 box.setChecked(box.text() in value)
-            return _row(*boxes), lambda: [box.text() for box in boxes if box.isChecked()]
+            return panel(hbox(*boxes)), lambda: [box.text() for box in boxes if box.isChecked()]
         if spec.choices:
             combo = QComboBox()
             combo.addItems(spec.choices)
@@ -86,15 +83,6 @@ class SettingsForm(QWidget):
         return editor, lambda: [
             line.strip() for line in editor.toPlainText().split("\n") if line.strip()
         ]
-
-
-def _row(*widgets: QWidget) -> QWidget:
-    row = QWidget()
-    layout = QHBoxLayout(row)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        layout.addWidget(widget)
-    return row
 
 
 class SettingsDialog(Dialog):
@@ -119,9 +107,6 @@ class SettingsDialog(Dialog):
         return {key: value for form in self.forms.values() for key, value in form.changes().items()}
 
     def accept(self) -> None:
-        try:
+        with self.showing_errors():
             self._settings.updated(self.changes())
-        except SteprailError as error:
-            self.show_error(str(error))
-        else:
             super().accept()

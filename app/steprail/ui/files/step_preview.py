@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTextBrowser
 
 from steprail.domain.work import TraceRecord
-from steprail.ui.widgets.plain_text import as_html
+from steprail.ui.widgets.plain_text import as_html, clipped
 
 _MOST_STEPS, _MOST_CHARS = 60, 700
 
@@ -26,13 +26,10 @@ class StepPreview(QTextBrowser):
         rows = []
         for number, step in enumerate(trace.steps[:_MOST_STEPS], 1):
             labels = (work.labels.get(step.span) for work in record.works.values())
-            facts = [
-                step.kind.replace("_", " "),
-                *(f"label {int(it.reward):+}" for it in labels if it),
-            ]
-            facts += [
-                f"suggested {int(it.reward):+}" for it in record.suggestions.get(step.span, ())
-            ]
+            suggestions = record.suggestions.get(step.span, ())
+            facts = [step.kind.replace("_", " ")]
+            facts += [f"label {int(it.reward):+}" for it in labels if it]
+            facts += [f"suggested {int(it.reward):+}" for it in suggestions]
             rows.append(
                 f'<tr><td style="color:{muted}" align="right">{number}</td>'
                 f'<td width="80%">{_clipped(trace.text_of(step))}</td>'
@@ -46,4 +43,4 @@ class StepPreview(QTextBrowser):
 
 
 def _clipped(text: str) -> str:
-    return as_html(text[:_MOST_CHARS]) + "…" * (len(text) > _MOST_CHARS)
+    return as_html(clipped(text, _MOST_CHARS))

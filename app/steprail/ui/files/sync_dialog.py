@@ -1,11 +1,11 @@
 """Choosing what the sync folder holds."""
 
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
-from steprail.domain.errors import SteprailError
 from steprail.project import Project
 from steprail.project.sync import folder as syncing
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import form_layout
 from steprail.ui.widgets.plain_text import label
 from steprail.ui.widgets.scope_fields import ScopeFields
 
@@ -17,14 +17,12 @@ class SyncDialog(Dialog):
         self.part = ScopeFields(self, project, now.scope)
         self.with_gold = QCheckBox("Include gold traces, marked as gold")
         self.internal = QCheckBox("Internal: real names, pace and gold scores, not for the client")
-        form = QFormLayout()
-        form.setVerticalSpacing(10)
+        form = form_layout()
         self.part.add_to(form)
         for box, ticked in ((self.with_gold, now.with_gold), (self.internal, now.internal)):
             box.setChecked(ticked)
             form.addRow(box)
-        self.body.addWidget(label("Held-back and withdrawn traces are never synced.", "muted"))
-        self.body.addLayout(form)
+        self.add(label("Held-back and withdrawn traces are never synced.", "muted"), form)
         self.add_buttons("Save")
         self.setMinimumWidth(520)
 
@@ -33,9 +31,6 @@ class SyncDialog(Dialog):
         return syncing.SyncOptions(self.part.scope, gold, internal)
 
     def accept(self) -> None:
-        try:
+        with self.showing_errors():
             self.part.check(self._project)
-        except SteprailError as error:
-            self.show_error(str(error))
-        else:
             super().accept()

@@ -1,12 +1,11 @@
 """Step importance: marking it, and measuring it by rollouts."""
 
-from collections.abc import Callable
 from functools import partial
 
 from steprail.domain.label_actions import Refused
 from steprail.domain.words import counted
 from steprail.project.prelabel import model_choice
-from steprail.ui.actions.action import Action, Needs
+from steprail.ui.actions.action import on_steps, on_trace
 from steprail.ui.widgets.plain_text import tell
 from steprail.ui.window import Window
 
@@ -32,23 +31,21 @@ def _model(window: Window) -> model_choice.Model:
     return model
 
 
-def run_rollouts(window: Window, whole_queue: bool) -> None:
+def run_rollouts(window: Window, whole_queue: bool = False) -> None:
     from steprail.project.importance.background import rollouts_run
     from steprail.ui.importance.rollouts_dialog import RolloutsDialog
 
     state, model = window.state, _model(window)
     numbers = state.queue if whole_queue else [state.number]
-    dialog = RolloutsDialog(
-        window, window.workspace.background.runner, state.project, model, numbers
-    )
+    runner = window.workspace.background.runner
+    dialog = RolloutsDialog(window, runner, state.project, model, numbers)
     if dialog.ask() and dialog.plan:
-        run = rollouts_run(
-            state.project, model, dialog.sampling, dialog.replace.isChecked(), dialog.plan
-        )
+        replace = dialog.replace.isChecked()
+        run = rollouts_run(state.project, model, dialog.sampling, replace, dialog.plan)
         window.workspace.importance.begin(run)
 
 
-def judge_importance(window: Window, whole_queue: bool) -> None:
+def judge_importance(window: Window, whole_queue: bool = False) -> None:
     from steprail.project.importance.background import marking_run
 
     state = window.state
@@ -58,11 +55,9 @@ def judge_importance(window: Window, whole_queue: bool) -> None:
 
 def analyse(window: Window) -> None:
     from steprail.project.importance.curves import analyse_project
-    from steprail.ui.widgets.progress import with_progress
 
-    with window.workspace.changing_project():
-        work = partial(analyse_project, window.state.project)
-        report = with_progress(window, "Analysing rollout counts", work)
+    work = partial(analyse_project, window.state.project)
+    report = window.workspace.change("Analysing rollout counts", work)
     if report and report.bad:
         words = f"{report.summary} Left out: {counted(len(report.bad), 'trace')} with bad counts."
         tell(window, "Rollouts", words, "\n".join(report.bad[:1000]))
@@ -70,27 +65,29 @@ def analyse(window: Window) -> None:
         window.state.said.emit(report.summary)
 
 
-def _action(name: str, title: str, run: Callable[[Window], object]) -> Action:
-    return Action(f"importance.{name}", title, run, (), Needs.TRACE)
-
-
 ACTIONS = (
-    _action("trace", "Run rollouts for this trace…", partial(run_rollouts, whole_queue=False)),
-    _action("queue", "Run rollouts for the queue…", partial(run_rollouts, whole_queue=True)),
-    _action("analyse", "Analyse imported rollout counts", analyse),
-    _action(
-        "judge_trace",
-        "Judge importance in this trace",
-        partial(judge_importance, whole_queue=False),
+    on_trace("importance.trace", "Run rollouts for this trace…", run_rollouts),
+    on_trace(
+        "importance.queue",
+        "Run rollouts for the queue…",
+        lambda w: run_rollouts(w, whole_queue=True),
     ),
-    _action(
-        "judge_queue", "Judge importance in the queue", partial(judge_importance, whole_queue=True)
+    on_trace("importance.analyse", "Analyse imported rollout counts", analyse),
+    on_trace("importance.judge_trace", "Judge importance in this trace", judge_importance),
+    on_trace(
+        "importance.judge_queue",
+        "Judge importance in the queue",
+        lambda w: judge_importance(w, whole_queue=True),
     ),
-    _action(
-        "stop", "Stop rollouts or judging importance", lambda w: w.workspace.importance.cancel()
+    on_trace(
+        "importance.stop",
+        "Stop rollouts or judging importance",
+        lambda w: w.workspace.importance.cancel(),
     ),
-    _action(
-        "hide", "Hide or show the value curve", lambda w: w.workspace.importance.toggle_hidden()
+    on_trace(
+        "importance.hide",
+        "Hide or show the value curve",
+        lambda w: w.workspace.importance.toggle_hidden(),
     ),
 )
-STEP_ACTIONS = (Action("note.important", "Mark the step as important", toggle_important, ("X",)),)
+STEP_ACTIONS = (on_steps("note.important", "Mark the step as important", toggle_important, "X"),)

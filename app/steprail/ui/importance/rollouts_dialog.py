@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
 from steprail.assist.rollouts.local_rollouts import MOST_SAMPLES, Sampling
-from steprail.domain.errors import SteprailError
 from steprail.domain.rollouts import TARGETS
 from steprail.domain.words import counted
 from steprail.project import Project
@@ -14,6 +13,7 @@ from steprail.project.importance.sampling import Roller, RolloutPlan, open_polic
 from steprail.project.prelabel.model_choice import Model
 from steprail.system.jobs import Claim, Errand, Runner
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import STRETCH
 from steprail.ui.widgets.plain_text import label
 from steprail.ui.widgets.progress import wait_for
 
@@ -45,11 +45,8 @@ class RolloutsDialog(Dialog):
             f"{model.name} continues the trace from each step, to see how often it reaches "
             f"{TARGETS[project.settings.rollout_target]}. You can go on labelling meanwhile."
         )
-        self.body.addWidget(label(words, "muted", wrap=True))
-        self.body.addLayout(form)
-        for widget in (self.replace, self.estimate, self.warnings):
-            self.body.addWidget(widget)
-        self.body.addStretch()
+        self.add(label(words, "muted", wrap=True), form)
+        self.add(self.replace, self.estimate, self.warnings, STRETCH)
         self.add_buttons("Estimate the time")
         self.setFixedWidth(480)
         self.replace.hide()
@@ -70,10 +67,8 @@ class RolloutsDialog(Dialog):
             super().accept()
             return
         plan = partial(self._plan, self.sampling, self.replace.isChecked())
-        try:
+        with self.showing_errors():
             self._show(wait_for(self, "Estimating", Errand(plan, self._runner, Claim.AWAITED)))
-        except SteprailError as error:
-            self.show_error(str(error))
 
     def _show(self, plan: RolloutPlan | None) -> None:
         self.plan = plan

@@ -6,9 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import (
-    QFontMetrics,
-)
+from PySide6.QtGui import QFontMetrics
 
 from steprail.domain.labels import Note, Reward
 from steprail.domain.proofs import Breach, checks_of
@@ -68,21 +66,20 @@ class Cards:
         self._left = px(14) + px(42)
         # When zoomed in a narrow window, the controls move above the text.
         self._stacked = width < px(600)
-        self._text_width = max(px(120), width - self._left - px(24) - px(204) * (not self._stacked))
+        controls = 0 if self._stacked else px(204)
+        self._text_width = max(px(120), width - self._left - px(24) - controls)
         self.line = QFontMetrics(self._look.reading_font).lineSpacing()
         self._documents.clear()
 
-    def drop_stale(self) -> bool:
+    def drop_stale(self) -> None:
         stale = [key for key, it in self._documents.items() if it.is_stale(self._formulas)]
         for key in stale:
             del self._documents[key]
-        return bool(stale)
 
     def estimate(self, characters: int) -> int:
         lines = 1 + characters * self.line * 0.42 // self._text_width
-        return int(
-            min(lines, self._state.settings.clamp_lines or lines) * self.line
-        ) + self._look.px(28)
+        shown = min(lines, self._state.settings.clamp_lines or lines)
+        return int(shown * self.line) + self._look.px(28)
 
     def document(
         self, text: str, kind: Kind, as_source: bool = False, whole: bool = False, marks: Marks = ()
@@ -91,9 +88,9 @@ class Cards:
             text = text[:_FOLDED_CHARS]
         key, look = (text, kind, as_source, marks), self._look
         if key not in self._documents:
+            html = rendered(text, kind, as_source, look.dark, marks)
             self._documents[key] = Document(
-                rendered(text, kind, as_source, look.dark, marks),
-                *(self._formulas, look, look.reading_font, self._text_width, self._ratio),
+                html, self._formulas, look, look.reading_font, self._text_width, self._ratio
             )
             if len(self._documents) > _CACHED_DOCUMENTS:
                 self._documents.popitem(last=False)
@@ -118,10 +115,11 @@ class Cards:
         too_long = full > most + 2 * self.line or step.end - step.start > _FOLDED_CHARS
         folded = bool(lines) and not expanded and too_long
         body = QRectF(self._left, top, self._text_width, min(most, full) if folded else full)
-        unfold = ["▾ Show all, with the false claim" if marks else "▾ Show all"] * folded
-        notes = _note_words(state.sheet.note(index))
-        footnote = " · ".join((*unfold, *map(_breach_words, breaches), *notes))
-        footer = QRectF(self._left, body.bottom(), self._text_width, px(22) * bool(footnote))
+        notes = [*map(_breach_words, breaches), *_note_words(state.sheet.note(index))]
+        if folded:
+            notes.insert(0, "▾ Show all, with the false claim" if marks else "▾ Show all")
+        footnote = " · ".join(notes)
+        footer = QRectF(self._left, body.bottom(), self._text_width, px(22) if footnote else 0)
         height = int(footer.bottom()) + px(14)
         frame = QRectF(px(14), px(3), self._width - px(22), height - px(6))
         side, middle = px(24), px(14) + self.line / 2
@@ -147,14 +145,6 @@ def _breach_words(breach: Breach) -> str:
 
 def _note_words(note: Note) -> list[str]:
     comment = " ".join(note.comment.split())
-    return [
-        word
-        for word in (
-            *note.tags,
-            note.severity,
-            note.rewrite and "rewritten",
-            "important" * note.important,
-            comment,
-        )
-        if word
-    ]
+    rewritten = "rewritten" if note.rewrite else ""
+    important = "important" if note.important else ""
+    return [word for word in (*note.tags, note.severity, rewritten, important, comment) if word]

@@ -112,10 +112,8 @@ class CardPainter:
         self._text(painter, card, selection)
         if card.folded:
             last_line = card.body.adjusted(0, card.body.height() - px(19), 0, 0)
-            fade, clear = (
-                QLinearGradient(last_line.topLeft(), last_line.bottomLeft()),
-                QColor(ground),
-            )
+            fade = QLinearGradient(last_line.topLeft(), last_line.bottomLeft())
+            clear = QColor(ground)
             clear.setAlpha(0)
             fade.setStops([(0, clear), (1, ground)])
             painter.fillRect(last_line, fade)

@@ -12,19 +12,18 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import (
     QFrame,
-    QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
     QSizePolicy,
     QTextEdit,
     QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from steprail.domain.errors import SteprailError
 from steprail.ui.actions.keyboard_layouts import digit_of
+from steprail.ui.widgets.layouts import hbox, vbox
 from steprail.ui.widgets.plain_text import label
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -55,14 +54,8 @@ class InputBar(QFrame):
         self.choices.setAccessibleName("Choices")
         self.editor.setCursorWidth(2)
         self.editor.setFixedHeight(140)
-        heading = QHBoxLayout()
-        heading.addWidget(self.title)
-        heading.addWidget(self._help, 1)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(14, 8, 14, 10)
-        layout.addLayout(heading)
-        for widget in (self.query, self.choices, self.editor):
-            layout.addWidget(widget)
+        heading = hbox(self.title, (self._help, 1))
+        vbox(heading, self.query, self.choices, self.editor, on=self, margins=(14, 8, 14, 10))
         self._offered: Sequence[Choice] = ()
         self._listed: list[Choice] = []
         self._numbered = False
@@ -143,11 +136,9 @@ class InputBar(QFrame):
         self._listed = [c for c in self._offered if all(w in c.title.casefold() for w in words)]
         self.choices.clear()
         for number, choice in enumerate(self._listed, 1):
-            lead = (
-                f"{number if number < 10 else ' ':\u2007>1}   "
-                if self._numbered and not words
-                else ""
-            )
+            lead = ""
+            if self._numbered and not words:
+                lead = f"{number if number < 10 else ' '}   "
             self.choices.addTopLevelItem(QTreeWidgetItem([lead + choice.title, choice.detail]))
         self._highlight(0)
 
@@ -215,9 +206,8 @@ class InputBar(QFrame):
     def _key_in_list(self, event: QKeyEvent) -> bool:
         key, number = event.key(), digit_of(event)
         if key in (Qt.Key.Key_Down, Qt.Key.Key_Up):
-            self._highlight(
-                self.choices.currentIndex().row() + (1 if key == Qt.Key.Key_Down else -1)
-            )
+            by = 1 if key == Qt.Key.Key_Down else -1
+            self._highlight(self.choices.currentIndex().row() + by)
         elif key in _ENTER:
             self._choose()
         elif self._numbered and not self.query.text() and 0 < number <= len(self._listed):

@@ -1,12 +1,13 @@
 """The problem, pinned above the steps."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from steprail.render.html import render_markdown
 from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.formulas import Formulas
+from steprail.ui.widgets.layouts import vbox
 from steprail.ui.widgets.plain_text import label
 from steprail.ui.widgets.rich_view import RichView
 
@@ -21,11 +22,7 @@ class ProblemPane(QFrame):
         self.heading = label(name="muted")
         self.heading.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
         self.view = RichView("Problem", look, formulas)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(20, 10, 10, 10)
-        layout.setSpacing(4)
-        layout.addWidget(self.heading)
-        layout.addWidget(self.view)
+        vbox(self.heading, self.view, on=self, margins=(20, 10, 10, 10)).setSpacing(4)
         state.trace_opened.connect(self._open)
         self.view.rebuilt.connect(self._fit)
 

@@ -61,10 +61,8 @@ class QueueModel(QAbstractListModel):
             start = row - row % _PAGE
             try:
                 with state.project.db.without_waiting():
-                    self._entries = (
-                        queue.entries(state.labeller, state.queue[start : start + 2 * _PAGE])
-                        | self._entries
-                    )
+                    page = queue.entries(state.labeller, state.queue[start : start + 2 * _PAGE])
+                self._entries = page | self._entries
             except Busy:
                 self.retry.start()
         return self._entries.get(number)
@@ -119,12 +117,8 @@ class QueueRow(QStyledItemDelegate):
 
         taken = metrics.horizontalAdvance(count) + 2
         write(upper, entry.id, "text", upper.width() - taken - 8)
-        write(
-            upper.adjusted(upper.width() - taken, 0, 0, 0),
-            count,
-            "incorrect" if state.flag else "muted",
-            99,
-        )
+        colour = "incorrect" if state.flag else "muted"
+        write(upper.adjusted(upper.width() - taken, 0, 0, 0), count, colour, 99)
         write(upper.translated(0, 19), _without_delimiters(entry.problem), "muted", upper.width())
         painter.restore()
 

@@ -1,19 +1,11 @@
 """The queue, with its search box and filter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import (
-    QComboBox,
-    QFrame,
-    QHBoxLayout,
-    QHeaderView,
-    QLineEdit,
-    QTableView,
-    QVBoxLayout,
-)
+from PySide6.QtWidgets import QComboBox, QFrame, QHeaderView, QLineEdit, QTableView
 
 from steprail.domain.queue_order import row_of
 from steprail.project.labelling import queue
@@ -21,6 +13,7 @@ from steprail.ui.background import Background
 from steprail.ui.labelling.queue_list import ROW_HEIGHT, QueueModel, QueueRow
 from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
+from steprail.ui.widgets.layouts import hbox, vbox
 from steprail.ui.widgets.plain_text import label, tooltip
 
 
@@ -56,14 +49,8 @@ class QueuePane(QFrame):
         rows.verticalHeader().hide()
         rows.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
         rows.setModel(self.model)
-        filters = QHBoxLayout()
-        filters.addWidget(self.filter, 1)
-        filters.addWidget(self._count)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 8, 6, 0)
-        layout.addWidget(self.search)
-        layout.addLayout(filters)
-        layout.addWidget(rows)
+        filters = hbox((self.filter, 1), self._count)
+        vbox(self.search, filters, rows, on=self, margins=(8, 8, 6, 0))
         self._typing = QTimer(self, singleShot=True, interval=120)
         self._typing.timeout.connect(self.refresh)
         self.search.textChanged.connect(lambda: self._typing.start())
@@ -85,10 +72,7 @@ class QueuePane(QFrame):
 
     def refresh(self) -> None:
         self._typing.stop()
-        project, name, terms = self._state.project, self._state.labeller.annotator, self._terms()
-        self._background.run(
-            "queue", lambda: queue.select(project, name, *terms), self._state.set_queue
-        )
+        self._background.run("queue", self._selection(), self._state.set_queue)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the search box passes up."""
@@ -97,8 +81,7 @@ class QueuePane(QFrame):
             # Not as a task, since the very next key may be a label for the first result.
             self._typing.stop()
             self.left.emit()
-            select = partial(queue.select, state.project, state.labeller.annotator, *self._terms())
-            state.reading.when_free(select, self._start_on)
+            state.reading.when_free(self._selection(), self._start_on)
         elif key == Qt.Key.Key_Escape:
             self.search.clear()
             self.refresh()
@@ -117,21 +100,24 @@ class QueuePane(QFrame):
             self._state.visit(numbers[0])
 
     def _filter_chosen(self) -> None:
-        state, terms = self._state, self._terms()
-        if terms[1] is not queue.Show.DOUBT:
+        state = self._state
+        if self.filter.currentText() != queue.Show.DOUBT:
             self.refresh()
             return
-        project, name, place = state.project, state.labeller.annotator, (state.number, state.index)
+        place = state.number, state.index
 
         def start_at_the_top(numbers: Sequence[int]) -> None:
             state.set_queue(numbers)
             if numbers and place == (state.number, state.index):  # Unless labelling has gone on.
                 state.visit(numbers[0])
 
-        self._background.run("queue", lambda: queue.select(project, name, *terms), start_at_the_top)
+        self._background.run("queue", self._selection(), start_at_the_top)
 
-    def _terms(self) -> tuple[str, queue.Show]:
-        return self.search.text(), queue.Show(self.filter.currentText())
+    def _selection(self) -> Callable[[], Sequence[int]]:
+        """The search as it stands now, to be run later."""
+        project, name = self._state.project, self._state.labeller.annotator
+        show = queue.Show(self.filter.currentText())
+        return partial(queue.select, project, name, self.search.text(), show)
 
     def _offer_fields(self, keys: list[str]) -> None:
         if keys:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
-from PySide6.QtWidgets import QFrame, QVBoxLayout
+from PySide6.QtWidgets import QFrame
 
 from steprail.domain.labels import Suggestion
 from steprail.render.html import Rendered, join, render_markdown
@@ -12,7 +12,8 @@ from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.widgets.formulas import Formulas
 from steprail.ui.widgets.glyphs import describe, proof_words
-from steprail.ui.widgets.plain_text import Markdown, as_html
+from steprail.ui.widgets.layouts import vbox
+from steprail.ui.widgets.plain_text import Markdown, as_html, clipped
 from steprail.ui.widgets.rich_view import RichView
 
 _LONGEST_FIELD = 8000
@@ -52,10 +53,7 @@ class SidePane(QFrame):
         self.view = RichView("Details", look, formulas, small=True)
         self._hints = RichView("Keys", look, formulas, small=True)
         self._hints.rebuilt.connect(self._fit_hints)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(14, 10, 8, 10)
-        layout.addWidget(self.view, 1)
-        layout.addWidget(self._hints)
+        vbox((self.view, 1), self._hints, on=self, margins=(14, 10, 8, 10))
         state.settled.connect(self.refresh)
         state.trace_opened.connect(self.refresh)
         state.trace_opened.connect(self.refresh_hints)
@@ -85,7 +83,7 @@ class SidePane(QFrame):
         parts = [_line("This trace's other fields", "heading")]
         for name, value in self._state.sheet.trace.meta.items():
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            parts += _title(name), _line(text[:_LONGEST_FIELD] + "…" * (len(text) > _LONGEST_FIELD))
+            parts += _title(name), _line(clipped(text, _LONGEST_FIELD))
         return join(parts)
 
     def refresh_hints(self) -> None:

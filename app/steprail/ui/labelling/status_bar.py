@@ -59,10 +59,8 @@ class StatusBar(QStatusBar):
         self._fade.start()
 
     def _show_progress(self) -> None:
-        state = self._state.progress
-        self.progress.setText(
-            f"{state.labelled:,} of {state.total:,} verified" if self._state.number else ""
-        )
+        done, total = self._state.progress.labelled, self._state.progress.total
+        self.progress.setText(f"{done:,} of {total:,} verified" if self._state.number else "")
         if not self._counting.isActive():
             self._counting.start()
 

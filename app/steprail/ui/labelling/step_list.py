@@ -129,14 +129,11 @@ class StepList(QAbstractScrollArea):
         state = self._state
         if state.index != self._focus:
             self._focus, self._following, self._selection = state.index, True, None
-        if state.sheet.steps:
-            status = describe(
-                state.sheet.label(state.index) or state.suggestion(state.index), state.settings
-            )
-            self.setAccessibleName(f"Step {state.index + 1} of {len(state.sheet.steps)}. {status}")
-            self.setAccessibleDescription(
-                state.sheet.trace.text_of(state.sheet.steps[state.index])[:2000]
-            )
+        sheet, index = state.sheet, state.index
+        if sheet.steps:
+            status = describe(sheet.label(index) or state.suggestion(index), state.settings)
+            self.setAccessibleName(f"Step {index + 1} of {len(sheet.steps)}. {status}")
+            self.setAccessibleDescription(sheet.trace.text_of(sheet.steps[index])[:2000])
             QAccessible.updateAccessibility(QAccessibleEvent(self, QAccessible.Event.NameChanged))
         self.viewport().update()
 
@@ -237,12 +234,11 @@ class StepList(QAbstractScrollArea):
             painter.fillRect(0, end, area.width(), max(0, area.height() - end), ground)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for index, top in shown:
-                chosen = (
-                    self._selection if self._selection and self._selection[0] == index else None
-                )
+                selection = self._selection
+                chosen = selection[1:] if selection and selection[0] == index else None
                 painter.translate(0, top)
                 self._painter.paint(
-                    painter, self.card(index), index, index == self._hovered, chosen and chosen[1:]
+                    painter, self.card(index), index, index == self._hovered, chosen
                 )
                 painter.translate(0, -top)
         self._laid_out = {i: it for i, it in self._laid_out.items() if -8 < i - self._top < 40}
@@ -264,7 +260,8 @@ class StepList(QAbstractScrollArea):
         elif card.folded and card.footer.contains(point):
             self.toggle_expanded()
         else:
-            self._selection = index, *(self._position(card, point),) * 2
+            position = self._position(card, point)
+            self._selection = index, position, position
         self._following = False  # Nothing may move from under the pointer.
         self.viewport().update()
 
@@ -307,9 +304,7 @@ class StepList(QAbstractScrollArea):
         for reward, box in card.buttons.items():
             if box.contains(point):
                 return state.settings.name_of(reward)
-        values = (
-            (state.sheet.label(index), state.suggestion(index))
-            if card.badge.contains(point)
-            else ()
-        )
+        if not card.badge.contains(point):
+            return ""
+        values = state.sheet.label(index), state.suggestion(index)
         return "\n".join(describe(value, state.settings) for value in values if value)

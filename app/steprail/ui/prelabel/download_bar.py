@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QPushButton
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar
 
 from steprail.assist.models import catalogue
 from steprail.domain.errors import SteprailError
 from steprail.system.jobs import Errand
+from steprail.ui.widgets.layouts import hbox, push_button
 from steprail.ui.widgets.plain_text import label
 
 
@@ -24,14 +25,9 @@ class ModelDownload(QFrame):
         self._bar = QProgressBar(textVisible=False)
         self._bar.setObjectName("share")
         self._bar.setFixedWidth(240)
-        self.button = QPushButton("Stop")
-        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.button.clicked.connect(self.dismiss)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(14, 6, 14, 6)
+        self.button = push_button("Stop", self.dismiss, takes_keyboard=False)
+        layout = hbox((self.words, 1), self._bar, self.button, on=self, margins=(14, 6, 14, 6))
         layout.setSpacing(14)
-        for widget in (self.words, self._bar, self.button):
-            layout.addWidget(widget, widget is self.words)
         self._download = download = Errand(partial(catalogue.get, model, folder))
         self.destroyed.connect(lambda: download.cancel())
         self._timer = QTimer(self, interval=200)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog
 from steprail.assist.models import catalogue
 from steprail.domain.label_actions import Refused
 from steprail.project.prelabel import model_choice
-from steprail.ui.actions.action import Action, Needs
+from steprail.ui.actions.action import in_project, on_steps, on_trace
 from steprail.ui.critic.critic_actions import offer_hiding
 from steprail.ui.window import Window
 
@@ -82,9 +82,8 @@ def prelabel(window: Window, whole_queue: bool = True) -> None:
         if isinstance(model, Path):
             project.local.set(model=str(model))
     window.workspace.model.start(model, whole_queue)
-    if not model_choice.is_starter(
-        model.name
-    ):  # One that was found beside the app is never chosen.
+    # A model that was found beside the app is never chosen, so the offer is made here too.
+    if not model_choice.is_starter(model.name):
         offer_hiding(window)
 
 
@@ -103,16 +102,10 @@ def stop_model(window: Window) -> None:
 
 
 ACTIONS = (
-    Action("model.list", "Models…", show_models, ("Ctrl+M",), Needs.PROJECT),
-    Action("model.choose", "Choose a model file…", choose_model, (), Needs.PROJECT),
-    Action(
-        "model.trace",
-        "Pre-label this trace",
-        partial(prelabel, whole_queue=False),
-        ("P",),
-        Needs.TRACE,
-    ),
-    Action("model.queue", "Pre-label the queue", prelabel, ("Shift+P",), Needs.TRACE),
-    Action("model.deliberate", "Deliberate on this step", deliberate, ("D",)),
-    Action("model.stop", "Stop pre-labelling", stop_model, ("Ctrl+.",), Needs.PROJECT),
+    in_project("model.list", "Models…", show_models, "Ctrl+M"),
+    in_project("model.choose", "Choose a model file…", choose_model),
+    on_trace("model.trace", "Pre-label this trace", partial(prelabel, whole_queue=False), "P"),
+    on_trace("model.queue", "Pre-label the queue", prelabel, "Shift+P"),
+    on_steps("model.deliberate", "Deliberate on this step", deliberate, "D"),
+    in_project("model.stop", "Stop pre-labelling", stop_model, "Ctrl+."),
 )

@@ -13,17 +13,16 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QHeaderView,
     QLineEdit,
-    QPushButton,
     QTabWidget,
     QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from steprail.assist.endpoint import url_and_key
 from steprail.assist.judges import profiles
 from steprail.assist.judges.quick_local import check_gguf
+from steprail.assist.judges.replies import turn
 from steprail.assist.models import catalogue
 from steprail.assist.models.catalogue import Listed
 from steprail.domain.errors import SteprailError
@@ -33,6 +32,7 @@ from steprail.project.prelabel import model_choice
 from steprail.system import cpu, policy
 from steprail.ui.background import Background
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import STRETCH, form_layout, hbox, panel, push_button, vbox
 from steprail.ui.widgets.plain_text import label, tooltip
 
 if TYPE_CHECKING:
@@ -53,15 +53,12 @@ class ModelsDialog(Dialog):
         self.pages = QTabWidget()
         self.pages.setObjectName("pages")
         self.pages.addTab(self._files_page(model_choice.chosen_model(project)), "On this machine")
-        self.pages.addTab(
-            self._endpoint_page(model_choice.chosen_endpoint(project)), "At an endpoint"
-        )
-        self.pages.setCurrentIndex(bool(model_choice.chosen_endpoint(project)))
+        endpoint = model_choice.chosen_endpoint(project)
+        self.pages.addTab(self._endpoint_page(endpoint), "At an endpoint")
+        self.pages.setCurrentIndex(1 if endpoint else 0)
         self.caution = label(name="caution", wrap=True)
-        self.body.addWidget(self.pages, 1)
-        self.body.addWidget(self.caution)
-        self.body.addWidget(label("The deliberate judge", "heading"))
-        self.body.addLayout(self._deliberate_form(project))
+        self.add((self.pages, 1), self.caution)
+        self.add(label("The deliberate judge", "heading"), self._deliberate_form(project))
         self.add_buttons("Use")
         self.resize(780, 540)
         for signal in (self.pages.currentChanged, self.list.currentItemChanged):
@@ -117,28 +114,17 @@ class ModelsDialog(Dialog):
         if not current:
             fitting = (n for n, it in enumerate(catalogue.CATALOGUE) if _fits(it))
             self.list.setCurrentIndex(self.list.model().index(max(fitting, default=0), 0))
-        other, self.save = QPushButton("Another GGUF file…"), QPushButton("Copy to a folder…")
+        other = push_button("Another GGUF file…", self._pick_file)
+        self.save = push_button("Copy to a folder…", self._pick_folder)
         self.save.setToolTip("For a machine with no network, by a stick for instance")
-        other.clicked.connect(self._pick_file)
-        self.save.clicked.connect(self._pick_folder)
-        page, buttons = QWidget(), QHBoxLayout()
-        for button in (other, self.save):
-            button.setAutoDefault(False)
-            buttons.addWidget(button)
-        buttons.addStretch()
-        down = QVBoxLayout(page)
-        down.setContentsMargins(0, 4, 0, 0)
-        down.addWidget(self.list)
-        down.addLayout(buttons)
-        return page
+        return panel(vbox(self.list, hbox(other, self.save, STRETCH)), margins=(0, 4, 0, 0))
 
     def _endpoint_page(self, current: model_choice.Remote | None) -> QWidget:
         url, name = current or ("", "")
         self.url = QLineEdit(url, placeholderText="http://localhost:8080/v1")
         self.name = QLineEdit(name, placeholderText="Needed if the server has several")
         self.key, self.tested = label(name="muted", wrap=True), label(wrap=True)
-        self.test = QPushButton("Test", autoDefault=False)
-        self.test.clicked.connect(self._test)
+        self.test = push_button("Test", self._test)
         testing = QHBoxLayout()
         testing.addWidget(self.test, 0, Qt.AlignmentFlag.AlignTop)
         testing.addWidget(self.tested, 1)
@@ -146,10 +132,8 @@ class ModelsDialog(Dialog):
             "Any OpenAI-compatible server: llama.cpp, vLLM, Ollama, OpenAI, Anthropic or Gemini. "
             "The setting stays on this machine, and never enters the project's file."
         )
-        page = QWidget()
-        form = QFormLayout(page)
-        form.setContentsMargins(0, 4, 0, 0)
-        form.setVerticalSpacing(10)
+        form = form_layout()
+        page = panel(form, margins=(0, 4, 0, 0))
         form.addRow(label(words, "muted", wrap=True))
         form.addRow("URL", self.url)
         form.addRow("Model", self.name)
@@ -164,17 +148,14 @@ class ModelsDialog(Dialog):
         for name in filter(None, dict.fromkeys((*profiles.available(), chosen))):
             self.profile.addItem(name, name)
         self.profile.setCurrentIndex(self.profile.findData(chosen))
-        own = QPushButton("From a file…", autoDefault=False)
-        own.clicked.connect(self._pick_profile)
+        own = push_button("From a file…", self._pick_profile)
         self.cascade = QCheckBox(
             "Deliberate in the background where the quick judge is under "
             f"{project.settings.doubt_below}% confident"
         )
         self.cascade.setChecked(project.local.get("cascade", False))
-        across, form = QHBoxLayout(), QFormLayout()
-        across.addWidget(self.profile, 1)
-        across.addWidget(own)
-        form.addRow("Prompt profile", across)
+        form = QFormLayout()
+        form.addRow("Prompt profile", hbox((self.profile, 1), own))
         form.addRow("Cascade", self.cascade)
         return form
 
@@ -248,7 +229,6 @@ class ModelsDialog(Dialog):
     def _test(self) -> None:
         """Sends a greeting, and no trace."""
         from steprail.assist.endpoint.client import Endpoint
-        from steprail.assist.judges.replies import turn
 
         def greet() -> str:
             with closing(probe):
@@ -275,7 +255,8 @@ class ModelsDialog(Dialog):
 def _warning(listed: Listed) -> list[str]:
     if listed is catalogue.STARTER:
         return [model_choice.STARTER_WARNING]
-    return list(filter(None, [catalogue.memory_warning(listed.size)]))
+    warning = catalogue.memory_warning(listed.size)
+    return [warning] if warning else []
 
 
 def _fits(listed: Listed) -> bool:

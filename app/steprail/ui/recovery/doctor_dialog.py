@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QGridLayout, QWidge
 from steprail.domain.errors import SteprailError
 from steprail.project.recovery.doctor import Finding, write_report
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import STRETCH
 from steprail.ui.widgets.plain_text import label
 
 _WIDTH = 760
@@ -35,11 +36,7 @@ class DoctorDialog(Dialog):
         self.save = self.buttons.addButton("Save a report for support…", roles.ActionRole)
         self.save.clicked.connect(self._save)
         self.buttons.addButton("Close", roles.RejectRole).setDefault(True)
-        self.body.addWidget(self.verdict)
-        self.body.addLayout(grid)
-        self.body.addStretch()
-        self.body.addWidget(self.said)
-        self.body.addWidget(self.buttons)
+        self.add(self.verdict, grid, STRETCH, self.said, self.buttons)
         self.setMinimumWidth(_WIDTH)
         self.resize(_WIDTH, self.heightForWidth(_WIDTH) + 24)
 

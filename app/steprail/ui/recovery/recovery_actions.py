@@ -16,7 +16,7 @@ from steprail.domain.words import counted
 from steprail.project.project import SUFFIX, OnProgress
 from steprail.store.file.connecting import Damaged, NotAProject, StoreError
 from steprail.system.lock import NotWritable
-from steprail.ui.actions.action import Action, Needs
+from steprail.ui.actions.action import always, in_project
 from steprail.ui.widgets.plain_text import tell
 from steprail.ui.widgets.progress import with_progress
 from steprail.ui.window import Window
@@ -93,9 +93,8 @@ def may_leave_unsaved(window: Window) -> bool:
         else "If you close now, that work is lost."
     )
     words = f"{counted(len(saver.pending), 'action')} could not be saved. {saver.error}"
-    box = _offer(
-        window, f"{words}\n\n{outlook}", "Save in another place…", partial(save_elsewhere, window)
-    )
+    save = partial(save_elsewhere, window)
+    box = _offer(window, f"{words}\n\n{outlook}", "Save in another place…", save)
     leave = box.addButton("Close anyway", _Role.DestructiveRole)
     left: list[bool] = []
     leave.clicked.connect(lambda: left.append(True))
@@ -165,20 +164,10 @@ def _write_and_open(
 
 
 ACTIONS = (
-    Action(
-        "project.elsewhere",
-        "Save in another place…",
-        save_elsewhere,
-        ("Ctrl+Shift+S",),
-        Needs.PROJECT,
-    ),
-    Action("project.restore", "Restore a snapshot…", restore, (), Needs.NOTHING),
-    Action(
-        "project.undo_put_back",
-        "Undo putting labels back",
-        lambda window: window.workspace.recovery.undo(),
-        (),
-        Needs.PROJECT,
+    in_project("project.elsewhere", "Save in another place…", save_elsewhere, "Ctrl+Shift+S"),
+    always("project.restore", "Restore a snapshot…", restore),
+    in_project(
+        "project.undo_put_back", "Undo putting labels back", lambda w: w.workspace.recovery.undo()
     ),
 )
-HELP_ACTIONS = (Action("help.doctor", "Check this computer (doctor)…", doctor, (), Needs.NOTHING),)
+HELP_ACTIONS = (always("help.doctor", "Check this computer (doctor)…", doctor),)

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from steprail.project.recovery import snapshots
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import narrow_combo
 from steprail.ui.widgets.plain_text import label
 
 _ABOUT = (
@@ -20,22 +21,17 @@ class RestoreDialog(Dialog):
         first = [current.resolve()] if current else []
         self._paths = list(dict.fromkeys([*first, *snapshots.projects_with_snapshots()]))
         self._known: list[snapshots.Snapshot] = []
-        self.projects = QComboBox(minimumContentsLength=40)
-        self.projects.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.projects = narrow_combo(40)
         self.projects.setAccessibleName("Project")
         for path in self._paths:
-            self.projects.addItem(
-                f"{path.stem}{' (missing)' * (not path.exists())} · {path.parent}"
-            )
+            name = path.stem if path.exists() else f"{path.stem} (missing)"
+            self.projects.addItem(f"{name} · {path.parent}")
         self.list = QTreeWidget()
         self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("Snapshots")
         self.list.setHeaderLabels(["Snapshot", "Taken", "Occasion", "Size"])
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        for widget in (self.projects, self.list, label(_ABOUT, "muted", wrap=True)):
-            self.body.addWidget(widget)
+        self.add(self.projects, self.list, label(_ABOUT, "muted", wrap=True))
         self.add_buttons("Restore as a new file…")
         self.resize(640, 420)
         self.projects.currentIndexChanged.connect(self._fill)

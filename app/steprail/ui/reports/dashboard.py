@@ -7,14 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import (
-    QComboBox,
-    QHBoxLayout,
-    QMenu,
-    QPushButton,
-    QSizePolicy,
-    QTabWidget,
-)
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QPushButton, QSizePolicy, QTabWidget
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import OWN_RECORD, Link, Page, Text
@@ -29,6 +22,7 @@ from steprail.ui.reports.page_view import PageView
 from steprail.ui.reports.saving_report import save_report
 from steprail.ui.team import ruling_actions
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import STRETCH, fill, push_button
 from steprail.ui.widgets.plain_text import label, tell
 from steprail.ui.widgets.scope_fields import ScopeFields
 from steprail.ui.window import Window
@@ -126,8 +120,7 @@ class Dashboard(Dialog):
             go = partial(self.tabs.setCurrentWidget, view)
             QShortcut(QKeySequence(f"Ctrl+{number}"), self).activated.connect(go)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.body.addWidget(self.tabs)
-        self.body.addWidget(self.status)
+        self.add(self.tabs, self.status)
 
     def _add_controls(self, for_a_lead: bool) -> None:
         self.by.setMaximumWidth(240)
@@ -141,18 +134,14 @@ class Dashboard(Dialog):
         row = QHBoxLayout()
         if for_a_lead:
             self.part.where.setMaximumWidth(170)
-            for part, applies in (
-                (self.part.batch, self.part.batch.count() > 2),
-                (self.part.where, self.by.count() > 1),
-            ):
-                if applies:
-                    row.addWidget(part)
-        for widget in (self._by_title, self.by, self.people):
-            row.addWidget(widget)
-        row.addStretch()
+            if self.part.batch.count() > 2:
+                row.addWidget(self.part.batch)
+            if self.by.count() > 1:
+                row.addWidget(self.part.where)
+        fill(row, self._by_title, self.by, self.people, STRETCH)
         if for_a_lead:
-            row.addWidget(_button("&Save a report…", lambda: self._attempt(self._save)))
-        row.addWidget(_button("Close", self.reject))
+            row.addWidget(push_button("&Save a report…", lambda: self._attempt(self._save)))
+        row.addWidget(push_button("Close", self.reject))
         self.body.addLayout(row)
 
     @property
@@ -244,9 +233,3 @@ class Dashboard(Dialog):
     def _save(self) -> None:
         if done := save_report(self._window, self, self.by.currentData(), self.part.scope):
             self.status.setText(done)
-
-
-def _button(words: str, act: Callable[[], object]) -> QPushButton:
-    button = QPushButton(words, autoDefault=False)
-    button.clicked.connect(lambda: act())
-    return button

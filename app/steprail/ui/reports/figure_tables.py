@@ -71,7 +71,7 @@ class _Cells(QTableWidget):
     def _fit(self) -> None:
         across = self.horizontalHeader()
         scrolls = across.length() > self.viewport().width()
-        bar = self.horizontalScrollBar().sizeHint().height() * scrolls
+        bar = self.horizontalScrollBar().sizeHint().height() if scrolls else 0
         self.setFixedHeight(across.sizeHint().height() + self.verticalHeader().length() + bar + 1)
 
     def _follow(self, row: int, column: int) -> None:

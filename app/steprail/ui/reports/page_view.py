@@ -5,16 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import (
-    QBoxLayout,
-    QFrame,
-    QGridLayout,
-    QHBoxLayout,
-    QProgressBar,
-    QScrollArea,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QBoxLayout, QFrame, QGridLayout, QProgressBar, QScrollArea, QWidget
 
 from steprail.domain.figures import (
     Bars,
@@ -31,6 +22,7 @@ from steprail.domain.figures import (
 from steprail.render import report_plot
 from steprail.ui.look import Look
 from steprail.ui.reports.figure_tables import GridView, TableView
+from steprail.ui.widgets.layouts import NO_MARGINS, hbox, panel, vbox
 from steprail.ui.widgets.plain_text import label
 
 _STYLES = {"plain": "", "heading": "section", "note": "muted", "warning": "caution"}
@@ -78,9 +70,8 @@ class PageView(QScrollArea):
         self.verticalScrollBar().setValue(scrolled)
 
     def _column(self, blocks: Sequence[Block]) -> QWidget:
-        whole = QWidget()
-        column = QVBoxLayout(whole)
-        column.setContentsMargins(0, 0, 0, 0)
+        column = vbox()
+        whole = panel(column)
         column.setSpacing(10)
         for index, block in enumerate(blocks):
             heading = isinstance(block, Text) and block.style == "heading"
@@ -100,7 +91,7 @@ class PageView(QScrollArea):
                 return self._watched(TableView(block, self._look))
             case Grid(corner):
                 grid = self._watched(GridView(block, self._look))
-                return _stacked(label(corner, "muted"), grid) if corner else grid
+                return panel(vbox(label(corner, "muted"), grid)) if corner else grid
             case Plot():
                 return PlotView(block, self._look)
             case Bars():
@@ -116,7 +107,7 @@ class PageView(QScrollArea):
                     (source, ""),
                     ("\n".join(remarks), ""),
                 )
-                return _stacked(*(label(*line, wrap=True) for line in lines))
+                return panel(vbox(*(label(text, style, wrap=True) for text, style in lines)))
 
     def _watched(self, table: TableView | GridView) -> QWidget:
         self.tables.append(table)
@@ -130,10 +121,10 @@ class PageView(QScrollArea):
             centre = table.viewport().mapTo(body, table.visualItemRect(item).center())
             self.ensureVisible(0, centre.y(), 0, 60)
             hint = item.data(Qt.ItemDataRole.AccessibleDescriptionRole) or ""
-            linked = (item.row(), item.column()) in table.links
-            self.pointed.emit(
-                "   ".join([*hint.splitlines(), "Enter shows the steps." * linked]).strip()
-            )
+            hints = hint.splitlines()
+            if (item.row(), item.column()) in table.links:
+                hints.append("Enter shows the steps.")
+            self.pointed.emit("   ".join(hints).strip())
 
 
 class PlotView(QWidget):
@@ -157,11 +148,8 @@ class _Beside(QWidget):
 
     def __init__(self, parts: Sequence[QWidget]) -> None:
         super().__init__()
-        self._box = QBoxLayout(QBoxLayout.Direction.TopToBottom, self)
-        self._box.setContentsMargins(0, 0, 0, 0)
+        self._box = vbox(*parts, on=self, margins=NO_MARGINS)
         self._box.setSpacing(self._GAP)
-        for part in parts:
-            self._box.addWidget(part)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         widths = [grid.sizeHint().width() for grid in self.findChildren(GridView)]
@@ -169,40 +157,26 @@ class _Beside(QWidget):
         ways = QBoxLayout.Direction
         self._box.setDirection(ways.LeftToRight if fits else ways.TopToBottom)
         for index, width in enumerate(widths):
-            self._box.setStretch(index, width * fits)
+            self._box.setStretch(index, width if fits else 0)
 
 
 def _tiles(block: Tiles) -> QWidget:
-    whole = QWidget()
-    row = QHBoxLayout(whole)
-    row.setContentsMargins(0, 0, 0, 0)
+    row = hbox()
     for it in block.tiles:
         frame = QFrame()
         frame.setObjectName("tile")
-        column = QVBoxLayout(frame)
-        column.setContentsMargins(12, 10, 8, 10)
+        column = vbox(on=frame, margins=(12, 10, 8, 10))
         column.setSpacing(2)
         column.addWidget(label(it.name, "muted", wrap=True), 1, Qt.AlignmentFlag.AlignTop)
         column.addWidget(label(it.value, "figure"))
         if any(tile.detail for tile in block.tiles):
             column.addWidget(label(it.detail, "muted", wrap=True))
         row.addWidget(frame, 1)
-    return whole
-
-
-def _stacked(*parts: QWidget) -> QWidget:
-    whole = QWidget()
-    column = QVBoxLayout(whole)
-    column.setContentsMargins(0, 0, 0, 0)
-    for part in parts:
-        column.addWidget(part)
-    return whole
+    return panel(row)
 
 
 def _bars(block: Bars) -> QWidget:
-    whole = QWidget()
-    rows = QGridLayout(whole)
-    rows.setContentsMargins(0, 0, 0, 0)
+    rows = QGridLayout()
     rows.setSpacing(10)
     for column, width in ((0, 240), (2, 190)):
         rows.setColumnMinimumWidth(column, width)
@@ -214,4 +188,4 @@ def _bars(block: Bars) -> QWidget:
         bar.setAccessibleName(it.name)
         for column, part in enumerate((label(it.name, wrap=True), bar, label(it.words))):
             rows.addWidget(part, row, column)
-    return whole
+    return panel(rows)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from steprail.domain.figures import OWN_RECORD
-from steprail.ui.actions.action import Action, Needs
+from steprail.ui.actions.action import in_project
 from steprail.ui.reports.saving_report import save_report
 from steprail.ui.window import Window
 
@@ -15,21 +15,15 @@ def show(window: Window, tab_title: str = "Progress") -> None:
     Dashboard(window, tab_title).ask()
 
 
-ACTIONS: tuple[Action, ...] = (
-    Action("team.dashboard", "Dashboard", show, ("Ctrl+D",), Needs.PROJECT),
-    Action(
-        "team.report",
-        "Save a report for the client…",
-        lambda w: w.state.said.emit(save_report(w)),
-        (),
-        Needs.PROJECT,
+ACTIONS = (
+    in_project("team.dashboard", "Dashboard", show, "Ctrl+D"),
+    in_project(
+        "team.report", "Save a report for the client…", lambda w: w.state.said.emit(save_report(w))
     ),
-    Action(
+    in_project(
         "team.internal_report",
         "Save an internal report, with names and pace…",
         lambda w: w.state.said.emit(save_report(w, internal=True)),
-        (),
-        Needs.PROJECT,
     ),
-    Action("team.own_record", OWN_RECORD, partial(show, tab_title=OWN_RECORD), (), Needs.PROJECT),
+    in_project("team.own_record", OWN_RECORD, partial(show, tab_title=OWN_RECORD)),
 )

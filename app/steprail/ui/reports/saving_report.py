@@ -5,7 +5,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from steprail.domain.scope import Scope
-from steprail.ui.widgets.progress import in_process
+from steprail.system.helper_process import HelperProcess
+from steprail.system.jobs import Errand
+from steprail.ui.widgets.progress import wait_for
 from steprail.ui.window import Window
 
 
@@ -27,4 +29,8 @@ def save_report(
     window.workspace.flush()
     writer = "steprail.ui.reports.report_writer:ReportWriter"
     job = project.path, Path(name), by, scope or Scope(), internal
-    return in_process(parent, "Writing the report", writer, *job, name="report's writer") or ""
+    # It reports no progress, and can be cancelled only by ending its process.
+    errand = Errand[str](
+        lambda it: it.hold(HelperProcess("report's writer", writer, *job)).call("run")
+    )
+    return wait_for(parent, "Writing the report", errand) or ""

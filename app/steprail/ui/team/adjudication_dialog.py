@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLineEdit, QPushButton
+from PySide6.QtWidgets import QApplication, QFrame, QLineEdit
 
 from steprail.domain.label_actions import Refused
 from steprail.domain.labels import Reward
@@ -15,7 +15,8 @@ from steprail.domain.words import counted
 from steprail.project.team.adjudication import Adjudicator, Case, Opinion, Place
 from steprail.render.html import Rendered, join, render_markdown, render_step
 from steprail.ui.widgets.dialog import Dialog
-from steprail.ui.widgets.plain_text import as_html, label
+from steprail.ui.widgets.layouts import STRETCH, hbox, push_button
+from steprail.ui.widgets.plain_text import as_html, clipped, label
 from steprail.ui.widgets.rich_view import RichView
 from steprail.ui.window import Window
 
@@ -69,37 +70,23 @@ class AdjudicationDialog(Dialog):
         self.setFocus()
 
     def _assemble(self) -> None:
-        top, bottom = QHBoxLayout(), QHBoxLayout()
-        top.addWidget(self.heading, 1)
-        top.addWidget(self.standing)
         settings, key = self._state.settings, self._keymap.shown
         buttons = {f"label.{it.name.lower()}": settings.name_of(it) for it in settings.rewards}
         buttons |= {"label.confirm": "Uphold", "go.previous": "Back", "go.next": "Skip"}
-        bottom.addWidget(self.comment, 1)
+        bottom = hbox((self.comment, 1))
         for action, words in buttons.items():
-            button = QPushButton(f"{words}  ({key(action)})".replace("&", "&&"), autoDefault=False)
-            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            button.clicked.connect(lambda _=False, name=action: self._run(name))
-            bottom.addWidget(button)
+            title = f"{words}  ({key(action)})".replace("&", "&&")
+            bottom.addWidget(push_button(title, partial(self._run, action), takes_keyboard=False))
         self.problem.setViewportMargins(11, 0, 0, 0)
         self.step.setObjectName("disputed")
         self.earlier.setViewportMargins(11, 0, 0, 0)
         self.earlier.verticalScrollBar().rangeChanged.connect(self._show_latest_step)
-        self.body.addLayout(top)
-        for view, share in (
-            (self.problem, 2),
-            (self.earlier, 4),
-            (self.step, 3),
-            (self.opinions, 3),
-        ):
-            self.body.addWidget(view, share)
+        for view in (self.problem, self.earlier, self.step, self.opinions):
             view.rebuilt.connect(view.shrink_to_text)
         rule = QFrame()
         rule.setObjectName("rule")
-        self.body.insertWidget(self.body.indexOf(self.earlier), rule)
-        self.body.addStretch()
-        self.body.addWidget(self.error)
-        self.body.addLayout(bottom)
+        self.add(hbox((self.heading, 1), self.standing), (self.problem, 2), rule)
+        self.add((self.earlier, 4), (self.step, 3), (self.opinions, 3), STRETCH, self.error, bottom)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.comment.hasFocus():
@@ -244,7 +231,7 @@ def _reach(case: Case, span: Span) -> str:
     if len(covered) > 1:
         return f"On steps {covered[0]} to {covered[-1]} together"
     words = " ".join(case.trace.text_of(span).split())
-    return f"On the part “{words if len(words) <= _LONGEST_PART else words[:_LONGEST_PART] + '…'}”"
+    return f"On the part “{clipped(words, _LONGEST_PART)}”"
 
 
 def _problem(case: Case, dark: bool) -> Iterator[Rendered | str]:

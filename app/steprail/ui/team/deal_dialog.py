@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 
 from steprail.domain.dealing import listed
 from steprail.domain.errors import Cancelled
@@ -18,6 +18,7 @@ from steprail.ui.look import Look
 from steprail.ui.reports.page_view import PageView
 from steprail.ui.widgets.check_list import Ticks
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import form_layout, hbox, panel
 from steprail.ui.widgets.scope_fields import ScopeFields
 
 _PAUSE_MS = 250
@@ -32,10 +33,8 @@ class DealDialog(Dialog):
         last = dealing.last_options(project)
         team = last.annotators
         self.names = QLineEdit(", ".join(team), placeholderText="Names, with commas between")
-        self.overlap = QSpinBox(maximum=100, suffix="% of traces")
-        self.overlap.setValue(
-            round(100 * (_FIRST_OVERLAP if last.overlap is None else last.overlap))
-        )
+        overlap = _FIRST_OVERLAP if last.overlap is None else last.overlap
+        self.overlap = QSpinBox(maximum=100, value=round(100 * overlap), suffix="% of traces")
         self.copies = QSpinBox(minimum=2, maximum=99, value=min(last.copies, 99), suffix=" people")
         self.gold = QSpinBox(minimum=-1, maximum=round(100 * dealing.MOST_GOLD))
         self.gold.setSuffix("% of each pack")
@@ -58,7 +57,9 @@ class DealDialog(Dialog):
         self._pause.timeout.connect(self._plan)
         for signal in (
             *(it.valueChanged for it in self.findChildren(QSpinBox)),
-            *(self.names.textChanged, self.fields.itemChanged, self.again.itemChanged),
+            self.names.textChanged,
+            self.fields.itemChanged,
+            self.again.itemChanged,
             self.top_up.toggled,
             self.afresh.toggled,
             self.part.changed,
@@ -68,12 +69,9 @@ class DealDialog(Dialog):
         self._plan()
 
     def _assemble(self, has_gold: bool, dealt_before: bool) -> None:
-        left = QWidget()
+        form = form_layout(("Annotators", self.names))
+        left = panel(form, margins=(0, 0, 8, 0))
         left.setFixedWidth(390)
-        form = QFormLayout(left)
-        form.setContentsMargins(0, 0, 8, 0)
-        form.setVerticalSpacing(10)
-        form.addRow("Annotators", self.names)
         self.part.add_to(form, with_guidelines=False)
         for title, field, applies in (
             ("New traces", self.limit, True),
@@ -88,10 +86,7 @@ class DealDialog(Dialog):
         ):
             form.addRow(title, field)
             form.setRowVisible(field, applies)
-        across = QHBoxLayout()
-        across.addWidget(left)
-        across.addWidget(self.preview, 1)
-        self.body.addLayout(across, 1)
+        self.add((hbox(left, (self.preview, 1)), 1))
         self.add_buttons("Write the packs…")
         self.resize(1060, 600)
         self.names.setFocus()
@@ -127,9 +122,8 @@ class DealDialog(Dialog):
     def _plan(self) -> None:
         self._wanted = options = self.options()
         if options.annotators:
-            self._background.run(
-                "plan", partial(dealing.plan, self._project, options), self._planned
-            )
+            plan = partial(dealing.plan, self._project, options)
+            self._background.run("plan", plan, self._planned)
         else:
             hint = Text("Name the annotators to see what each would get.", "note")
             self._background.run("plan", lambda: hint, self._say)
@@ -146,9 +140,10 @@ class DealDialog(Dialog):
         self._background.run("plan", study, lambda _: self._show(plan))
 
     def _show(self, plan: DealPlan) -> None:
-        rest = [Text(f"Not dealt yet: {counted(plan.undealt, 'trace')}.", "note")]
-        warnings = (Text(it, "warning") for it in plan.notices)
-        self._say(plan.table(), *rest * bool(plan.undealt), *warnings)
+        notes = [Text(it, "warning") for it in plan.notices]
+        if plan.undealt:
+            notes.insert(0, Text(f"Not dealt yet: {counted(plan.undealt, 'trace')}.", "note"))
+        self._say(plan.table(), *notes)
 
     def _say(self, *blocks: Block) -> None:
         self.preview.display(Page("Loads", blocks))

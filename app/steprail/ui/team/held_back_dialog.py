@@ -5,19 +5,19 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QListWidget
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.trace import Kind, Trace
 from steprail.domain.words import counted
 from steprail.project.batches import withdrawing
-from steprail.project.project import OnProgress
 from steprail.project.team import held_back
 from steprail.project.team.held_back import HeldTrace
 from steprail.render.html import Rendered, join, render_markdown, render_step
 from steprail.ui.actions.keymap import Keymap
 from steprail.ui.batches.withdraw_dialog import may_erase
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import STRETCH, hbox, push_button, vbox
 from steprail.ui.widgets.plain_text import as_html, label
 from steprail.ui.widgets.progress import with_progress
 from steprail.ui.widgets.rich_view import RichView
@@ -63,22 +63,12 @@ class HeldBackDialog(Dialog):
         self.reasons.setObjectName("disputed")
         self.reasons.rebuilt.connect(self.reasons.shrink_to_text)
         self.text.setViewportMargins(11, 0, 0, 0)
-        right, across, bottom = QVBoxLayout(), QHBoxLayout(), QHBoxLayout()
-        right.addWidget(self.reasons, 1)
-        right.addWidget(self.text, 3)
-        across.addWidget(self.traces)
-        across.addLayout(right, 1)
-        bottom.addStretch()
+        across = hbox(self.traces, (vbox((self.reasons, 1), (self.text, 3)), 1))
+        bottom = hbox(STRETCH)
         for name, (words, _) in self._decisions.items():
-            button = QPushButton(f"{words}  ({self._own_keys.shown(name)})", autoDefault=False)
-            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            button.clicked.connect(lambda _=False, name=name: self._decide(name))
-            bottom.addWidget(button)
-        self.body.addWidget(self.heading)
-        self.body.addLayout(across, 1)
-        for line in (self.last, self.error):
-            self.body.addWidget(line)
-        self.body.addLayout(bottom)
+            title = f"{words}  ({self._own_keys.shown(name)})"
+            bottom.addWidget(push_button(title, partial(self._decide, name), takes_keyboard=False))
+        self.add(self.heading, (across, 1), self.last, self.error, bottom)
         self.show_error("")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -127,9 +117,7 @@ class HeldBackDialog(Dialog):
         return "withdrawn."
 
     def _erase(self, number: int) -> str:
-        def erase(told: OnProgress) -> withdrawing.WithdrawalReport:
-            return withdrawing.erase(self._project, withdrawing.ChosenTraces([number]), told)
-
+        erase = partial(withdrawing.erase, self._project, withdrawing.ChosenTraces([number]))
         report = with_progress(self, "Erasing", erase) if may_erase(self, 1) else None
         return " ".join(["erased.", *report.notices[:-1]]) if report else ""
 

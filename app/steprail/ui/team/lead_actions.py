@@ -4,7 +4,7 @@ from functools import partial
 
 from steprail.domain.label_actions import Refused
 from steprail.project.team import packs
-from steprail.ui.actions.action import Action, Needs
+from steprail.ui.actions.action import in_project
 from steprail.ui.widgets.plain_text import tell
 from steprail.ui.widgets.progress import with_progress
 from steprail.ui.window import Window
@@ -32,8 +32,7 @@ def withdraw(window: Window) -> None:
     dialog = WithdrawDialog(window, state.project, state.number, state.sheet.trace)
     if not dialog.ask():
         return
-    with window.workspace.changing_project():
-        report = with_progress(window, dialog.verb, dialog.work())
+    report = window.workspace.change(dialog.verb, dialog.work())
     if report:
         state.said.emit(report.summary)
     if report and report.notices:
@@ -52,15 +51,12 @@ def rename(window: Window) -> None:
     dialog = RenameDialog(window, project, names)
     if dialog.ask():
         change = partial(renaming.rename, project, dialog.old.currentText(), dialog.new.text())
-        with window.workspace.changing_project():
-            done = with_progress(window, "Renaming", lambda _: change())
+        done = window.workspace.change("Renaming", lambda _: change())
         window.state.said.emit(done.summary if done else "")
 
 
 ACTIONS = (
-    Action(
-        "team.held_back", "Held-back traces…", review_held_back, ("Ctrl+Shift+L",), Needs.PROJECT
-    ),
-    Action("team.withdraw", "Withdraw, erase or put back…", withdraw, (), Needs.PROJECT),
-    Action("team.rename", "Rename or join people…", rename, (), Needs.PROJECT),
+    in_project("team.held_back", "Held-back traces…", review_held_back, "Ctrl+Shift+L"),
+    in_project("team.withdraw", "Withdraw, erase or put back…", withdraw),
+    in_project("team.rename", "Rename or join people…", rename),
 )

@@ -1,6 +1,6 @@
 """What a merge would change, and the conflicts that merges have left."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from steprail.domain.figures import Page, Text
@@ -20,7 +20,7 @@ class _PageDialog(Dialog):
         self.view = PageView(look)
         self.view.display(page)
         self.body.addWidget(self.view, 1)
-        self.resize(*(820, 600) if tall else (660, 380))
+        self.resize(QSize(820, 600) if tall else QSize(660, 380))
 
 
 class MergeDialog(_PageDialog):

@@ -13,7 +13,7 @@ from steprail.domain.words import counted
 from steprail.project.labelling import queue
 from steprail.project.project import SUFFIX, OnProgress
 from steprail.project.team import packs
-from steprail.ui.actions.action import Action, Needs
+from steprail.ui.actions.action import in_project, on_trace
 from steprail.ui.widgets.plain_text import tell
 from steprail.ui.widgets.progress import with_progress
 from steprail.ui.window import Window
@@ -38,9 +38,7 @@ def deal(window: Window) -> None:
         packing.write_packs(project, plan, folder, told)
         return plan
 
-    with window.workspace.changing_project():
-        plan = with_progress(window, "Writing packs", write)
-    if plan:
+    if plan := window.workspace.change("Writing packs", write):
         done = f"Wrote and checked {counted(len(plan.loads), 'pack')} in {folder}."
         files = "\n".join(load.file for load in plan.loads)
         tell(window, "Packs", "\n\n".join([done, *plan.notices]), files)
@@ -69,9 +67,8 @@ def merge_files(window: Window, paths: Sequence[Path]) -> None:
         tell(window, "Merged", "\n\n".join(late))
     if report and report.held_back:
         words = f"{counted(len(report.held_back), 'trace')} came back flagged or skipped."
-        window.workspace.offer(
-            words, {"Review": partial(window.run, "team.held_back"), "Later": lambda: None}
-        )
+        review = partial(window.run, "team.held_back")
+        window.workspace.offer(words, {"Review": review, "Later": lambda: None})
     if report and report.new_guidelines:
         read = window.workspace.details.show_guidelines
         window.workspace.offer("The guidelines have changed.", {"Read them": read})
@@ -166,23 +163,16 @@ def _choose_folder(window: Window, title: str) -> Path | None:
 
 
 ACTIONS = (
-    Action("team.hand_in", "Hand in…", hand_in, ("Ctrl+Shift+H",), Needs.PROJECT),
-    Action(
+    in_project("team.hand_in", "Hand in…", hand_in, "Ctrl+Shift+H"),
+    on_trace(
         "team.sent_back",
         "Next trace that was sent back",
-        lambda window: window.workspace.packs.next_sent_back(),
-        ("Ctrl+Shift+B",),
-        Needs.TRACE,
+        lambda w: w.workspace.packs.next_sent_back(),
+        "Ctrl+Shift+B",
     ),
-    Action("team.deal", "Deal packs or top-ups…", deal, (), Needs.TRACE),
-    Action("team.merge", "Merge packs or a top-up…", merge, ("Ctrl+Shift+M",), Needs.PROJECT),
-    Action("team.conflicts", "List conflicts from merges", show_conflicts, (), Needs.PROJECT),
-    Action("team.send_back", "Send this trace back…", send_back, (), Needs.TRACE),
-    Action(
-        "team.send_back_old",
-        "Send back work under older guidelines…",
-        send_back_old,
-        (),
-        Needs.TRACE,
-    ),
+    on_trace("team.deal", "Deal packs or top-ups…", deal),
+    in_project("team.merge", "Merge packs or a top-up…", merge, "Ctrl+Shift+M"),
+    in_project("team.conflicts", "List conflicts from merges", show_conflicts),
+    on_trace("team.send_back", "Send this trace back…", send_back),
+    on_trace("team.send_back_old", "Send back work under older guidelines…", send_back_old),
 )

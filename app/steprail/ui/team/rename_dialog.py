@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QComboBox, QCompleter, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QWidget
 
 from steprail.project import Project
 from steprail.project.team import renaming
 from steprail.ui.widgets.dialog import Dialog
+from steprail.ui.widgets.layouts import form_layout
 from steprail.ui.widgets.plain_text import label
 
 
@@ -19,12 +20,7 @@ class RenameDialog(Dialog):
         self.new.setCompleter(QCompleter(names, self.new))
         self._effect = label(name="muted", wrap=True)
         self._effect.setMinimumHeight(40)
-        form = QFormLayout()
-        form.setVerticalSpacing(10)
-        form.addRow("Person", self.old)
-        form.addRow("New name", self.new)
-        self.body.addLayout(form)
-        self.body.addWidget(self._effect)
+        self.add(form_layout(("Person", self.old), ("New name", self.new)), self._effect)
         self.add_buttons("Rename")
         self.setMinimumWidth(480)
         self.old.currentTextChanged.connect(self._explain)

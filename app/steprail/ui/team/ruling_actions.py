@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from steprail.domain.trace import Span
-from steprail.ui.actions.action import Action, Needs
+from steprail.ui.actions.action import on_trace
 from steprail.ui.widgets.progress import with_progress
 from steprail.ui.window import Window
 
@@ -34,12 +34,6 @@ def adjudicate(
 
 
 ACTIONS = (
-    Action("team.adjudicate", "Adjudicate…", adjudicate, ("Ctrl+Shift+A",), Needs.TRACE),
-    Action(
-        "team.rulings",
-        "Review all disputed steps…",
-        partial(adjudicate, ruled_too=True),
-        (),
-        Needs.TRACE,
-    ),
+    on_trace("team.adjudicate", "Adjudicate…", adjudicate, "Ctrl+Shift+A"),
+    on_trace("team.rulings", "Review all disputed steps…", partial(adjudicate, ruled_too=True)),
 )

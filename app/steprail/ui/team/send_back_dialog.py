@@ -18,12 +18,9 @@ class SendBackDialog(Dialog):
         self.comment = QPlainTextEdit(tabChangesFocus=True)
         self.comment.setAccessibleName("Comment")
         self.comment.setFixedHeight(110)
-        for widget in (
-            *(label(f"Send {what[:60]} back to", "heading"), self.people),
-            *(label("What should they look at again?", "heading"), self.comment),
-            label("They see your comment, and nobody's labels but their own.", "muted"),
-        ):
-            self.body.addWidget(widget)
+        self.add(label(f"Send {what[:60]} back to", "heading"), self.people)
+        self.add(label("What should they look at again?", "heading"), self.comment)
+        self.add(label("They see your comment, and nobody's labels but their own.", "muted"))
         self.add_buttons("Send back")
         self.setMinimumWidth(480)
         (self.comment if self.people.chosen else self.people).setFocus()

@@ -14,6 +14,7 @@ from steprail.project.team import packs
 from steprail.project.team.packs import Deal, State
 from steprail.ui.labelling.screen import Screen
 from steprail.ui.labelling.service import Service
+from steprail.ui.widgets.plain_text import clipped
 
 _LONGEST_IN_BANNER = 300
 _WITHDRAWN = "This trace is withdrawn. Team > Withdraw, erase or put back returns it to the job."
@@ -41,9 +42,8 @@ class PackService(Service):
             background.run("remarks", partial(packs.remarks, project, self.owner), self._take)
             if not self._looked_elsewhere:
                 self._looked_elsewhere = True
-                background.run(
-                    "pack in use", partial(packs.other_in_use, project), self._offer_to_join
-                )
+                find = partial(packs.other_in_use, project)
+                background.run("pack in use", find, self._offer_to_join)
         elif self.owner:
             name = self.state.labeller.annotator
             self.screen.notify("pack", f"This is {self.owner}'s pack. You are labelling as {name}.")
@@ -85,9 +85,8 @@ class PackService(Service):
             return False
         self._remarks[self.state.number] = deal._replace(state=State.ANSWERED)
         self._answered = [*self._answered, deal]
-        self.screen.background.run(
-            "answered", partial(packs.answer, self.state.project, self._answered)
-        )
+        save = partial(packs.answer, self.state.project, self._answered)
+        self.screen.background.run("answered", save)
         return True
 
     def _show(self) -> None:
@@ -96,9 +95,7 @@ class PackService(Service):
         if deal and deal.state == State.REASSIGNED:
             words = "This trace was reassigned, so you need not finish it. Your labels are kept."
         elif deal and deal.state == State.SENT_BACK:
-            comment = " ".join(deal.comment.split())
-            if len(comment) > _LONGEST_IN_BANNER:
-                comment = f"{comment[:_LONGEST_IN_BANNER]}…"
+            comment = clipped(" ".join(deal.comment.split()), _LONGEST_IN_BANNER)
             words = f"Sent back: “{comment}” When you have looked again, {key} goes on."
         elif waiting:
             words = f"Your lead has sent back {counted(len(waiting), 'trace')}. {key} goes there."

@@ -1,7 +1,12 @@
 """What the dialogs share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QVBoxLayout, QWidget
 
+from steprail.domain.errors import SteprailError
+from steprail.ui.widgets.layouts import Part, fill
 from steprail.ui.widgets.plain_text import label
 
 
@@ -17,17 +22,27 @@ class Dialog(QDialog):
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
 
+    def add(self, *parts: Part) -> None:
+        fill(self.body, *parts)
+
     def add_buttons(self, verb: str) -> None:
         self.confirm = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        self.body.addWidget(self.error)
-        self.body.addWidget(self.buttons)
+        self.add(self.error, self.buttons)
         self.confirm.setDefault(True)
         self.show_error("")
 
     def show_error(self, words: str) -> None:
         self.error.setText(words)
         self.error.setVisible(bool(words))
+
+    @contextmanager
+    def showing_errors(self) -> Iterator[None]:
+        """An error ends the block, and is shown above the buttons."""
+        try:
+            yield
+        except SteprailError as error:
+            self.show_error(str(error))
 
     def ask(self) -> bool:
         accepted = self.exec() == QDialog.DialogCode.Accepted

@@ -60,13 +60,8 @@ def draw_badge(
     painter: QPainter, box: QRectF, value: Label | Suggestion, settings: Settings, look: Look
 ) -> None:
     ink, height = draw_shell(painter, box, value, look), box.height()
-    draw_glyph(
-        painter,
-        value.reward,
-        QPointF(box.left() + height * 0.6, box.center().y()),
-        height * 0.18,
-        ink,
-    )
+    centre = QPointF(box.left() + height * 0.6, box.center().y())
+    draw_glyph(painter, value.reward, centre, height * 0.18, ink)
     room = box.adjusted(height * 1.05, 0, -height * 0.25, 0)
     words = painter.fontMetrics().elidedText(
         badge_words(value, settings), Qt.TextElideMode.ElideRight, int(room.width())

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
+from PySide6.QtWidgets import QFrame
 
+from steprail.ui.widgets.layouts import hbox, push_button
 from steprail.ui.widgets.plain_text import label
 
 
@@ -15,13 +15,9 @@ class Offer(QFrame):
         super().__init__()
         self.setObjectName("problem")
         self.setAccessibleName(words)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(14, 6, 14, 6)
-        layout.addWidget(label(words, wrap=True), 1)
+        layout = hbox((label(words, wrap=True), 1), on=self, margins=(14, 6, 14, 6))
         for title, act in answers.items():
-            button = QPushButton(title)
-            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            button.clicked.connect(self.dismiss)
+            button = push_button(title, self.dismiss, takes_keyboard=False)
             button.clicked.connect(lambda _=False, act=act: act())
             layout.addWidget(button)
 

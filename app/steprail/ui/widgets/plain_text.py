@@ -19,6 +19,10 @@ def label(text: str = "", name: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
 def as_html(text: str) -> str:
     return escape(text).replace("\n", "<br>")
 

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QDialogButtonBox, QProgressBar, QWidget
 
 from steprail.domain.errors import Cancelled
 from steprail.project.project import OnProgress
-from steprail.system.helper_process import HelperProcess
 from steprail.system.jobs import Errand
 from steprail.ui.widgets.dialog import Dialog
 from steprail.ui.widgets.plain_text import label
@@ -24,8 +23,7 @@ class ProgressDialog(Dialog):
         self._errand = errand
         self._bar, self._words = QProgressBar(textVisible=False), label(name="muted")
         self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        for widget in (label(title, "heading"), self._bar, self._words, self.buttons):
-            self.body.addWidget(widget)
+        self.add(label(title, "heading"), self._bar, self._words, self.buttons)
         self._timer = QTimer(self, interval=50)
         self._timer.timeout.connect(self._look)
         self._timer.start()
@@ -57,11 +55,3 @@ def wait_for(parent: QWidget, title: str, errand: Errand[T]) -> T | None:
 
 def with_progress(parent: QWidget, title: str, work: Callable[[OnProgress], T]) -> T | None:
     return wait_for(parent, title, Errand(work))
-
-
-def in_process(
-    parent: QWidget, title: str, factory: str, *args: Any, name: str = "download"
-) -> Any:
-    """For work that reports no progress, and can be cancelled only by ending its process."""
-    errand = Errand(lambda it: it.hold(HelperProcess(name, factory, *args)).call("run"))
-    return wait_for(parent, title, errand)

@@ -7,6 +7,7 @@ from steprail.domain.scope import OLD, Scope
 from steprail.domain.words import counted
 from steprail.project import Project
 from steprail.project.labelling import queue
+from steprail.ui.widgets.layouts import narrow_combo
 
 
 class ScopeFields(QObject):
@@ -15,12 +16,8 @@ class ScopeFields(QObject):
     def __init__(self, parent: QWidget, project: Project, chosen: Scope | None = None) -> None:
         super().__init__(parent)
         chosen = chosen or Scope()
-        self.batch, self.guidelines = QComboBox(), QComboBox()
+        self.batch, self.guidelines = narrow_combo(16), QComboBox()
         self.batch.setAccessibleName("Batch")
-        self.batch.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.batch.setMinimumContentsLength(16)
         self.batch.addItem("All batches", [])
         for it in project.batches():
             size = counted(it.traces, "trace") if it.traces else "no traces in the job"
