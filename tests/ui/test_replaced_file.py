@@ -207,7 +207,9 @@ def test_an_open_list_of_tags_keeps_the_note_of_a_newer_copy(sit, older):
     assert (saved.comment, saved.tags[0], len(saved.tags)) == ("Kept", "own", 2)
 
 
-def test_closing_does_not_wait_for_a_program_that_has_locked_the_file(sit, tmp_path, qtbot, monkeypatch):
+def test_closing_does_not_wait_for_a_program_that_has_locked_the_file(
+    sit, tmp_path, qtbot, monkeypatch
+):
     monkeypatch.setattr(database, "BUSY_SECONDS", 3600)
     expert = sit(make_project(tmp_path, auto_check=True))
     expert.workspace.start_services()

@@ -220,7 +220,11 @@ class Window(QMainWindow):
 
     def _drop_held_keys(self, cause: str) -> None:
         if self._held_keys:
-            tell(self, "Steprail", f"{cause} Your last {counted(len(self._held_keys), 'key')} did nothing.")
+            tell(
+                self,
+                "Steprail",
+                f"{cause} Your last {counted(len(self._held_keys), 'key')} did nothing.",
+            )
         self._held_keys.clear()
 
     def _reopen_if_idle(self) -> None:
@@ -237,7 +241,8 @@ class Window(QMainWindow):
         if not workspace or not needs_reopening(workspace.state):
             return False
         workspace.prompt.finish()
-        state, terms = workspace.state, workspace.queue.terms
+        state, queue = workspace.state, workspace.queue
+        terms = queue.search.text(), queue.filter.currentText()
         if not state.saver.put_aside():
             return False
         self.opened = None
@@ -245,7 +250,7 @@ class Window(QMainWindow):
         self.show_start()
         self.attempt(partial(self.open, state.project.path, name=state.labeller.annotator))
         if self.opened:
-            self.workspace.queue.start_with(*terms)
+            self.workspace.queue.carry_over(*terms)
             self.state.return_to(state.sheet.trace.key, state.index)
             self.state.said.emit("Another copy of the file took its place, and is now on screen.")
         return True

@@ -12,10 +12,10 @@ from steprail.domain.words import counted
 from steprail.domain.work import Event, Topic, Work
 from steprail.project.project import Project
 from steprail.store.file.database import Connection
+from steprail.store.file.identity import Origin
 from steprail.store.queries import events, progress, traces
 from steprail.store.recovery import logbook, snapshots
 from steprail.store.recovery.logbook import Saved, Unsaved
-from steprail.store.file.identity import Origin
 from steprail.system import jobs
 
 _PAGE = 100
@@ -168,9 +168,7 @@ def _is_own(project: Project, unsaved: Path) -> bool:
 def _waiting_in(project: Project, folder: Path) -> Waiting:
     origin = project.db.origin
     entries = (
-        it
-        for it in logbook.saved(folder, origin.owner)
-        if _came_after_restoring(it, origin)
+        it for it in logbook.saved(folder, origin.owner) if _came_after_restoring(it, origin)
     )
     lacking: dict[bytes, Saved] = {}
     by_slot: dict[tuple[Any, ...], list[bytes]] = defaultdict(list)

@@ -1,5 +1,6 @@
 """The actions that ask for something more than a key: tags, notes, flags, verdicts, a split."""
 
+from collections.abc import Callable
 from functools import partial
 
 from steprail.domain.labels import VERDICTS
@@ -15,18 +16,18 @@ def tag(window: Window) -> None:
     state = window.state
     note = state.sheet.note(state.index)
 
-    def change(**values: object) -> None:
+    def change(act: Callable[[], None]) -> None:
         """The list stays open: a second number must be a second tag, and never a label."""
-        state.set_note(**values)
+        act()
         tag(window)
 
     choices = []
     for name in dict.fromkeys((*state.settings.taxonomy, *note.tags)):
-        tags = tuple(t for t in note.tags if t != name) if name in note.tags else (*note.tags, name)
-        choices.append(Choice(name, partial(change, tags=tags), _SET if name in note.tags else ""))
+        toggle = partial(change, partial(state.toggle_tag, name))
+        choices.append(Choice(name, toggle, _SET if name in note.tags else ""))
     for name in state.settings.severities:
         chosen = name == note.severity
-        toggle = partial(change, severity="" if chosen else name)
+        toggle = partial(change, partial(state.set_note, severity="" if chosen else name))
         choices.append(Choice(f"Severity: {name}", toggle, _SET if chosen else ""))
     choices.append(Choice("Done", window.workspace.prompt.finish))
     window.workspace.prompt.choose(f"Tag step {state.index + 1}", choices, at=-1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QHeaderView, QLineEdit, QTableView
 
@@ -90,6 +90,15 @@ class QueuePane(QFrame):
             state.turn(1 if key == Qt.Key.Key_Down else -1)
         else:
             event.ignore()
+
+    def carry_over(self, search: str, show: str) -> None:
+        """The search and the filter that were in force before the project was opened again."""
+        if search or show != queue.Show.ALL:
+            self.search.setText(search)
+            with QSignalBlocker(self.filter):
+                self.filter.setCurrentText(show)
+            self._typing.stop()
+            self._state.set_queue(self._selection()())
 
     def _start_on(self, numbers: Sequence[int]) -> None:
         self._state.set_queue(numbers)

@@ -256,7 +256,9 @@ class LabellingState(QObject):
     def toggle_tag(self, name: str) -> None:
         self.labeller.catch_up(self.number)
         tags = self.sheet.note(self.index).tags
-        self.set_note(tags=tuple(it for it in tags if it != name) if name in tags else (*tags, name))
+        self.set_note(
+            tags=tuple(it for it in tags if it != name) if name in tags else (*tags, name)
+        )
 
     def set_review(self, **values: Any) -> None:
         self.labeller.catch_up(self.number)

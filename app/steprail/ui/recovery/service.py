@@ -9,8 +9,8 @@ from steprail.project.recovery import putting_back
 from steprail.project.recovery.putting_back import PutBack, Waiting
 from steprail.project.recovery.upkeep import Upkeep
 from steprail.ui.labelling.screen import Screen
-from steprail.ui.widgets.offer import Offer
 from steprail.ui.labelling.service import Service
+from steprail.ui.widgets.offer import Offer
 
 _STILL_WAITING = "Labels that this file lacks still wait on this computer."
 
