@@ -20,7 +20,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 # Read before any test moves the home folder, so that the model is fetched once a machine.
-_MODEL_FOLDER = catalogue.starter_path().parent
+_MODEL_FOLDER = catalogue.own_folder()
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from steprail.assist.llama.chat_template import frame
+from steprail.assist.judges.replies import turn
+from steprail.assist.llama.chat_template import layout
 
 QWEN3 = """
 {%- for m in messages %}
@@ -58,10 +59,16 @@ FRAMES = {
 }
 
 
+def frame(template):
+    """What the template puts before and after one question."""
+    before, _, after = layout(template, "<s>", "</s>", [turn("user", "")], think=False)
+    return before.text, after.text
+
+
 @pytest.mark.parametrize("family", FRAMES)
 def test_the_frame_ends_where_the_verdict_goes(family):
     template, before, after = FRAMES[family]
-    assert frame(template, "<s>", "</s>") == (before, after)
+    assert frame(template) == (before, after)
 
 
 @pytest.mark.parametrize(
@@ -76,4 +83,4 @@ def test_the_frame_ends_where_the_verdict_goes(family):
 )
 def test_an_unusable_template_is_refused(template):
     with pytest.raises(ValueError, match="chat template cannot be used"):
-        frame(template, "<s>", "</s>")
+        frame(template)

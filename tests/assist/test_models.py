@@ -110,14 +110,15 @@ def test_a_model_too_large_for_a_stick_goes_in_parts_that_judge_alike(
     starter_model, tmp_path, monkeypatch
 ):
     catalogue.own_folder().mkdir()
-    catalogue.starter_path().symlink_to(starter_model)
+    own = catalogue.own_folder() / catalogue.STARTER_FILE
+    own.symlink_to(starter_model)
     monkeypatch.setattr(capacity, "largest_file", lambda _: 70_000_000)
     first = catalogue.get_starter(tmp_path)
     assert sorted(tmp_path.iterdir()) == catalogue.parts_of(first) and catalogue.found(
         tmp_path
     ) == [first]
     assert max(it.stat().st_size for it in tmp_path.iterdir()) < 70_000_000
-    assert catalogue.get_starter(tmp_path) == first and catalogue.starter_path().exists()
+    assert catalogue.get_starter(tmp_path) == first and own.exists()
     trace, risks = Trace("t", "Add 2 and 3.", "It is 6.", (Step(0, 8),)), set()
     for model in (starter_model, first):
         with closing(LocalJudge(model, Settings(), background=False, context=512)) as judge:

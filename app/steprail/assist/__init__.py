@@ -1,1 +1,1 @@
-"""Judges. `engine` and `quick` run only in the worker process; `judge` is the way to them."""
+"""What machines say of a trace: judges, checks and rollouts, and the models behind them."""

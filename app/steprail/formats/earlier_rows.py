@@ -47,9 +47,7 @@ class EarlierRows:
             for item in container_of(source, None)(source) if source.head(1) else ():
                 if isinstance(item, Broken):
                     raise InputError(path, item.place, f"{item.cause}.")
-                fields = item.fields
-                if item.tabular:
-                    fields = {name: spreadsheet.restore(it) for name, it in fields.items()}
+                fields = spreadsheet.restored(item.fields) if item.tabular else item.fields
                 self._fields.setdefault(path, set()).update(fields)
                 yield fields
 
@@ -72,11 +70,8 @@ class EarlierRows:
 
 def _place(fields: Fields) -> _Place:
     person = fields.get("annotator", fields.get("labeler"))
-    return (
-        str(fields.get("id", fields.get("instance_id"))),
-        _cell(person),
-        _cell(fields.get("step_index")),
-    )
+    trace_id = fields.get("id", fields.get("instance_id"))
+    return str(trace_id), _cell(person), _cell(fields.get("step_index"))
 
 
 def _cell(value: Any) -> str:

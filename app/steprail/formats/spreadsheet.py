@@ -30,6 +30,10 @@ def guard(text: str) -> str:
     return "'" + text if _FORMULA.match(text) else text
 
 
+def restored(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: restore(cell) for name, cell in row.items()}
+
+
 def restore(cell: Any) -> Any:
     guarded = isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell)
     return cell[1:] if guarded else cell

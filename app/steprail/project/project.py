@@ -6,12 +6,13 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.people import People, holds_rulings
 from steprail.domain.scope import Scope
 from steprail.domain.settings import Settings
+from steprail.domain.trace import Trace
 from steprail.domain.work import TraceRecord
 from steprail.store.file.database import Connection, Database
 from steprail.store.queries import (
@@ -36,6 +37,7 @@ SUFFIX = ".steprail"
 OnProgress = Callable[[float, str], None]
 """Told the fraction done and a few words. It may raise Cancelled to stop the work."""
 
+P = ParamSpec("P")
 T = TypeVar("T")
 _PAGE, _SHORT_PAGE = 50, 500
 
@@ -75,9 +77,15 @@ class Project:
         names = map(self.people().name_of, settings.excluded_annotators)
         return replace(settings, excluded_annotators=tuple(dict.fromkeys(names)))
 
-    def people(self) -> People:
+    def query(
+        self, read: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """One of the store's reads. It must not be a generator, which would outlast its turn."""
         with self.db.read() as connection:
-            return people.load(connection)
+            return read(connection, *args, **kwargs)
+
+    def people(self) -> People:
+        return self.query(people.load)
 
     def narrowed(self, scope: Scope) -> "Project":
         """The same open project, in which only the traces that the scope names are read."""
@@ -125,13 +133,11 @@ class Project:
 
     def trace_count(self) -> int:
         """The highest number. Withdrawn and erased traces have one too."""
-        with self.db.read() as connection:
-            return traces.count(connection)
+        return self.query(traces.count)
 
     def left_out(self, withdrawn_too: bool = True) -> set[int]:
         """The traces that are outside the scope, or erased, or withdrawn."""
-        with self.db.read() as connection:
-            removed = traces.removed(connection)
+        removed = self.query(traces.removed)
         found = {number for number, how in removed.items() if withdrawn_too or how == ERASED}
         return found | self.outside_scope()
 
@@ -146,26 +152,25 @@ class Project:
         return [number for number in every if number not in left_out] if left_out else every
 
     def number_of(self, key: str) -> int | None:
-        with self.db.read() as connection:
-            return traces.numbers_by_key(connection, [key]).get(key)
+        return self.query(traces.numbers_by_key, [key]).get(key)
 
     def listed(self, numbers: Sequence[int]) -> Iterator[traces.Listing]:
         for page in in_pages(numbers, _SHORT_PAGE):
-            with self.db.read() as connection:
-                found = traces.listed(connection, page)
-            yield from found
+            yield from self.query(traces.listed, page)
 
     def guidelines(self) -> dict[str, tuple[str, str]]:
         """By version: the text, and the rule for steps that build on an error."""
-        with self.db.read() as connection:
-            known = properties.guidelines(connection)
+        known = self.query(properties.guidelines)
         for it in (Settings(), self.settings):  # A project that was never set up has stored none.
             known.setdefault(it.guidelines_version, (it.guidelines, it.carried_error_rule))
         return known
 
     def batches(self) -> list[Batch]:
+        return self.query(batches.every)
+
+    def trace(self, number: int) -> Trace:
         with self.db.read() as connection:
-            return batches.every(connection)
+            return traces.load(connection, [number])[number]
 
     def record(self, number: int, annotator: str | None = None) -> TraceRecord:
         """The trace with this number, from 1. With `annotator`, nobody else's work is in it."""
@@ -193,9 +198,7 @@ class Project:
     ) -> Iterator[tuple[int, TraceRecord]]:
         done = 0
         for page in in_pages(numbers, _PAGE):
-            with self.db.read() as connection:
-                found = records.load(connection, page)
-            yield from found.items()
+            yield from self.query(records.load, page).items()
             done += len(page)
             on_progress(done / len(numbers), f"trace {done:,} of {len(numbers):,}")
 
@@ -212,9 +215,7 @@ class Project:
 
     def annotators(self) -> list[str]:
         """Those who have a label on a trace of the job."""
-        left_out = self.left_out()
-        with self.db.read() as connection:
-            names = queue.annotators(connection, left_out)
+        names = self.query(queue.annotators, self.left_out())
         return [name for name in names if not holds_rulings(name)]
 
     def status(self) -> dict[str, Any]:

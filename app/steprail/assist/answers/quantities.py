@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from steprail.assist.arithmetic import units
-from steprail.assist.arithmetic.expression import Node, Unreadable, nodes, parse
+from steprail.assist.arithmetic.expression import Node, Unreadable, filled, nodes, parse
 from steprail.assist.arithmetic.sides import Side, value_of
 from steprail.assist.arithmetic.tokens import LETTER, NUMBER, WORD, Token, scan
 from steprail.assist.arithmetic.values import (
@@ -112,19 +112,13 @@ def _as_letters(tokens: list[Token], at: int) -> list[Token]:
     return [Token(LETTER, it, token.start, token.end) for it in token.text]
 
 
-def _with_values(tree: Node, values: dict[str, int]) -> Node:
-    if tree[0] == LETTER:
-        return (NUMBER, str(values[tree[1]]))
-    return tuple(_with_values(it, values) if type(it) is tuple else it for it in tree)
-
-
 def _trials(a: _Quantity, b: _Quantity) -> list[tuple[Value, Value]]:
     """Both values at a few points: whole ones, so that `2^n` and `n!` have a value."""
     chance, letters = random.Random(0), sorted(a.letters | b.letters)
     found = []
     for trial in range(2 * _TRIALS):
         values = {it: chance.randrange(2, 20) * 2 + trial % 2 for it in letters}
-        x, y = (value_of(_with_values(it.tree, values), PLAIN) for it in (a, b))
+        x, y = (value_of(filled(it.tree, values), PLAIN) for it in (a, b))
         if x is not None and y is not None:
             found.append((x, y))
     return found

@@ -76,11 +76,8 @@ class Chain:
         word = last.text.lower()
         if not word.isascii() and word[0] > "\u3000":
             return not _CHINESE_BEFORE.search(word)
-        if (
-            last.end == first.start
-            or word in _ACTS_ON_NEXT
-            or (last.text.isupper() and len(word) > 1)
-        ):
+        capitals = last.text.isupper() and len(word) > 1
+        if last.end == first.start or word in _ACTS_ON_NEXT or capitals:
             return False
         earlier_word = before[-2].text.lower() if len(before) > 1 else ""
         if word in ("of", "by"):
@@ -122,12 +119,8 @@ class Chain:
         if word[0] > "\u3000" and _CHINESE_AFTER.match(word):
             return False
         rest = [it.text for it in after[1:]]
-        if (
-            word in _ACTS_ON_LAST
-            or following.text in _ACTS_ON_LAST
-            or "than" in rest[:2]
-            or "power" in rest
-        ):
+        acts = word in _ACTS_ON_LAST or following.text in _ACTS_ON_LAST
+        if acts or "than" in rest[:2] or "power" in rest:
             return False
         if word == "of" and len(self.sides[-1]) > 1:
             return False  # 1/2 of the rest

@@ -228,6 +228,14 @@ class _Parser:
         return ("call", name, *arguments)
 
 
+def filled(tree: Node, values: dict[str, int]) -> Node:
+    """With each letter's value in its place."""
+    if tree[0] != LETTER:
+        return tuple(filled(it, values) if type(it) is tuple else it for it in tree)
+    number = (NUMBER, str(abs(values[tree[1]])))
+    return ("negative", number) if values[tree[1]] < 0 else number
+
+
 def nodes(tree: Node) -> list[Node]:
     """The tree and everything in it."""
     found = [tree]

@@ -1,7 +1,7 @@
 """The values that a trace has given to letters, to catch a slip where they are put in."""
 
 from steprail.assist.arithmetic.chains import Chain
-from steprail.assist.arithmetic.expression import Node, Unreadable, nodes, parse
+from steprail.assist.arithmetic.expression import Unreadable, filled, nodes, parse
 from steprail.assist.arithmetic.sides import Side, value_of
 from steprail.assist.arithmetic.spelling import spell
 from steprail.assist.arithmetic.tokens import LETTER, NUMBER
@@ -31,20 +31,16 @@ class Letters:
         tokens = chain.sides[0]
         names = {it.text for it in tokens if it.kind == LETTER}
         values = {name: it for name in names if (it := self._values.get(name)) is not None}
-        if (
-            len(names) < 2
-            or len(values) < len(names)
-            or not right
-            or chain.relations[0].text != "="
-        ):
+        all_known = 2 <= len(names) == len(values)
+        if not all_known or not right or chain.relations[0].text != "=":
             return None
         try:
             tree, ambiguous = parse(tokens)
         except Unreadable:
             return None
-        filled = _filled(tree, values)
-        digits = sorted(it[1] for it in nodes(filled) if it[0] == NUMBER)
-        value, span = value_of(filled, PLAIN), (tokens[0].start, right.end)
+        put_in = filled(tree, values)
+        digits = sorted(it[1] for it in nodes(put_in) if it[0] == NUMBER)
+        value, span = value_of(put_in, PLAIN), (tokens[0].start, right.end)
         if not isinstance(value, int) or value == right.value or digits != sorted(right.numbers):
             return None
         if (
@@ -60,10 +56,3 @@ class Letters:
         given = ", ".join(f"{name} = {in_words(it)}" for name, it in sorted(values.items()))
         found = f"{spell(tree)} is {in_words(value)}, not {in_words(right.value)}"
         return Check(*span, False, f"With {given}: {found}.")
-
-
-def _filled(tree: Node, values: dict[str, int]) -> Node:
-    if tree[0] != LETTER:
-        return tuple(_filled(it, values) if type(it) is tuple else it for it in tree)
-    number = (NUMBER, str(abs(values[tree[1]])))
-    return ("negative", number) if values[tree[1]] < 0 else number

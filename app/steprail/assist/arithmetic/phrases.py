@@ -109,9 +109,8 @@ def _unit(tokens: list[Token], first: int) -> tuple[Token, int]:
         at += 1
     token = tokens[first]
     if names:  # it ends the claim
-        return Token(
-            WORD, token.text if token.kind != "/" else "per", token.start, token.end
-        ), first
+        word = "per" if token.kind == "/" else token.text
+        return Token(WORD, word, token.start, token.end), first
     return token, first
 
 

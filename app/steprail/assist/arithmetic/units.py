@@ -79,12 +79,8 @@ def mixes_measures(names: set[str]) -> bool:
 
 def converts(names: set[str], ratio: Fraction) -> bool:
     """Whether a conversion that goes unsaid, to or from these units, would explain the ratio."""
-    factors = {
-        it
-        for name in names
-        for it in _FACTORS.get(dimension(name) or "", (100, 1000))
-        if dimension(name)
-    }
+    measured = filter(None, map(dimension, names))
+    factors = {it for kind in measured for it in _FACTORS.get(kind, (100, 1000))}
     return any(abs(max(ratio, 1 / ratio) / it - 1) < Fraction(1, 200) for it in factors)
 
 

@@ -95,9 +95,8 @@ class Wording:
     def disowns(self, start: int, end: int) -> bool:
         """Whether the step rejects, quotes, supposes or asks the claim, and does not assert it."""
         text, lead = self.text, self._lead(start)
-        quoted = text[start - 1 : start] in tuple("\"“'「") and text[end:].lstrip(".,")[
-            :1
-        ] in tuple("\"”'」")
+        before, after = text[start - 1 : start], text[end:].lstrip(".,")[:1]
+        quoted = before in tuple("\"“'「") and after in tuple("\"”'」")
         next_sentence = _SENTENCE_END.split(self._following[:_NEAR], maxsplit=1)[0]
         return bool(
             quoted

@@ -40,7 +40,7 @@ class DeliberateJudge:
     def verdict(
         self, trace: Trace, steps: Cut, index: int, meanwhile: Callable[[], None] = lambda: None
     ) -> Suggestion | None:
-        """None for a step that does not fit. Raises Unreadable once every attempt has failed.
+        """None for a step that does not fit. Raises NoVerdict once every attempt has failed.
 
         `meanwhile` is called often while a local model writes, and may raise to stop it.
         """

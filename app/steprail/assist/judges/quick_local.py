@@ -40,6 +40,14 @@ def check_gguf(path: Path) -> None:
         raise InputError(path, None, "this is not a GGUF model file.")
 
 
+def model_process(runner: str, model: Path, background: bool, *settings: object) -> HelperProcess:
+    """`runner` is the class that it runs. In the background it leaves a core free."""
+    cpu.require_for_llama()
+    check_gguf(model)
+    arguments = str(model), max(1, cores() - background), *settings
+    return HelperProcess("model's process", runner, *arguments, background=background)
+
+
 def quick_prompt(name: str = "quick") -> str:
     return bundled("resources", "prompts", f"{name}.toml").read_text("utf-8")
 
@@ -100,7 +108,7 @@ class BaseJudge(ABC):
 
 
 class LocalJudge(BaseJudge):
-    """A GGUF file. In the background it leaves a core free."""
+    """A GGUF file."""
 
     def __init__(
         self,
@@ -110,26 +118,15 @@ class LocalJudge(BaseJudge):
         context: int = DEFAULT_CONTEXT,
         prompt: str = "",
     ) -> None:
-        cpu.require_for_llama()
-        check_gguf(model)
         super().__init__(model.name, settings, prompt)
         self.model = model
         self._reading: tuple[str, Cut] | None = None
-        threads = max(1, cores() - background)
-        self.worker = HelperProcess(
-            "model's process",
-            "steprail.assist.llama.generator:LocalModel",
-            str(model),
-            threads,
-            context,
-            self._prompt,
-            self._rule,
-            background=background,
-        )
+        runner = "steprail.assist.llama.generator:LocalModel"
+        self.worker = model_process(runner, model, background, context, self._prompt, self._rule)
 
     def load(self) -> None:
         self.worker.call("ready")
-        self.source = self.source[0], _file_hash(self.model), self.source[2]
+        self.source = self.source[0], file_hash(self.model), self.source[2]
 
     def verdict(self, trace: Trace, steps: Cut, index: int) -> Suggestion | None:
         self._begin(trace, steps)
@@ -184,7 +181,7 @@ def with_history(
     return None
 
 
-def _file_hash(path: Path) -> str:
+def file_hash(path: Path) -> str:
     """SHA-256, remembered because a model is gigabytes long."""
     known, status = Preferences("model hashes"), path.stat()
     stamp = f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"

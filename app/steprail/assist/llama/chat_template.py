@@ -20,12 +20,6 @@ _PLAIN = (
 _PROMPT_DATE = date(2025, 1, 1)  # Some templates state the date; a verdict must not depend on it.
 
 
-class Frame(NamedTuple):
-    before: str
-    after: str
-    """Ends where the first word of the reply goes, past any thinking."""
-
-
 class Part(NamedTuple):
     text: str
     markup: bool
@@ -42,15 +36,13 @@ class _Generation(ext.Extension):
         return parser.parse_statements(("name:endgeneration",), drop_needle=True)
 
 
-def frame(template: str, bos: str, eos: str) -> Frame:
-    """Around one question. Raises ValueError for a template that cannot be used."""
-    return Frame(*_gaps(template or _PLAIN, bos, eos, ("user",), think=False))
-
-
 def layout(
     template: str, bos: str, eos: str, messages: Sequence[Message], think: bool
 ) -> list[Part]:
-    """Up to where the reply goes on. Raises ValueError for a template that cannot be used."""
+    """Up to where the reply goes on: without `think`, that is past any thinking.
+
+    Raises ValueError for a template that cannot be used.
+    """
     roles = tuple(it["role"] for it in messages)
     try:
         gaps = _gaps(template or _PLAIN, bos, eos, roles, think)

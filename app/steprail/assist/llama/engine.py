@@ -11,7 +11,9 @@ import llama_cpp as llama
 import numpy as np
 from numpy.typing import NDArray
 
+from steprail.assist.judges.replies import Message
 from steprail.assist.llama import cpu_backends
+from steprail.assist.llama.chat_template import Part, layout
 from steprail.assist.llama.hidden_states import HiddenStates, States
 from steprail.domain.errors import InputError
 
@@ -107,11 +109,18 @@ class Engine:
     def chat_template(self) -> str:
         return (llama.llama_model_chat_template(self._model, None) or b"").decode()
 
-    @property
-    def first_tokens(self) -> list[int]:
-        """The begin-of-text token, if the model wants one."""
+    def begun(self, tokens: list[int]) -> list[int]:
+        """Starting with the begin-of-text token, if the model wants one."""
         wanted = llama.llama_vocab_get_add_bos(self._vocab)
-        return [llama.llama_vocab_bos(self._vocab)] if wanted else []
+        first = [llama.llama_vocab_bos(self._vocab)] if wanted else []
+        return tokens if tokens[: len(first)] == first else first + tokens
+
+    def layout(self, messages: Sequence[Message], think: bool) -> list[Part]:
+        """The messages in the model's own chat template."""
+        try:
+            return layout(self.chat_template, *self.boundary_texts, messages, think)
+        except ValueError as error:
+            raise InputError(self._path, None, f"{error}.") from error
 
     @property
     def boundary_texts(self) -> tuple[str, str]:
@@ -242,6 +251,13 @@ class Engine:
                 self.states[entry.position :] = [state]
             if entry.wants_logits:
                 self.answer_states.append(state)
+
+
+def largest(logits: Logits) -> np.float32:
+    most: np.float32 = logits.max()
+    if not np.isfinite(most):
+        raise ArithmeticError("the model's output is not a number; its file may be damaged")
+    return most
 
 
 def _run(tokens: Sequence[int], start: int, sequence: int) -> list[_Entry]:

@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Generator
-from typing import Any
 
 import numpy as np
 
 from steprail.assist.judges.replies import Ask, Reply, ReplyToken
-from steprail.assist.llama import chat_template
+from steprail.assist.llama.engine import largest
 from steprail.assist.llama.step_scorer import QuickJudge
-from steprail.domain.errors import InputError
 
 _RIVALS = 20
 _SLICE_SECONDS = 0.1
@@ -18,23 +16,13 @@ _SLICE_SECONDS = 0.1
 class LocalModel(QuickJudge):
     """A reply is written a slice at a time, so that its caller can drop it for other work."""
 
-    def __init__(self, path: str, *settings: Any) -> None:
-        super().__init__(path, *settings)
-        self._path = path
-        self._writing: Generator[None, None, Reply] | None = None
+    _writing: Generator[None, None, Reply] | None = None
 
     def start_reply(self, ask: Ask) -> bool:
         """False if the prompt leaves too little of the context for the reply."""
         engine = self.engine
-        try:
-            parts = chat_template.layout(
-                engine.chat_template, *engine.boundary_texts, ask.messages, ask.think
-            )
-        except ValueError as error:
-            raise InputError(self._path, None, f"{error}.") from error
-        prompt = [token for part in parts for token in engine.tokenize(*part)]
-        if prompt[: len(engine.first_tokens)] != engine.first_tokens:
-            prompt = engine.first_tokens + prompt
+        parts = engine.layout(ask.messages, ask.think)
+        prompt = engine.begun([token for part in parts for token in engine.tokenize(*part)])
         room = engine.context_size - len(prompt)
         if room < min(ask.max_tokens, engine.context_size // 3):
             return False
@@ -60,8 +48,7 @@ class LocalModel(QuickJudge):
         keep, said, tokens = len(prompt) - 1, text.encode(), list[ReplyToken]()
         for _ in range(ask.max_tokens):
             logits = engine.read(prompt, keep)
-            if not np.isfinite(most := logits.max()):
-                raise ArithmeticError("the model's output is not a number; its file may be damaged")
+            most = largest(logits)
             best = logits.argpartition(-_RIVALS)[-_RIVALS:]
             scores = logits[best] - most - np.log(np.exp(logits - most).sum())
             # The largest after Gumbel noise is a draw at that temperature.

@@ -8,10 +8,8 @@ import llama_cpp as llama
 import numpy as np
 
 from steprail.assist.judges.replies import turn
-from steprail.assist.llama import chat_template
-from steprail.assist.llama.engine import Engine, Logits, _Entry
+from steprail.assist.llama.engine import Engine, Logits, _Entry, largest
 from steprail.assist.rollouts.local_rollouts import Continuation, Prefix, Sampling, Speed
-from steprail.domain.errors import InputError
 
 _MOST_AT_ONCE = 64
 _HEADROOM = 32
@@ -40,19 +38,11 @@ class Sampler(Engine):
         super().__init__(path, threads, context, branches=min(samples, _MOST_AT_ONCE))
 
     def prompt(self, prefix: Prefix) -> list[int]:
-        try:
-            (before, _), _, (after, _) = chat_template.layout(
-                self.chat_template, *self.boundary_texts, [turn("user", "")], prefix.thinks
-            )
-        except ValueError as error:
-            raise InputError(self._path, None, f"{error}.") from error
+        (before, _), _, (after, _) = self.layout([turn("user", "")], prefix.thinks)
         if prefix.thinks:  # Some templates open the thinking, and so do some traces.
             after = after.partition("<think>")[0] + prefix.think_tag
-        opening = self.tokenize(before, special=True)
-        if opening[: len(self.first_tokens)] != self.first_tokens:
-            opening = self.first_tokens + opening
         return [
-            *opening,
+            *self.begun(self.tokenize(before, special=True)),
             *self.tokenize(prefix.problem),
             *self.tokenize(after, special=True),
             *self.tokenize(prefix.text),
@@ -71,12 +61,8 @@ class Sampler(Engine):
         self._choose(drafts, self.read(prompt, keep=len(prompt) - 1), how.temperature)
         finish = self._finish_together if together and self._rewinds else self._finish_in_turn
         finish(prompt, drafts, how.temperature)
-        return [
-            Continuation(
-                b"".join(map(self.piece, it.tokens)).decode(errors="replace"), not it.ended
-            )
-            for it in drafts
-        ]
+        texts = (b"".join(map(self.piece, it.tokens)).decode(errors="replace") for it in drafts)
+        return [Continuation(text, not it.ended) for text, it in zip(texts, drafts, strict=True)]
 
     def speed(self, prefix: Prefix, count: int) -> Speed:
         """Times a short read, and a few rounds of as many completions as `sample` runs at once."""
@@ -97,10 +83,7 @@ class Sampler(Engine):
 
     def _choose(self, drafts: list[_Draft], logits: Logits, temperature: float) -> None:
         """The next token of each of these drafts, which are the same so far."""
-        most = logits.max()
-        if not np.isfinite(most):
-            raise ArithmeticError("the model's output is not a number; its file may be damaged")
-        weights = np.exp((logits - most) / temperature)
+        weights = np.exp((logits - largest(logits)) / temperature)
         for draft in drafts:
             token = draw(weights, draft.generator.random())
             draft.ended = self.ends_reply(token)

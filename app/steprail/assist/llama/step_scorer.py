@@ -7,9 +7,9 @@ from itertools import chain
 
 import numpy as np
 
+from steprail.assist.judges.replies import turn
 from steprail.assist.judges.state_codec import DEPTH, pack_state
-from steprail.assist.llama import chat_template
-from steprail.assist.llama.engine import BATCH, Engine, Logits
+from steprail.assist.llama.engine import BATCH, Engine, Logits, largest
 from steprail.assist.llama.hidden_states import States
 from steprail.domain.errors import InputError
 from steprail.domain.labels import Reward
@@ -32,16 +32,11 @@ class QuickJudge:
     ) -> None:
         self.engine = engine = Engine(path, threads, context, depths=depths)
         self._prompt = tomllib.loads(prompt)
-        try:
-            frame = chat_template.frame(engine.chat_template, *engine.boundary_texts)
-        except ValueError as error:
-            raise InputError(path, None, f"{error}.") from error
-        opening = engine.tokenize(frame.before, special=True)
-        if opening[: len(engine.first_tokens)] != engine.first_tokens:
-            opening = engine.first_tokens + opening
+        (before, _), _, (after, _) = engine.layout([turn("user", "")], think=False)
+        opening = engine.begun(engine.tokenize(before, special=True))
         self._opening = opening + engine.tokenize(self._prompt["instruction"].format(rule=rule))
         self.question = engine.tokenize(self._prompt["question"])
-        self.question += engine.tokenize(frame.after, special=True)
+        self.question += engine.tokenize(after, special=True)
         self._omitted = engine.tokenize(self._prompt["omitted"])
         yes, no = self._first_tokens("yes"), self._first_tokens("no")
         self._yes, self._no = [t for t in yes if t not in no], [t for t in no if t not in yes]
@@ -125,15 +120,14 @@ class QuickJudge:
         return places
 
     def _weigh(self, index: int, logits: Logits) -> tuple[float, str]:
-        if not np.isfinite(logits.max()):
-            raise ArithmeticError("the model's output is not a number; its file may be damaged")
+        most = largest(logits)
         yes, no = (np.logaddexp.reduce(logits[tokens]) for tokens in (self._yes, self._no))
         either = np.logaddexp(yes, no)
         notes = []
         if start := self._window_starts[index]:
             missing = f"steps 1 to {start}" if start > 1 else "step 1"
             notes.append(f"Judged without {missing}, which did not fit in the context.")
-        if np.exp(either - logits.max()) < _LEAST_MASS:
+        if np.exp(either - most) < _LEAST_MASS:
             notes.append("The model would not have answered yes or no; treat this as a guess.")
         return float(np.exp(no - either)), " ".join(notes)
 

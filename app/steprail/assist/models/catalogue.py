@@ -114,10 +114,6 @@ def own_folder() -> Path:
     return home() / "models"
 
 
-def starter_path(folder: Path | None = None) -> Path:
-    return (folder or own_folder()) / STARTER_FILE
-
-
 def found(folder: Path | None = None) -> list[Path]:
     """The GGUFs in a folder, else those beside the app and downloaded. Of parts, the first."""
     places = [folder] if folder else [*beside_app(), own_folder()]

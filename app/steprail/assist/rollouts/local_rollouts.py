@@ -4,10 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from steprail.assist.judges.quick_local import _file_hash, check_gguf, cores
+from steprail.assist.judges.quick_local import file_hash, model_process
 from steprail.domain.trace import Kind, Trace
-from steprail.system import cpu
-from steprail.system.helper_process import HelperProcess
 
 MOST_SAMPLES = 10_000
 _LINE_BREAKS = re.compile(r"[ \t\r]*\n+")
@@ -79,22 +77,13 @@ class Policy(Protocol):
 
 class LocalPolicy:
     def __init__(self, model: Path, samples: int, context: int, background: bool) -> None:
-        cpu.require_for_llama()
-        check_gguf(model)
         self.name, self.hash, self.caveat, self._model = model.name, "", "", model
-        self._worker = HelperProcess(
-            "model's process",
-            "steprail.assist.llama.sampler:Sampler",
-            str(model),
-            max(1, cores() - background),
-            context,
-            samples,
-            background=background,
-        )
+        runner = "steprail.assist.llama.sampler:Sampler"
+        self._worker = model_process(runner, model, background, context, samples)
 
     def load(self) -> None:
         self._worker.call("forget")
-        self.hash = _file_hash(self._model)[:16]
+        self.hash = file_hash(self._model)[:16]
 
     def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Continuation] | None:
         found: list[Continuation] | None = self._worker.call("sample", prefix, how, seed)
@@ -139,7 +128,7 @@ def prefix_of(trace: Trace, steps: int) -> Prefix:
 
 
 def writer_of(trace: Trace) -> str:
-    """The model that the trace's record names, if any."""
+    """The model that the trace's meta names, if any."""
     named = (trace.meta.get(field) for field in _WRITER_FIELDS)
     return next((name for name in named if isinstance(name, str) and name.strip()), "")
 

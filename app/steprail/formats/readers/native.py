@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from steprail.domain.labels import Label, Suggestion
@@ -33,12 +34,7 @@ class Native(Layout):
 
     def __init__(self, sample: Sequence[Fields], options: ReadOptions) -> None:
         super().__init__(sample, options)
-        problem = options.problem_key
-        if problem is None:
-            problem = names.choose(sample, names.PROBLEM, "problem", "--problem-key", self.notices)
-        elif problem and not names.values(sample, problem):
-            raise names.not_found(sample, problem, "--problem-key")
-        self.use("problem", problem)
+        self.use_problem(sample)
         self.use("steps", options.steps_key or "steps")
         self.use("annotator", names.first_present(sample, names.ANNOTATOR))
         # A lossless format must not depend on which fields its first records happen to fill.
@@ -56,10 +52,8 @@ class Native(Layout):
         trace = trace_record.trace
         extras: dict[Span, Fields] = {}
         others = values.objects(fields.get("other_steps"), "other_steps")
-        placed = [
-            *zip(trace.steps, rows, strict=True),
-            *((_step(r, trace.text), r) for r in others),
-        ]
+        placed = list(zip(trace.steps, rows, strict=True))
+        placed += [(_step(row, trace.text), row) for row in others]
         for index, (step, row) in enumerate(placed):
             try:
                 self._read_step(trace_record, step, row, self.annotator(record))
@@ -115,9 +109,8 @@ class Native(Layout):
         flat = next((row[name] for name in _FLAT_REWARD if row.get(name) is not None), None)
         if flat is not None:
             labels = [*labels, {**row, "reward": flat}]
-        suggestions = list(
-            map(values.suggestion, values.objects(row.get("suggestions"), "suggestions"))
-        )
+        listed = values.objects(row.get("suggestions"), "suggestions")
+        suggestions = list(map(values.suggestion, listed))
         for item in labels:
             value: Label | Suggestion = values.label_or_suggestion(item)
             if isinstance(value, Suggestion):
@@ -159,7 +152,7 @@ def _locate(rows: list[Fields], text: str) -> Cut:
 
 
 def _in_order(steps: list[Step]) -> Cut:
-    for before, step in zip(steps, steps[1:], strict=False):  # noqa: RUF007
+    for before, step in pairwise(steps):
         if step.start < before.end or step.span == before.span:
             raise BadRecord(f"the step from {step.start} to {step.end} overlaps the one before")
     return tuple(steps)

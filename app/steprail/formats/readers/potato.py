@@ -38,23 +38,17 @@ class Potato(Layout):
             raise BadRecord(f"the field '{self.keys['id']}' is missing")
         rows = values.objects(fields.get("steps"), "steps")
         context = [step for row in rows for step in values.objects(row.get("context"), "context")]
+        context += values.objects(fields.get("context_after"), "context_after")
         parts = {
             as_int(step.get("index"), "index"): (values.text(step, "text"), values.kind(step))
-            for step in (
-                *context,
-                *values.objects(fields.get("context_after"), "context_after"),
-                *rows,
-            )
+            for step in (*context, *rows)
             if step.get("text") is not None
         }
         said = []
         for row in rows:
             item = values.said(as_int(row.get("index"), "index"), row)
-            if (
-                item.label
-                and item.label.reward is Reward.NEUTRAL
-                and self._zero_is_unmarked(fields, row)
-            ):
+            is_zero = item.label and item.label.reward is Reward.NEUTRAL
+            if is_zero and self._zero_is_unmarked(fields, row):
                 notice = "A reward of 0 was read as not labelled, since there is no neutral label."
                 if notice not in self.notices:
                     self.notices.append(notice)

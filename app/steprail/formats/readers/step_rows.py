@@ -40,10 +40,8 @@ class StepRows(Layout):
         self._index, self.keys["steps"] = columns
         named = names.choose(sample, names.PROBLEM, "problem", "--problem-key", self.notices)
         # The first traces may have no problem where later ones do.
-        self.use(
-            "problem",
-            options.problem_key or named or ("problem" if "problem" in sample[0] else None),
-        )
+        fallback = "problem" if "problem" in sample[0] else None
+        self.use("problem", options.problem_key or named or fallback)
         self.use("labels", next((name for name in _REWARD if name in sample[0]), None))
         self.use("annotator", next((name for name in names.ANNOTATOR if name in sample[0]), None))
 
@@ -63,15 +61,12 @@ class StepRows(Layout):
             if isinstance(item, Broken):
                 yield item
                 if rows:
-                    yield Broken(
-                        rows[0].place, f"its trace may go on in {item.place}, which is bad"
-                    )
+                    cause = f"its trace may go on in {item.place}, which is bad"
+                    yield Broken(rows[0].place, cause)
                 rows, seen = [], set()
                 continue
             if item.tabular:
-                item = item._replace(
-                    fields={k: spreadsheet.restore(v) for k, v in item.fields.items()}
-                )
+                item = item._replace(fields=spreadsheet.restored(item.fields))
             slot = self._whose(item), str(item.fields.get(self._index))
             if rows and (slot in seen or self._of_another_trace(rows[0].fields, item.fields)):
                 yield from self._joined(rows)

@@ -34,10 +34,8 @@ def records(trace_record: TraceRecord, selection: Selection) -> Iterator[Row]:
         if is_excluded(name, selection.settings.excluded_annotators):
             words = "Labels by people who are left out of other exports, kept in this whole copy"
             selection.tally.note(words, len(work.labels))
-        bases, author = (
-            {it.span: it.basis for it in trace_record.sheet(name).given()},
-            selection.name_of(name),
-        )
+        bases = {it.span: it.basis for it in trace_record.sheet(name).given()}
+        author = selection.name_of(name)
         marks += [
             GivenReward.of(author, it, bases.get(span, Basis.JUDGED))
             for span, it in work.labels.items()

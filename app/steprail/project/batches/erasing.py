@@ -26,14 +26,12 @@ def begin(connection: Connection) -> None:
 
 
 def is_unfinished(project: Project) -> bool:
-    with project.db.read() as connection:
-        return bool(properties.get(connection, erasure.UNFINISHED))
+    return bool(project.query(properties.get, erasure.UNFINISHED))
 
 
 def finish(project: Project) -> list[str]:
     """Outside any transaction. Returns what it could not reach."""
-    with project.db.read() as connection:
-        erasures = decisions.every(connection, decisions.DecisionKind.ERASURE)
+    erasures = project.query(decisions.every, decisions.DecisionKind.ERASURE)
     project.db.compact()
     missed = []
     folders = snapshots.folders_of(project.id)
@@ -55,9 +53,8 @@ def finish(project: Project) -> list[str]:
     if not missed:
         with project.db.write() as connection:
             properties.remove(connection, erasure.UNFINISHED)
-    earlier = set(Preferences.everywhere(project.id, "sync_folder")) - {
-        project.local.get("sync_folder", "")
-    }
+    current = project.local.get("sync_folder", "")
+    earlier = set(Preferences.everywhere(project.id, "sync_folder")) - {current}
     return missed + behind + [f"The sync folder {it} may hold the text." for it in sorted(earlier)]
 
 

@@ -68,8 +68,7 @@ def withdraw(project: Project, choice: ChosenTraces) -> WithdrawalReport:
             if removed.get(it.number) != ERASED
             and before.get(it.key) not in (how, Withdrawal.BY_ITSELF)
         ]
-        decisions.record(connection, DecisionKind.WITHDRAWAL, [(it.key, how) for it in chosen])
-        decisions.apply_withdrawals(connection)
+        decisions.withdraw(connection, [it.key for it in chosen], how)
         report = WithdrawalReport("Withdrew", [it.id for it in chosen])
         for name in choice.imports:
             report.added_to += additions.take_back(connection, name, project.settings)
@@ -89,18 +88,15 @@ def put_back(project: Project, choice: ChosenTraces) -> WithdrawalReport:
         withdrawn = [it for it in listed if removed.get(it.number) == WITHDRAWN]
         with_batch = [it for it in withdrawn if how[it.key] == Withdrawal.WITH_ITS_BATCH]
         chosen = with_batch if choice.imports and with_batch else withdrawn
-        decisions.record(
-            connection, DecisionKind.WITHDRAWAL, [(it.key, Withdrawal.UNDONE) for it in chosen]
-        )
-        decisions.apply_withdrawals(connection)
+        decisions.withdraw(connection, [it.key for it in chosen], Withdrawal.UNDONE)
         report = WithdrawalReport("Put back", [it.id for it in chosen])
         for name in choice.imports:
             report.added_to += additions.put_back(connection, name, project.settings)
-    erased = [it.id for it in listed if removed.get(it.number) == ERASED]
-    if erased and not (chosen or report.added_to):
-        raise SteprailError(f"What was erased cannot be put back: {first_few(erased)}.")
-    if erased:
-        report.notices.append(f"What was erased cannot be put back: {first_few(erased)}.")
+    if erased := [it.id for it in listed if removed.get(it.number) == ERASED]:
+        words = f"What was erased cannot be put back: {first_few(erased)}."
+        if not (chosen or report.added_to):
+            raise SteprailError(words)
+        report.notices.append(words)
     if singly := [it.id for it in sorted(set(withdrawn) - set(chosen))]:
         report.notices.append(f"Withdrawn by themselves, and still so: {first_few(singly)}.")
     return report
@@ -114,9 +110,8 @@ def erase(
     on_progress(0, "erasing")
     with project.db.write() as connection:
         chosen, known = list(project.listed(choice.numbers)), decisions.erased_keys(connection)
-        decisions.record(
-            connection, DecisionKind.ERASURE, [(it.key, "") for it in chosen if it.key not in known]
-        )
+        new = [(it.key, "") for it in chosen if it.key not in known]
+        decisions.record(connection, DecisionKind.ERASURE, new)
         report, older = WithdrawalReport("Erased", [it.id for it in chosen]), 0
         for name in choice.imports:
             older += additions.take_back(connection, name, project.settings)

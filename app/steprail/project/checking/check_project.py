@@ -95,14 +95,13 @@ def check_project(project: Project, on_progress: OnProgress = quiet) -> CheckRep
     from steprail.assist.checks.checker import Checker
     from steprail.assist.checks.tool_calls import calls_of
 
-    prover, total = Checker(project.settings.rules), project.trace_count()
+    checker, total = Checker(project.settings.rules), project.trace_count()
     removed = project.left_out()
     idle = list(sequence_rules.parse(project.settings.rules).rules)
     report = CheckReport(breaches=dict.fromkeys((it.name for it in idle), 0))
     for first, last in project.ranges(_PAGE):
-        with project.db.read() as connection:
-            page = records.load(connection, range(first, last + 1))
-        found = {number: prover.prove(it.trace, own_cuts(it)) for number, it in page.items()}
+        page = project.query(records.load, range(first, last + 1))
+        found = {number: checker.prove(it.trace, own_cuts(it)) for number, it in page.items()}
         save(project, page, found, through=max(page))
         for number, proofs in found.items():
             if number in removed:
@@ -121,15 +120,14 @@ def own_cuts(record: TraceRecord) -> list[Cut]:
 
 def checked_through(project: Project) -> int:
     """The last of the traces that this checker and these rules have seen, from the first on."""
-    with project.db.read() as connection:
-        mark = properties.get(connection, CHECKED)
+    mark = project.query(properties.get, CHECKED)
     return int(mark["through"]) if mark and mark["stamp"] == _stamp(project) else 0
 
 
 def save(
     project: Project, page: Mapping[int, TraceRecord], found: Mapping[int, Proofs], through: int = 0
 ) -> None:
-    """Writes only what differs from the records."""
+    """Writes only what differs from `page`, which holds the traces as they are stored."""
     extras = {n: it for n, proofs in found.items() if any(it := proofs.changes(page[n].trace))}
     revised = [n for n, proofs in found.items() if not proofs.suggests_as(page[n].suggestions)]
     advances = through and through > checked_through(project)

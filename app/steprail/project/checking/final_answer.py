@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
     word: str
     """One of OUTCOMES."""
     source: str
-    """`people`, `comparison`, `file` (a field of its record says so), or `none`."""
+    """`people`, `comparison`, `file` (a field of its meta says so), or `none`."""
 
 
 def answer_of(trace: Trace) -> str | None:

@@ -39,5 +39,4 @@ class CriticHelper:
 
     def uncriticised(self, first: int, last: int) -> Sequence[int]:
         source, version = self._learner.source, self._learner.version
-        with self._project.db.read() as connection:
-            return list(states.uncriticised(connection, source, version, first, last))
+        return self._project.query(states.uncriticised, source, version, first, last)

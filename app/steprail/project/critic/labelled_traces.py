@@ -11,6 +11,7 @@ from steprail.store.schema.bulk import in_pages
 
 _EVENTS_A_PAGE, _TRACES_A_PAGE = 400, 100
 """Each read holds up the expert's commits, so it must take about a millisecond."""
+_SWAYED = (How.CONFIRMED, How.OVERRIDDEN)
 
 
 class History:
@@ -22,11 +23,9 @@ class History:
         self._aided: dict[int, None] = {}
 
     def update(self) -> "History":
-        with self._project.db.read() as connection:
-            last = states.marks(connection).event
+        last = self._project.query(states.marks).event
         for first in range(self._read_to + 1, last + 1, _EVENTS_A_PAGE):
-            with self._project.db.read() as connection:
-                rows = states.labellings(connection, first, first + _EVENTS_A_PAGE - 1)
+            rows = self._project.query(states.labellings, first, first + _EVENTS_A_PAGE - 1)
             for trace, annotator, how, shown in rows:
                 if shown and shown not in PROVERS:
                     self.advised.add(annotator)
@@ -55,18 +54,13 @@ class History:
     def unread(self, source: str) -> Iterator[int]:
         """The labelled traces of which the model has kept no state."""
         for page in in_pages(self.labelled(), _TRACES_A_PAGE):
-            with self._project.db.read() as connection:
-                read = states.read_among(connection, source, page)
+            read = self._project.query(states.read_among, source, page)
             yield from (number for number in page if number not in read)
 
     def _judged(self, numbers: Sequence[int]) -> Iterator[int]:
         for page in in_pages(numbers, _TRACES_A_PAGE):
-            with self._project.db.read() as connection:
-                judged = states.suggested_among(connection, page, PROVERS)
+            judged = self._project.query(states.suggested_among, page, PROVERS)
             yield from (number for number in page if number in judged)
-
-
-_SWAYED = (How.CONFIRMED, How.OVERRIDDEN)
 
 
 def pages(numbers: Sequence[int], size: int = 25) -> Iterator[Sequence[int]]:

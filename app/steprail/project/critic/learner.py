@@ -1,6 +1,7 @@
 """The critic on a project: learning from its labels, and suggesting for the steps that are read."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -60,8 +61,7 @@ class Learner:
         self._learnt: dict[tuple[str, int, Span], tuple[bool, bool]] = {}
 
     def has_states(self) -> bool:
-        with self._project.db.read() as connection:
-            return bool(states.marks(connection).state)
+        return bool(self._project.query(states.marks).state)
 
     def labelled(self) -> list[Labelled]:
         """The latest traces that people have labelled and a model has judged."""
@@ -74,8 +74,7 @@ class Learner:
 
     def refit(self, labelled: Sequence[Labelled], source: str = "") -> Trial:
         """Without a source, on the states of the model that was used last."""
-        with self._project.db.read() as connection:
-            self.source = source or states.newest_source(connection)
+        self.source = source or self._project.query(states.newest_source)
         kept: dict[bool, list[tuple[_Read, bool]]] = {True: [], False: []}
         for number, record, truth in labelled:
             wrong = truth.aided | truth.unaided
@@ -127,15 +126,13 @@ class Learner:
         )
 
     def _load(self, numbers: Sequence[int]) -> dict[int, TraceRecord]:
-        with self._project.db.read() as connection:
-            found = records.load(connection, numbers)
+        found = self._project.query(records.load, numbers)
         return {number: found[number] for number in numbers if number in found}
 
     def _read(
         self, number: int, record: TraceRecord, spans: Collection[Span] | None = None
     ) -> Iterator[_Read]:
-        with self._project.db.read() as connection:
-            kept = states.load(connection, self.source, [number])[number]
+        kept = self._project.query(states.load, self.source, [number])[number]
         trace, quick = record.trace, (QUICK, *self.source.split(" "))
         wanted = kept.keys() if spans is None else kept.keys() & spans
         if not wanted:
@@ -212,7 +209,7 @@ def prelabel_critic(
     order = dict.fromkeys(chain(learner.history.update().labelled(), numbers))
     total = project.trace_count()
     judge = LocalJudge(model, project.settings, background=False, context=context)
-    try:
+    with closing(judge):
         on_progress(0, f"loading {model.name}")
         judge.load()
         reader = Prelabeller(project, judge)
@@ -226,8 +223,6 @@ def prelabel_critic(
                 reader.judge(number, sheet, indices)
             report.traces += reader.report.verdicts > before
         report.verdicts, report.too_long = reader.report.verdicts, reader.report.too_long
-    finally:
-        judge.worker.close()
     on_progress(0, "fitting the critic")
     trial = learner.refit(learner.labelled(), judge.state_source)
     report.took_over, report.words = bool(trial.critic), trial.words

@@ -116,10 +116,8 @@ def export(
     written = " and ".join(f"{sizes[path.name]} to {path}" for path in targets)
     traces = len(delivery.numbers)
     summary = f"Wrote {written}, from {counted(traces, 'trace')}."
-    files_written = [*targets, *cards]
-    return ExportReport(
-        summary, notices, files_written, delivery.rows, traces, delivery.tally.behind
-    )
+    ids = delivery.tally.behind
+    return ExportReport(summary, notices, [*targets, *cards], delivery.rows, traces, ids)
 
 
 def advice(delivery: Delivery) -> list[str]:

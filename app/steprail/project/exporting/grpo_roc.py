@@ -10,9 +10,9 @@ from steprail.domain.labels import Reward
 from steprail.domain.trace import Kind, Trace, digest
 from steprail.formats.writers.selection import Selection
 from steprail.formats.writers.tally import Tally
+from steprail.project.checking import final_answer
 from steprail.project.exporting.delivery import withheld
 from steprail.project.project import OnProgress, Project
-from steprail.project.reports.outcome_page import outcome_of
 
 _TOOL_ERROR = re.compile(
     r"""\A\W{0,4}(?:\w*(?:error|exception)|failed|invalid)\b(?!["']?\s*:\s*(?:null|false|""|0\b))
@@ -51,7 +51,7 @@ def choose(
     for record in project.records(on_progress=on_progress):
         if withheld(record, selection.with_gold):
             continue
-        trace, outcome = record.trace, outcome_of(record, project.settings)
+        trace, outcome = record.trace, final_answer.outcome(record, project.settings).word
         if outcome == "unsure":
             continue
         view = next(uncounted.views(record))

@@ -54,13 +54,10 @@ def summary_of(trace: Trace, curve: Curve) -> Mapping[str, Any]:
 def measured_pages(project: Project, on_progress: OnProgress) -> Iterator[dict[int, TraceRecord]]:
     """The traces that have counts, a few at a time."""
     left_out = project.left_out()
-    numbers = [
-        number for number in project.paged(shortlists.with_rollouts) if number not in left_out
-    ]
+    numbers = [it for it in project.paged(shortlists.with_rollouts) if it not in left_out]
     for start in range(0, len(numbers), _PAGE):
         on_progress(start / len(numbers), f"trace {start + 1:,} of {len(numbers):,}")
-        with project.db.read() as connection:
-            page = records.load(connection, numbers[start : start + _PAGE])
+        page = project.query(records.load, numbers[start : start + _PAGE])
         yield {number: it for number, it in page.items() if rollouts.has_rollouts(it.trace)}
 
 
@@ -101,9 +98,7 @@ def save(project: Project, number: int, trace: Trace, records: Records) -> Trace
 
 def refresh(project: Project, number: int) -> Trace:
     """Store what one trace's counts show. Raises BadCounts."""
-    with project.db.read() as connection:
-        trace = traces.load(connection, [number])[number]
-    return save(project, number, trace, {})
+    return save(project, number, project.trace(number), {})
 
 
 def cleared(trace: Trace) -> Records:

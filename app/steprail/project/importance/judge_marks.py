@@ -28,10 +28,8 @@ class MarkReport:
 
     @property
     def warnings(self) -> list[str]:
-        words = (
-            f"Steps that did not fit in the context, or got neither yes nor no: {self.unrated:,}."
-        )
-        return [words] if self.unrated else []
+        words = "Steps that did not fit in the context, or got neither yes nor no"
+        return [f"{words}: {self.unrated:,}."] if self.unrated else []
 
 
 def open_judge(project: Project, model: Model, background: bool, context: int) -> BaseJudge:
@@ -57,8 +55,7 @@ def mark(
         if limit is not None and report.traces >= limit:
             break
         progress = place / len(numbers), f"trace {place + 1:,} of {len(numbers):,}"
-        with project.db.read() as connection:
-            trace = traces.load(connection, [number])[number]
+        trace = project.trace(number)
         found = {}
         for index, step in enumerate(trace.steps):
             on_progress(*progress)

@@ -68,10 +68,7 @@ class RolloutPlan:
 
     @property
     def warnings(self) -> list[str]:
-        found = [
-            f"Left out: {counted(count, 'trace')} with {cause}."
-            for cause, count in self.skipped.items()
-        ]
+        found = [f"Left out: {counted(n, 'trace')} with {why}." for why, n in self.skipped.items()]
         meaning = f"Values will tell what matters to {self.model}, not to the writer."
         if others := [name for name, _ in self.writers.most_common() if name]:
             names = ", ".join(name[:60] for name in others[:3])
@@ -167,10 +164,8 @@ class Roller:
         self, numbers: Iterable[int], limit: int | None = None, on_progress: OnProgress = quiet
     ) -> RolloutPlan:
         """What is left to do in these traces, or in the first `limit` that need anything."""
-        plan, samples = (
-            RolloutPlan(model=self._policy.name, caveat=self._policy.caveat),
-            self._sampling.samples,
-        )
+        plan = RolloutPlan(model=self._policy.name, caveat=self._policy.caveat)
+        samples = self._sampling.samples
         for number, trace in self._traces(list(numbers), on_progress):
             if limit is not None and len(plan.numbers) >= limit:
                 break
@@ -230,8 +225,7 @@ class Roller:
         for start in range(0, len(numbers), _PAGE):
             on_progress(start / len(numbers), f"trace {start + 1:,} of {len(numbers):,}")
             page = numbers[start : start + _PAGE]
-            with self._project.db.read() as connection:
-                found = traces.load(connection, page)
+            found = self._project.query(traces.load, page)
             yield from ((number, found[number]) for number in page)
 
     def _foreign(self, trace: Trace) -> bool:
@@ -273,16 +267,14 @@ class Roller:
         left = _characters_after(trace, wanted.steps) / speed.characters
         written = min(left + _SHORTEST_COMPLETION, self._sampling.fitted(trace).max_tokens)
         step = trace.text_of(trace.steps[wanted.steps - 1]) if wanted.steps else trace.problem
-        return (
-            len(step) / speed.characters * speed.reading + wanted.samples * written * speed.writing
-        )
+        reading = len(step) / speed.characters * speed.reading
+        return reading + wanted.samples * written * speed.writing
 
     def _roll(self, trace: Trace, wanted: _Wanted, target: str) -> dict[str, Any] | None:
         prefix, sampling = prefix_of(trace, wanted.steps), self._sampling.fitted(trace)
         had = curves.whole(wanted.kept.get("samples"))
-        seed = int(
-            digest(trace.key, repr((self._project.settings.seed, wanted.steps, had)))[:7], 16
-        )
+        draw = self._project.settings.seed, wanted.steps, had
+        seed = int(digest(trace.key, repr(draw))[:7], 16)
         completions = self._policy.sample(prefix, sampling._replace(samples=wanted.samples), seed)
         if completions is None:
             return None

@@ -24,9 +24,8 @@ class BatchNames:
     def of(self, file: Path) -> str:
         source = next((it for it in self._named if file.is_relative_to(it)), file)
         if source not in self._names:
-            name = self._names[source] = self._given or self._free(
-                clean(source.absolute().name or source.resolve().name)
-            )
+            own = source.absolute().name or source.resolve().name
+            name = self._names[source] = self._given or self._free(clean(own))
             if name not in self._in_use:
                 batches.forget_taken_back(self._connection, name)
             self._in_use.add(name)

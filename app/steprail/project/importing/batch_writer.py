@@ -75,7 +75,7 @@ class _Changes:
 
 
 class BatchWriter:
-    """Takes records inside the caller's transaction, and writes them in pages."""
+    """Takes a file's traces inside the caller's transaction, and writes them in pages."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class BatchWriter:
         self._batch, self._own_may_hold = "", True
         self._page: list[_Waiting] = []
         self._page_chars = 0
-        self._matcher, self._people = TraceFinder(connection), people.load(connection)
+        self._finder, self._people = TraceFinder(connection), people.load(connection)
         self._erased = decisions.erased_keys(connection)
         self._withdrawn = decisions.withdrawals(connection)
         self._fields_before = len(meta_fields.listed(connection))
@@ -106,13 +106,12 @@ class BatchWriter:
         self._batch, self._own_may_hold = name, own_may_hold
 
     def take(self, item: TraceRecord | Attachment) -> None:
-        if self._matcher.is_own_delivery(item, self._people, self.unnamed_rows_are_resolved):
+        if self._finder.is_own_delivery(item, self._people, self.unnamed_rows_are_resolved):
             self._pass_over(_OWN, item.id if isinstance(item, Attachment) else item.trace.id)
             return
         if isinstance(item, Attachment):
-            item = self._matcher.attach(
-                item._replace(annotator=self._people.name_of(item.annotator))
-            )
+            name = self._people.name_of(item.annotator)
+            item = self._finder.attach(item._replace(annotator=name))
         key = item.trace.key
         if key in self._erased:
             self._pass_over(_ERASED, item.trace.id)
@@ -121,7 +120,7 @@ class BatchWriter:
         own = item.trace.batch if self._own_may_hold else ""
         trace = record.trace = replace(record.trace, batch=own or self._batch)
         self._page.append(_Waiting(key, record, merged, self._batch))
-        self._matcher.waiting.setdefault(trace.id, {}).setdefault(key, record)
+        self._finder.waiting.setdefault(trace.id, {}).setdefault(key, record)
         self._page_chars += _weight(trace)
         self.report.records += 1
         if len(self._page) >= _PAGE_TRACES or self._page_chars >= _PAGE_CHARS:
@@ -147,7 +146,7 @@ class BatchWriter:
                 f"max_steps={self._settings.max_steps}, the shortest neighbours were merged "
                 f"({counted(sum(self._merged), 'merge')})."
             )
-        if by_position := self._matcher.by_position:
+        if by_position := self._finder.by_position:
             notices.append(
                 f"The labels of {counted(by_position, 'record')} have no step text, and were "
                 "placed by position on steps that Steprail cut. The tool that made them may have "
@@ -162,11 +161,11 @@ class BatchWriter:
     def _flush(self) -> None:
         connection, page = self._connection, self._page
         numbers = traces.numbers_by_key(connection, [waiting.key for waiting in page])
-        ids = traces.ids_in_use(connection, list(self._matcher.waiting))
+        ids = traces.ids_in_use(connection, list(self._finder.waiting))
         self._revive([it for it in page if it.key in numbers], numbers)
         held = records.load(connection, list(numbers.values()))
         ever_set = events.ever_set(connection, list(held))
-        self._page, self._page_chars, self._matcher.waiting = [], 0, {}
+        self._page, self._page_chars, self._finder.waiting = [], 0, {}
         stored, changes = traces.count(connection), _Changes()
         for key, record, merged, batch in page:
             if key in numbers:
@@ -238,16 +237,13 @@ class BatchWriter:
                 continue
             number = numbers[key]
             old = records.load(connection, [number])[number]
-            made_again = (
-                self._withdrawn[key] == Withdrawal.WITH_ITS_BATCH and old.trace.batch == batch
-            )
-            if not made_again or read.trace.withdrawn:
+            with_its_batch = self._withdrawn[key] == Withdrawal.WITH_ITS_BATCH
+            if not with_its_batch or old.trace.batch != batch or read.trace.withdrawn:
                 self._noticed[_WITHDRAWN][read.trace.id] = None
                 continue
             imported = events.imported_values(connection, number)
-            later = [
-                it for _, added in batches.of_traces(connection, [number]) for it in added.events
-            ]
+            standing = batches.of_traces(connection, [number])
+            later = [it for _, added in standing for it in added.events]
             first = Addition([it for it in imported if it not in later])
             additions.remove(connection, [(number, first)], self._settings)
             worked_on = events.works(connection, [number])[number]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -73,13 +74,13 @@ def import_files(
         with closing(chooser), project.db.write() as connection:
             if config.settings:
                 project.configure(config.settings)
-            intake = BatchWriter(connection, settings, options.gold, report, chooser)
+            writer = BatchWriter(connection, settings, options.gold, report, chooser)
             names = BatchNames(connection, options.batch, named)
             for path in files:
-                intake.start_batch(names.of(path), own_may_hold=options.batch is None)
-                _import_file(path, read, intake, options.skip_bad, tick)
+                writer.start_batch(names.of(path), own_may_hold=options.batch is None)
+                _import_file(path, read, writer, options.skip_bad, tick)
                 done += 1
-            intake.finish()
+            writer.finish()
             report.notices += chooser.notices
             if report.skipped and not report.records:
                 raise SteprailError(f"No record could be read. The first: {report.skipped[0]}")
@@ -92,11 +93,11 @@ def import_files(
 def _import_file(
     path: Path,
     read: ReadOptions,
-    intake: BatchWriter,
+    writer: BatchWriter,
     skip_bad: bool,
     tick: Callable[[float], None],
 ) -> None:
-    report = intake.report
+    report = writer.report
 
     def refuse(error: InputError) -> None:
         if not skip_bad:
@@ -107,10 +108,10 @@ def _import_file(
         with open_traces(path, read) as file:
             for count, item in enumerate(file):
                 if not count:
-                    intake.unnamed_rows_are_resolved = _is_our_trl(file, read)
+                    writer.unnamed_rows_are_resolved = _is_our_trl(file, read)
                 if count % _RECORDS_A_TICK == 0:
                     tick(file.source.fraction_read)
-                if broken := item if isinstance(item, Broken) else _take(intake, *item):
+                if broken := _offer(item, writer.take):
                     refuse(InputError(path, broken.place, f"{broken.cause}."))
             if mapping := file.mapping():
                 report.fields[path] = mapping
@@ -124,9 +125,16 @@ def _is_our_trl(file: TraceFile, read: ReadOptions) -> bool:
     return read.annotator == IMPORTED and {"id", "completions", "labels"} <= set(file.fields)
 
 
-def _take(intake: BatchWriter, place: str, item: TraceRecord | Attachment) -> Broken | None:
+def _offer(
+    item: tuple[str, TraceRecord | Attachment] | Broken,
+    take: Callable[[TraceRecord | Attachment], None],
+) -> Broken | None:
+    """Returns what is wrong with it, whether the reader or `take` found that."""
+    if isinstance(item, Broken):
+        return item
+    place, read = item
     try:
-        intake.take(item)
+        take(read)
     except BadRecord as error:
         return Broken(place, str(error))
     return None
@@ -217,7 +225,7 @@ def preview(path: Path, settings: Settings, options: ImportOptions, count: int =
             found.fields.extend(file.fields)
             found.mapping.update(file.mapping())
             for item in islice(file, count):
-                broken = item if isinstance(item, Broken) else _show(found, *item, settings)
+                broken = _offer(item, partial(_show, found, settings))
                 if broken and not found.error:
                     found = found._replace(error=f"{path.name}, {broken.place}: {broken.cause}.")
             found.notices.extend(file.notices)
@@ -228,22 +236,13 @@ def preview(path: Path, settings: Settings, options: ImportOptions, count: int =
     return found
 
 
-def _show(
-    found: Preview, place: str, item: TraceRecord | Attachment, settings: Settings
-) -> Broken | None:
-    try:
-        if isinstance(item, TraceRecord):
-            found.records.append(with_steps(item, settings)[0])
-            if (
-                settings.strategy == "llm"
-                and not item.trace.steps
-                and CANDIDATES not in found.notices
-            ):
-                found.notices.append(CANDIDATES)
-        elif item.trace:
-            found.records.append(record_of(item.trace, item.annotator, item.said))
-        elif _ONLY_LABELS not in found.notices:
-            found.notices.append(_ONLY_LABELS)
-    except BadRecord as error:
-        return Broken(place, str(error))
-    return None
+def _show(found: Preview, settings: Settings, item: TraceRecord | Attachment) -> None:
+    if isinstance(item, TraceRecord):
+        found.records.append(with_steps(item, settings)[0])
+        cut_by_a_model = settings.strategy == "llm" and not item.trace.steps
+        if cut_by_a_model and CANDIDATES not in found.notices:
+            found.notices.append(CANDIDATES)
+    elif item.trace:
+        found.records.append(record_of(item.trace, item.annotator, item.said))
+    elif _ONLY_LABELS not in found.notices:
+        found.notices.append(_ONLY_LABELS)

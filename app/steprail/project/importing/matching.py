@@ -16,7 +16,7 @@ class TraceFinder:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self.waiting: dict[str, dict[str, TraceRecord]] = {}
-        """The first record of each trace that is not written yet, by its id and then its key."""
+        """The first reading of each trace that is not written yet, by its id and then its key."""
         self.by_position = 0
 
     def is_own_delivery(

@@ -57,9 +57,8 @@ def required(project: Project, model: Model | None = None) -> Model:
 def choose_model(project: Project, model: Model) -> None:
     if isinstance(model, Remote):
         policy.require("endpoints")
-        project.local.set(
-            endpoint=url_and_key.parse(model.url).url, **{"endpoint model": model.model}
-        )
+        url = url_and_key.parse(model.url).url
+        project.local.set(endpoint=url, **{"endpoint model": model.model})
     else:
         check_gguf(model)
         project.local.set(model=str(model.resolve()), endpoint="")
@@ -82,10 +81,8 @@ def is_elsewhere(model: Model) -> bool:
 def warnings(model: Model) -> list[str]:
     """What someone should know before the model is used."""
     if isinstance(model, Remote):
-        host = url_and_key.parse(model.url).host
-        return (
-            [f"Problems, steps and guidelines are sent to {host}."] if is_elsewhere(model) else []
-        )
+        sent = f"Problems, steps and guidelines are sent to {url_and_key.parse(model.url).host}."
+        return [sent] if is_elsewhere(model) else []
     if is_starter(model.name):
         return [f"{STARTER_WARNING} {BETTER_MODELS}"]
     return list(filter(None, [memory_warning(size_of(model))]))

@@ -90,14 +90,11 @@ class Prelabeller:
     def unread(self, number: int) -> Iterator[tuple[Sheet, list[int]]]:
         """For each way that a trace is cut, the steps that lack this judge's verdict or state."""
         record = self._project.record(number)
-        with self._project.db.read() as connection:
-            read = set(states.load(connection, self._judge.state_source, [number])[number])
+        read = set(self._project.query(states.load, self._judge.state_source, [number])[number])
         for cut in cuts_of(record):
             sheet = Sheet(record.trace, Work(cut=cut), record.suggestions)
-            yield (
-                sheet,
-                [i for i in sheet.graded() if cut[i].span not in read or not self.own(sheet, i)],
-            )
+            new = [i for i in sheet.graded() if cut[i].span not in read or not self.own(sheet, i)]
+            yield sheet, new
             read |= {step.span for step in cut}
 
     def undeliberated(self, slow: DeliberateJudge, sheet: Sheet, only_doubtful: bool) -> list[int]:
@@ -232,10 +229,8 @@ def prelabel(
     model's quick verdicts will do.
     """
     model = model_choice.required(project, model)
-    if profile:
-        model_choice.profile_for(
-            project, model.name, profile
-        )  # Before a model that is slow to load.
+    if profile:  # A bad one is refused before a model that is slow to load.
+        model_choice.profile_for(project, model.name, profile)
     with closing(model_choice.open_judge(model, project.settings, context=context)) as judge:
         on_progress(0, f"loading {model.name}")
         judge.load()

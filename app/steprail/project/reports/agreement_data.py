@@ -69,8 +69,7 @@ def steps_behind(project: Project, link: Link) -> list[Place]:
 def fit_to_see(project: Project, name: str, places: Sequence[Place]) -> list[Place]:
     """Without the steps that this person has yet to label, on traces begun or dealt to them."""
     rows = list(project.paged(partial(queue.of, name)))
-    with project.db.read() as connection:
-        theirs = {*deals.held(connection, name), *(number for number, it in rows if it.labelled)}
+    theirs = {*project.query(deals.held, name), *(number for number, it in rows if it.labelled)}
     waiting = theirs - {number for number, it in rows if it.finished}
     labelled = {
         number: project.record(number, name).sheet(name).work.labels

@@ -10,6 +10,7 @@ from steprail.domain.figures import (
     Block,
     Cell,
     Grid,
+    Link,
     Page,
     Table,
     Text,
@@ -58,6 +59,11 @@ def percent(statistic: Figures) -> str:
     return form.format(**statistic)
 
 
+def brief(statistic: Figures) -> str:
+    """For a table's cell, which has no room to say why it is undefined."""
+    return "Undefined" if statistic["value"] is None else interval(statistic, 2)
+
+
 def _blocks(report: Figures, settings: Settings) -> Iterator[Block]:
     if not report["units"]:
         yield Text(f"{report['alpha_nominal']['reason']} Packs with some overlap measure it.")
@@ -102,9 +108,8 @@ def _heat_map(pairs: Sequence[Figures]) -> Iterator[Block]:
         hint += f"They differ on {pair['disputed']:,} of {counted(pair['units'], 'step')}."
         link = ("pair", a, b) if pair["disputed"] else ()
         words = "same" if kappa is None else f"{kappa:.2f}"
-        cells[a, b] = cells[b, a] = Cell(
-            words, max(0, 1 if kappa is None else kappa) ** 2, hint, link
-        )
+        shade = max(0, 1 if kappa is None else kappa) ** 2
+        cells[a, b] = cells[b, a] = Cell(words, shade, hint, link)
     names = sorted(name for name, _ in shared.most_common(_MOST_IN_HEAT_MAP))
     # Long names would not fit above the columns of a large team.
     numbered = sum(max(6, len(name)) for name in names) > 70
@@ -129,18 +134,12 @@ def _pairs(pairs: Sequence[Figures]) -> Iterator[Block]:
     yield Text("Pairs, from the least agreement", "heading")
     if len(pairs) > _MOST_PAIRS:
         yield Text(f"The {_MOST_PAIRS} of {len(pairs):,} pairs that most clearly differ.", "note")
-    yield Table(
-        ("Pair", "Steps", "Differ on", "Kappa (95% interval)"),
-        [
-            (
-                f"{it['a']} and {it['b']}",
-                *(f"{it[key]:,}" for key in ("units", "disputed")),
-                interval(it["cohen_kappa"]),
-            )
-            for it in ranked
-        ],
-        [("pair", it["a"], it["b"]) if it["disputed"] else () for it in ranked],
-    )
+    rows, links = [], list[Link]()
+    for it in ranked:
+        counts = f"{it['units']:,}", f"{it['disputed']:,}"
+        rows.append((f"{it['a']} and {it['b']}", *counts, interval(it["cohen_kappa"])))
+        links.append(("pair", it["a"], it["b"]) if it["disputed"] else ())
+    yield Table(("Pair", "Steps", "Differ on", "Kappa (95% interval)"), rows, links)
 
 
 def _pair_in_words(pair: Figures) -> str:
@@ -215,7 +214,7 @@ def _groups(
             name if len(name) <= 80 else name[:79] + "…",
             f"{it['units']:,}",
             percent(it["observed"]) if it["units"] else "Undefined",
-            *("Undefined" if it[key]["value"] is None else interval(it[key], 2) for key in keys),
+            *(brief(it[key]) for key in keys),
         )
         for name, it in groups
     ]

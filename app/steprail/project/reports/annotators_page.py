@@ -46,14 +46,7 @@ def client_page_of(people: Sequence[Figures]) -> Page:
     """Without anyone's pace, gold score or conduct."""
     people = annotators.for_the_client(people)
     rows = [
-        (
-            _named(it),
-            f"{it['labels']:,}",
-            f"{it['traces']:,}",
-            f"{it['with_rest']['units']:,}",
-            _kappa(it["with_rest"]),
-        )
-        for it in people
+        (_named(it), f"{it['labels']:,}", f"{it['traces']:,}", *_with_rest(it)) for it in people
     ]
     titles = "Annotator", "Labels", "Traces", "Shared steps", "Kappa with the rest"
     block = Table(titles, rows) if rows else Text("Nobody has labelled anything yet.")
@@ -77,22 +70,16 @@ def _blocks(people: Sequence[Figures]) -> Iterator[Block]:
     if not people:
         yield Text("Nobody has labelled anything yet.")
         return
-    names = [_named(it) for it in people]
     yield from (Text(f"{it['name']} {sign}", "warning") for it in people for sign in _signs(it))
     if any(it["gold"]["accuracy"]["of"] or it["with_rest"]["units"] for it in people):
-        yield from _accuracy(names, people)
+        yield from _accuracy(people)
     yield Text("Pace and suggestions", "heading")
     yield Table(
         ("Annotator", "Labels", "Median time", "Overrode", "Confirmed too fast", "In bulk"),
-        [
-            (name, f"{it['labels']:,}", _median(it["pace"]), *_conduct(it))
-            for name, it in zip(names, people, strict=True)
-        ],
+        [(_named(it), f"{it['labels']:,}", _median(it["pace"]), *_conduct(it)) for it in people],
     )
-    if any(it["by_no_error"] for it in people):
-        counts = ", ".join(
-            f"{it['name']} {it['by_no_error']:,}" for it in people if it["by_no_error"]
-        )
+    if passers := [it for it in people if it["by_no_error"]]:
+        counts = ", ".join(f"{it['name']} {it['by_no_error']:,}" for it in passers)
         yield Text(f'Of the labels in bulk, those given by "no error": {counts}.', "note")
     if any(it["hasty"]["of"] or it["signs"] for it in people):
         yield Text(
@@ -102,19 +89,11 @@ def _blocks(people: Sequence[Figures]) -> Iterator[Block]:
         )
 
 
-def _accuracy(names: Sequence[str], people: Sequence[Figures]) -> Iterator[Block]:
+def _accuracy(people: Sequence[Figures]) -> Iterator[Block]:
     yield Text("Accuracy and agreement", "heading")
     yield Table(
         ("Annotator", "Right on gold", "Gold errors found", "Shared steps", "Kappa with the rest"),
-        [
-            (
-                name,
-                *(_of(it["gold"][key], True) for key in ("accuracy", "errors_found")),
-                f"{it['with_rest']['units']:,}",
-                _kappa(it["with_rest"]),
-            )
-            for name, it in zip(names, people, strict=True)
-        ],
+        [(_named(it), *_on_gold(it), *_with_rest(it)) for it in people],
         [("annotator", it["name"]) if it["with_rest"]["units"] else () for it in people],
     )
     yield Text(
@@ -172,11 +151,15 @@ def _of(share: Figures, with_interval: bool = False) -> str:
     return ("{count:,} of {of:,}: {value:.0%}" + interval).format(**share)
 
 
-def _kappa(with_rest: Figures) -> str:
-    if not with_rest["units"]:
-        return _NONE
-    kappa = with_rest["cohen_kappa"]
-    return "All labels the same" if kappa["value"] is None else interval(kappa, 2)
+def _on_gold(person: Figures) -> list[str]:
+    return [_of(person["gold"][key], with_interval=True) for key in ("accuracy", "errors_found")]
+
+
+def _with_rest(person: Figures) -> tuple[str, str]:
+    """How many steps they share with others, and their kappa on those."""
+    units, kappa = person["with_rest"]["units"], person["with_rest"]["cohen_kappa"]
+    words = "All labels the same" if kappa["value"] is None else interval(kappa, 2)
+    return f"{units:,}", words if units else _NONE
 
 
 def _median(pace: Figures) -> str:

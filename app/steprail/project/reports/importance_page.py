@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from steprail.domain import rollouts
-from steprail.domain.figures import Block, Page, Plot, Series, Table, Text, interval
+from steprail.domain.figures import Block, Page, Plot, Series, Table, Text
 from steprail.domain.labels import OUTCOMES
 from steprail.domain.people import holds_rulings, is_excluded
 from steprail.domain.rollouts import PATTERNS, BadCounts, Curve
@@ -18,6 +18,7 @@ from steprail.project.checking.final_answer import outcome
 from steprail.project.exporting.delivery import withheld
 from steprail.project.importance import curves
 from steprail.project.project import OnProgress, Project, quiet
+from steprail.project.reports.agreement_page import brief
 from steprail.project.reports.audience import VENDOR, Audience
 from steprail.quality.chains import share
 from steprail.quality.importance.advantage import LEAST_ADVANTAGE, LEAST_PROBABILITY
@@ -212,9 +213,8 @@ def _warnings(data: Mapping[str, Any]) -> Iterator[str]:
 def _source_in_words(
     model: str | None, target: str | None, assumed: str | None, traces: int
 ) -> str:
-    words = f"{counted(traces, 'trace')}: " + (
-        f"rollouts by {model}" if model else "imported counts"
-    )
+    origin = f"rollouts by {model}" if model else "imported counts"
+    words = f"{counted(traces, 'trace')}: {origin}"
     if target:
         words += f", aimed at {rollouts.TARGETS.get(target, target)}"
     return f"{words}. Assumed: {assumed}." if assumed else f"{words}."
@@ -268,10 +268,7 @@ def _mark_blocks(reports: Sequence[Mapping[str, Any]]) -> Iterator[Block]:
                 it["outcome"].capitalize(),
                 *(f"{it[name]:,}" for name in ("traces", "steps")),
                 f"{it['prevalence']:.3f}",
-                *(
-                    "Undefined" if it[name]["value"] is None else interval(it[name], 2)
-                    for name in ("pr_auc", "ceiling")
-                ),
+                *(brief(it[name]) for name in ("pr_auc", "ceiling")),
             )
             for it in reports
         ],

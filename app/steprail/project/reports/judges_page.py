@@ -76,13 +76,11 @@ def _summary(data: Data, judges: Mapping[str, Data]) -> Iterator[Block]:
 
 
 def _table(corner: str, rows: Mapping[str, Data]) -> Table:
-    return Table(
-        (corner, "Steps", *_MEASURES.values()),
-        [
-            (name, f"{it['steps']:,}", *(_figure(it["intervals"].get(key)) for key in _MEASURES))
-            for name, it in rows.items()
-        ],
-    )
+    cells = [
+        (name, f"{it['steps']:,}", *(_figure(it["intervals"].get(key)) for key in _MEASURES))
+        for name, it in rows.items()
+    ]
+    return Table((corner, "Steps", *_MEASURES.values()), cells)
 
 
 def _figure(statistic: Data | None, digits: int = 2) -> str:
@@ -133,14 +131,10 @@ def _confusion(counts: Data, said: Sequence[str]) -> Grid:
 
 def _reliability(name: str, bins: Sequence[Data]) -> Plot:
     seen = [it["observed"] for it in bins]
-    found = Series(
-        name,
-        [(it["predicted"], it["observed"]["value"]) for it in bins],
-        "dots",
-        [(it["low"], it["high"]) for it in seen if it["low"] is not None]
-        if all(it["low"] is not None for it in seen)
-        else (),
-    )
+    points = [(it["predicted"], it["observed"]["value"]) for it in bins]
+    bounded = all(it["low"] is not None for it in seen)
+    ranges = [(it["low"], it["high"]) for it in seen] if bounded else ()
+    found = Series(name, points, "dots", ranges)
     ideal = Series("Perfectly calibrated", [(0, 0), (1, 1)], "dashed")
     return Plot("The judge's probability of an error", "Share that are errors", [found, ideal])
 

@@ -27,20 +27,13 @@ _SOURCES = {
 }
 
 _Reading = Sequence[bool | None]
-
-
-def outcome_of(record: TraceRecord, settings: Settings) -> str:
-    """`right`, `wrong` or `unsure`."""
-    return outcome(record, settings).word
+_Group = tuple[Counter[str], StepReader]
+"""Its outcomes, and what people found in it."""
 
 
 def page(project: Project, by: str | None = None, on_progress: OnProgress = quiet) -> Page:
-    readers: dict[str, StepReader] = defaultdict(
-        StepReader, {_PEOPLE: StepReader(), CHECKER: StepReader()}
-    )
-    groups: dict[str, tuple[Counter[str], StepReader]] = defaultdict(
-        lambda: (Counter(), StepReader())
-    )
+    readers = defaultdict(StepReader, {_PEOPLE: StepReader(), CHECKER: StepReader()})
+    groups: dict[str, _Group] = defaultdict(lambda: (Counter(), StepReader()))
     outcomes: Counter[str] = Counter()
     sources: Counter[str] = Counter()
     steps = 0
@@ -100,7 +93,8 @@ def _readings(record: TraceRecord, settings: Settings) -> Iterator[tuple[str, _R
     yield from judges.items()
 
 
-def _groups(groups: Mapping[str, tuple[Counter[str], StepReader]]) -> list[dict[str, Any]]:
+def _groups(groups: Mapping[str, _Group]) -> list[dict[str, Any]]:
+    largest_first = sorted(groups.items(), key=lambda it: (-it[1][0].total(), it[0]))
     return [
         {
             "value": value,
@@ -111,9 +105,7 @@ def _groups(groups: Mapping[str, tuple[Counter[str], StepReader]]) -> list[dict[
             "right_with_wrong_step": people.right_broken,
             "by_trace": share(people.right_broken, people.right_read),
         }
-        for value, (counts, people) in sorted(
-            groups.items(), key=lambda it: (-it[1][0].total(), it[0])
-        )
+        for value, (counts, people) in largest_first
     ]
 
 
@@ -154,17 +146,11 @@ def _blocks(data: Mapping[str, Any]) -> Iterator[Block]:
 
 def _break_blocks(readers: Sequence[Mapping[str, Any]]) -> Iterator[Block]:
     yield Text("Where chains first break", "heading")
-    series = [
-        Series(
-            it["reader"].capitalize(),
-            [
-                ((part + 0.5) / PARTS, count / it["broken"])
-                for part, count in enumerate(it["first_error_by_fifth"])
-            ],
-            "bars",
-        )
-        for it in readers
-    ]
+    series = []
+    for it in readers:
+        fifths = enumerate(it["first_error_by_fifth"])
+        points = [((part + 0.5) / PARTS, count / it["broken"]) for part, count in fifths]
+        series.append(Series(it["reader"].capitalize(), points, "bars"))
     top = math.ceil(max(height for it in series for _, height in it.points) * 10) / 10
     titles = "Share of the steps before the first error", "Share of broken chains"
     yield Plot(*titles, series, y_range=(0, top))

@@ -63,9 +63,8 @@ def gather(
     panel = panel.renamed(audience.name_of)
     pages["Agreement"] = page_of(agreement_data.measure_panel(project, panel, by), project.settings)
     people = annotator_figures(panel, project.settings.first_error)
-    pages["Annotators"] = (annotators_page.page_of if internal else annotators_page.client_page_of)(
-        people
-    )
+    people_page = annotators_page.page_of if internal else annotators_page.client_page_of
+    pages["Annotators"] = people_page(people)
     pages["Judges"] = scorecard.page(project, by, part(2, "Judges"), audience)
     pages["Outcome"] = outcome_page.page(project, by, part(3, "Outcome"))
     pages["Importance"] = importance_page.page(project, by, part(4, "Importance"), audience)

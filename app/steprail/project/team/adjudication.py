@@ -48,8 +48,7 @@ def open_disputes(
     project: Project, ruled_too: bool = False, on_progress: OnProgress = quiet
 ) -> list[Place]:
     """Traces with a step that has no label until someone rules on it come first."""
-    with project.db.read() as connection:
-        recut = history.recut_traces(connection)
+    recut = project.query(history.recut_traces)
     numbers = {*project.paged(shortlists.with_differing_labels), *recut} - project.left_out()
     found: list[tuple[bool, int, Span]] = []
     for number, record in project.read(sorted(numbers), on_progress):
@@ -106,7 +105,7 @@ class Adjudicator:
     def rule(self, at: int, reward: Reward | None, seconds: float | None = None) -> None:
         """None takes the ruling back."""
         settings = self._project.settings
-        if reward is not None and reward not in settings.rewards:
+        if reward not in (None, *settings.rewards):
             raise Refused("This project has no neutral label.")
         label = None
         if reward is not None:

@@ -36,10 +36,8 @@ class Conflict(NamedTuple):
 
 def find(project: Project, since: int | None = None) -> list[Conflict]:
     """Those that still stand. One is new if it took an event past the number `since`."""
-    with project.db.read() as connection:
-        rivalries = history.rivalries(connection)
     found, loaded = [], {}
-    for number, name, arrival, kept, lost in rivalries:
+    for number, name, arrival, kept, lost in project.query(history.rivalries):
         if (number, name) not in loaded:
             loaded = {(number, name): project.record(number, name).sheet(name)}
         sheet = loaded[number, name]
@@ -71,25 +69,18 @@ def _strays(project: Project, since: int | None) -> Iterator[Conflict]:
         for name, work in sorted(outline.works.items()):
             steps = outline.sheet(name).steps
             if stray := work.labels.keys() - {step.span for step in steps}:
-                with project.db.read() as connection:
-                    new = (
-                        since is not None and history.last_arrival(connection, number, name) > since
-                    )
-                trace_id = project.record(number, name).trace.id
-                words = (
-                    counted(len(steps), "step"),
-                    f"{counted(len(stray), 'label')} on other steps",
+                new = (
+                    since is not None and project.query(history.last_arrival, number, name) > since
                 )
-                yield Conflict(name, number, trace_id, None, _WHAT[Topic.CUT], *words, new)
+                trace_id = project.record(number, name).trace.id
+                kept = counted(len(steps), "step")
+                other = f"{counted(len(stray), 'label')} on other steps"
+                yield Conflict(name, number, trace_id, None, _WHAT[Topic.CUT], kept, other, new)
 
 
 def _recut(project: Project) -> Iterator[tuple[int, TraceRecord]]:
-    with project.db.read() as connection:
-        numbers = history.recut_traces(connection)
-    for some in in_pages(numbers, _PAGE):
-        with project.db.read() as connection:
-            page = outlines.load(connection, some)
-        yield from page.items()
+    for numbers in in_pages(project.query(history.recut_traces), _PAGE):
+        yield from project.query(outlines.load, numbers).items()
 
 
 def _words(event: Event, settings: Settings) -> str:

@@ -1,7 +1,7 @@
 """Deciding who gets which trace in the next round of packs. Nothing is written here."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from steprail.domain.dealing import Dealer, TraceInfo, check_names, shuffled
@@ -14,8 +14,7 @@ from steprail.project.team.deal_plan import DealOptions as DealOptions
 from steprail.project.team.deal_plan import DealPlan as DealPlan
 from steprail.project.team.deal_plan import Load
 from steprail.project.team.packs import Deal, State
-from steprail.store.queries import properties, scopes
-from steprail.store.queries import queue as progress
+from steprail.store.queries import properties, queue, scopes
 from steprail.store.team import deals
 
 MOST_GOLD = 0.5
@@ -62,8 +61,7 @@ def with_old_work(project: Project) -> list[str]:
     left_out = project.left_out()
     old = scopes.labelled_under(project.db, OLD, project.settings)
     names = {name for number, name in old if number not in left_out}
-    with project.db.read() as connection:
-        return [name for name in deals.people(connection) if name in names]
+    return [name for name in project.query(deals.people) if name in names]
 
 
 def _check(options: DealOptions) -> None:
@@ -94,8 +92,7 @@ class _Round:
             it.number: TraceInfo(it.number, it.key, it.steps, it.gold)
             for it in project.listed(project.numbers())
         }
-        with project.db.read() as connection:
-            known = self._known = deals.people(connection)
+        known = self._known = project.query(deals.people)
         overlap = last_options(project).overlap or 0.0
         if strangers := sorted(set(again) - set(known)):
             raise SteprailError(f"Nothing was dealt to '{strangers[0]}'.")
@@ -107,7 +104,7 @@ class _Round:
         for name in {*known, *self._names}:
             with project.db.read() as connection:
                 self._before[name] = deals.of(connection, name)
-                self._worked[name] = progress.worked_on(connection, name)
+                self._worked[name] = queue.worked_on(connection, name)
             for number, deal in self._before[name].items():
                 if not deal.state and deal.comment == held_back.GIVEN_UP:
                     self._gave_up[number].add(name)
@@ -127,19 +124,18 @@ class _Round:
             raise SteprailError("The project has no traces to deal. Import some first.")
         ordinary = [card for card in self._cards.values() if not card.gold]
         free = self._free([card for card in ordinary if card.number in self._in_scope])
-        dealt, table = free[: self._options.limit], Dealer(self._names)
+        dealt, dealer = free[: self._options.limit], Dealer(self._names)
         new = [card for card in dealt if card.number not in self._gave_up]
-        table.deal(new, self._overlap, self._options.copies, self._options.seed)
+        dealer.deal(new, self._overlap, self._options.copies, self._options.seed)
         given_up = [card for card in dealt if card.number in self._gave_up]
-        stuck = [it for it in given_up if not table.pass_on(it, self._gave_up[it.number])]
+        stuck = [it for it in given_up if not dealer.pass_on(it, self._gave_up[it.number])]
         dealt = [card for card in dealt if card not in stuck]
-        passed = self._pass_on_unfinished(table)
+        passed = self._pass_on_unfinished(dealer)
         part = (len(dealt) + passed) / (len(free) + passed or 1) if ordinary else 1
-        for name, hand in table.hands.items():
+        for name, hand in dealer.hands.items():
             self._holds[name] |= {card.number for card in hand}
-            self._holds[name] |= self._gold_for(
-                name, len(hand), part if hand or not ordinary else 0
-            )
+            share = part if hand or not ordinary else 0
+            self._holds[name] |= self._gold_for(name, len(hand), share)
         self._plan.undealt = len(free) - len(dealt)
         self._send_back()
         self._write_up()
@@ -190,7 +186,7 @@ class _Round:
         self._plan.notices.append(f"Every trace had been dealt before, so {words}")
         return again
 
-    def _pass_on_unfinished(self, table: Dealer) -> int:
+    def _pass_on_unfinished(self, dealer: Dealer) -> int:
         """Unfinished gold is taken away too, or it would be all that stayed. Returns how many."""
         passed, leaving = 0, set(self._again)
         for name in sorted(leaving):
@@ -201,7 +197,7 @@ class _Round:
             for card in cards:
                 holders = {it for it in self._names if card.number in self._holds[it]}
                 stays = card.gold or card.number in self._held_back
-                taker = None if stays else table.pass_on(card, holders | leaving)
+                taker = None if stays else dealer.pass_on(card, holders | leaving)
                 if taker:
                     self._holds[taker].add(card.number)
                 self._holds[name].remove(card.number)
@@ -242,11 +238,8 @@ class _Round:
             wanted |= own
         if self._options.send_back_old:
             for number, name in scopes.labelled_under(project.db, OLD, project.settings):
-                if (
-                    name in self._names
-                    and number in self._in_scope
-                    and self._is_work_of(name, number)
-                ):
+                asked_for = name in self._names and number in self._in_scope
+                if asked_for and self._is_work_of(name, number):
                     wanted.add((number, name))
             if not wanted:
                 raise SteprailError("None of their labels was given under older guidelines.")
@@ -263,10 +256,9 @@ class _Round:
         return number in self._before[name] or (number in self._worked[name] and not card.gold)
 
     def _write_up(self) -> None:
-        plan, holders = self._plan, defaultdict[int, int](int)
+        plan = self._plan
+        holders = Counter(number for numbers in self._holds.values() for number in numbers)
         for name, numbers in sorted(self._holds.items()):
-            for number in numbers:
-                holders[number] += 1
             for number in sorted(numbers ^ self._had[name]):
                 state = State.DEALT if number in numbers else State.REASSIGNED
                 plan.changes.append(Deal(name, self._cards[number].key, plan.round, state))
@@ -289,9 +281,7 @@ class _Round:
                 held=len(cards),
             )
             plan.loads.append(load)
-        if empty := [
-            name for name in self._names if not plan.hands[name] and name not in self._known
-        ]:
+        if empty := [it for it in self._names if not plan.hands[it] and it not in self._known]:
             plan.notices.append(f"No trace is left for {', '.join(empty)}: the pack is empty.")
         for key in plan.meta_keys:
             if not scopes.has_field(self._project.db, key, or_object=True):

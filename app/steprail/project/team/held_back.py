@@ -48,13 +48,11 @@ class Released(NamedTuple):
 def find(project: Project) -> list[HeldTrace]:
     """In import order."""
     left_out, found = project.left_out(), list[HeldTrace]()
-    with project.db.read() as connection:
-        numbers = [number for number in holds.candidates(connection) if number not in left_out]
+    numbers = [number for number in project.query(holds.candidates) if number not in left_out]
     for page in in_pages(numbers, _PAGE):
         with project.db.read() as connection:
-            held = {
-                it.number: HeldTrace(it.number, it.id, []) for it in traces.listed(connection, page)
-            }
+            listed = traces.listed(connection, page)
+            held = {it.number: HeldTrace(it.number, it.id, []) for it in listed}
             for number, hold, released in holds.on(connection, page, page):
                 if not released:
                     held[number].holds.append(hold)
@@ -105,11 +103,8 @@ def _leaving(project: Project, record: TraceRecord, deal_again: bool) -> set[str
 
 
 def in_words(hold: Hold) -> str:
-    return (
-        f"Sent back to {hold.annotator}"
-        if hold.kind == SENT_BACK
-        else (f"{hold.kind.capitalize()} by {hold.annotator}")
-    )
+    what = "Sent back to" if hold.kind == SENT_BACK else f"{hold.kind.capitalize()} by"
+    return f"{what} {hold.annotator}"
 
 
 def table(held: Sequence[HeldTrace]) -> Table:

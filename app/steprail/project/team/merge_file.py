@@ -58,7 +58,7 @@ class Absorber:
             for rows in union.suggestions_but(source.db, left, known, source.last.suggestions):
                 union.add_suggestions(ours, rows, numbers)
             self._tick(source.last.suggestions)
-            self._take_records(source)
+            self._take_deals_and_guidelines(source)
             decisions.apply_withdrawals(ours)
 
     def _take_decisions(self, source: IncomingFile) -> None:
@@ -80,17 +80,15 @@ class Absorber:
 
     def _dealt_suggestions(self, source: IncomingFile) -> int:
         """A project that knows of a pack's round has the suggestions that went out in it."""
-        if not source.owner or self._last_round_of(source.owner) < source.round:
+        owner = source.owner and self.people.name_of(source.owner)
+        if not owner or deals.last_round(self._ours, owner) < source.round:
             return 0
         with source.db.read() as theirs:
             last = properties.get(theirs, _DEALT_SUGGESTIONS)
         return min(last, source.last.suggestions) if type(last) is int and last > 0 else 0
 
-    def _last_round_of(self, name: str) -> int:
-        return deals.last_round(self._ours, self.people.name_of(name))
-
-    def _take_records(self, source: IncomingFile) -> None:
-        """Deals, and the text of each version of the guidelines that labels may name."""
+    def _take_deals_and_guidelines(self, source: IncomingFile) -> None:
+        """Labels may name any version of the guidelines, so the text of each is taken."""
         with source.db.read() as theirs:
             dealt = deals.every(theirs)
             guidelines = properties.guidelines(theirs)

@@ -13,8 +13,7 @@ from steprail.domain.words import counted, first_few
 from steprail.project.batches import erasing
 from steprail.project.project import SUFFIX, OnProgress, Project, quiet
 from steprail.project.recovery.snapshots import take_snapshot
-from steprail.project.team import conflicts, held_back, packs
-from steprail.project.team import incoming as returns
+from steprail.project.team import conflicts, held_back, incoming, packs
 from steprail.project.team.incoming import IncomingFile
 from steprail.project.team.merge_file import Absorber, refresh_progress
 from steprail.project.team.merge_report import Change, MergeReport
@@ -45,8 +44,8 @@ def merge(
         sources = []
         for done, path in enumerate(files):
             on_progress(_CHECKING * done / len(files), f"checking {path.name}")
-            sources.append(stack.enter_context(returns.unvetted(project, path)))
-        passed = stack.enter_context(returns.vetted(sorted(sources, key=_place)))
+            sources.append(stack.enter_context(incoming.unvetted(project, path)))
+        passed = stack.enter_context(incoming.vetted(sorted(sources, key=_place)))
         report.notices += _differences(project, sources)
         rows = sum(sum(source.last) for source in sources)
         if not dry_run:

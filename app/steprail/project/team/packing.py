@@ -18,15 +18,14 @@ from steprail.domain.errors import InputError
 from steprail.domain.people import People
 from steprail.domain.work import TraceRecord
 from steprail.project.project import SUFFIX, OnProgress, Project, quiet
-from steprail.project.team import incoming as returns
-from steprail.project.team import merge_file, packs
+from steprail.project.team import incoming, merge_file, packs
 from steprail.project.team.dealing import DealPlan
 from steprail.project.team.hide_gold import Disguise
 from steprail.store.file import copies
 from steprail.store.queries import properties, records, suggestions, traces
 from steprail.store.schema.bulk import in_pages
 from steprail.store.team import deals, decisions, history, people, union
-from steprail.store.team.decisions import Decision
+from steprail.store.team.decisions import Decision, DecisionKind
 from steprail.system.atomic import WriteError
 
 _PAGE = 100
@@ -38,7 +37,7 @@ def write_packs(
     """Record the deal and write every pack, or else do neither. Adds to the plan's notices."""
     targets = [folder / load.file for load in plan.loads]
     for load, target in zip(plan.loads, targets, strict=True):
-        if _taken(target) and not returns.may_replace(project, target, load.annotator):
+        if _taken(target) and not incoming.may_replace(project, target, load.annotator):
             raise InputError(
                 target,
                 None,
@@ -81,12 +80,12 @@ def hand_in(project: Project, folder: Path, on_progress: OnProgress = quiet) -> 
     owner = packs.owner(project)
     stem = owner or ("work" if name_fault(project.path.stem) else project.path.stem)
     names = (folder / (f"{stem}-{n}{SUFFIX}" if n > 1 else stem + SUFFIX) for n in count(1))
-    target = next(it for it in names if not _taken(it) or returns.may_replace(project, it, owner))
+    target = next(it for it in names if not _taken(it) or incoming.may_replace(project, it, owner))
     with copies.copying(project.db, target, lambda done: on_progress(done, target.name)) as draft:
         last = union.marks(draft).events
         properties.put(draft, "seal", [last, history.seal(draft, last)])
     _drop_from_memory(target)
-    with returns.opened(project, target):
+    with incoming.opened(project, target):
         return target
 
 
@@ -104,8 +103,7 @@ def _taken(path: Path) -> bool:
 def _pages(project: Project, cards: Sequence[TraceInfo]) -> Iterator[dict[int, TraceRecord]]:
     """In the order of the cards, and with nobody's work."""
     for numbers in in_pages((card.number for card in cards), _PAGE):
-        with project.db.read() as connection:
-            found = records.load(connection, numbers, "")
+        found = project.query(records.load, numbers, "")
         yield {number: found[number] for number in numbers}
 
 
@@ -131,20 +129,14 @@ def _build(
         for page in _pages(project, hand):
             shown = {numbers[number]: disguise.trace(it.trace) for number, it in page.items()}
             traces.add(connection, shown)
-            suggestions.save(
-                connection,
-                (
-                    (numbers[number], span, suggestion)
-                    for number, record in page.items()
-                    for span, suggestion in disguise.suggestions(record)
-                ),
-            )
+            said = ((numbers[n], *it) for n in page for it in disguise.suggestions(page[n]))
+            suggestions.save(connection, said)
             yield max(shown) / len(hand)
         merge_file.note_dealt_suggestions(connection)
         for rows in union.events_of(project.db, spellings, last):
             union.add_events(connection, rows, numbers)
         merge_file.refresh_progress(connection, (), settings)
-    with returns.opened(project, path):
+    with incoming.opened(project, path):
         yield 1
 
 
@@ -154,11 +146,11 @@ def _concerning(
     """Every erasure, since a pack may have taken in other traces. Else only the person's own."""
 
     def concerns(it: Decision) -> bool:
-        if it.kind in (decisions.DecisionKind.RENAME, decisions.DecisionKind.JOIN):
+        if it.kind in (DecisionKind.RENAME, DecisionKind.JOIN):
             return known.name_of(it.subject) == name
-        if it.kind == decisions.DecisionKind.ANSWER_KEY:
+        if it.kind == DecisionKind.ANSWER_KEY:
             return False
-        return it.kind == decisions.DecisionKind.ERASURE or it.subject in keys
+        return it.kind == DecisionKind.ERASURE or it.subject in keys
 
     return list(filter(concerns, decided))
 

@@ -44,8 +44,7 @@ def last_round(connection: Connection) -> int:
 
 def owner(project: Project) -> str | None:
     """The annotator whose pack this is; None for a lead's project."""
-    with project.db.read() as connection:
-        found = stamp(connection)
+    found = project.query(stamp)
     return project.people().name_of(found.annotator) if found else None
 
 
@@ -57,14 +56,9 @@ def refuse_in_a_pack(project: Project, doing: str) -> None:
 
 def dealt(project: Project) -> dict[str, list[int]]:
     """The numbers of the traces that each person holds now, gold ones too."""
-    with project.db.read() as connection:
-        people = deals.people(connection)
     found, left_out = {}, project.left_out()
-    for name in people:
-        with project.db.read() as connection:
-            found[name] = [
-                number for number in deals.held(connection, name) if number not in left_out
-            ]
+    for name in project.query(deals.people):
+        found[name] = [it for it in project.query(deals.held, name) if it not in left_out]
     return {name: numbers for name, numbers in found.items() if numbers}
 
 
@@ -73,8 +67,7 @@ def numbers_of(project: Project, ids: Iterable[str], removed_too: bool = False) 
     found: list[int] = []
     left_out = project.outside_scope() if removed_too else project.left_out()
     for trace_id in dict.fromkeys(ids):
-        with project.db.read() as connection:
-            every = traces.numbers_by_id(connection, trace_id)
+        every = project.query(traces.numbers_by_id, trace_id)
         if not (numbers := [number for number in every if number not in left_out]):
             where = f" in {project.scope.words or 'the job'}" if every else ""
             raise SteprailError(f"No trace{where} has the id '{trace_id}'.")
@@ -103,8 +96,7 @@ def workers_on(project: Project, number: int) -> list[str]:
 
 def remarks(project: Project, annotator: str) -> dict[int, Deal]:
     """The person's traces that were sent back or taken away, by number."""
-    with project.db.read() as connection:
-        return deals.of(connection, annotator, State.REASSIGNED, State.SENT_BACK, State.ANSWERED)
+    return project.query(deals.of, annotator, State.REASSIGNED, State.SENT_BACK, State.ANSWERED)
 
 
 def answer(project: Project, sent_back: Iterable[Deal]) -> None:
@@ -114,8 +106,7 @@ def answer(project: Project, sent_back: Iterable[Deal]) -> None:
 
 
 def has_gold(project: Project) -> bool:
-    with project.db.read() as connection:
-        return deals.has_gold(connection)
+    return project.query(deals.has_gold)
 
 
 def merges_into(project: Project, path: Path) -> bool:

@@ -45,17 +45,12 @@ def rename(project: Project, old: str, new: str) -> Renamed:
     if old not in people or holds_rulings(old):
         known = first_few(project.annotators(), 30) or "none yet"
         raise SteprailError(f"Nobody is called '{old}'. The annotators: {known}.")
-    if (
-        not new
-        or holds_rulings(new)
-        or folded(new) in (GOLD, IMPORTED, RESOLVED)
-        or people.is_pseudonym(new)
-    ):
+    reserved = holds_rulings(new) or folded(new) in (GOLD, IMPORTED, RESOLVED)
+    if not new or reserved or people.is_pseudonym(new):
         raise SteprailError(f"'{new}' cannot be a person's name.")
     old, joins = people.name_of(old), would_join(people, old, new)
-    with project.db.read() as connection:
-        if old in deals.people(connection):
-            check_names([new])
+    if old in project.query(deals.people):
+        check_names([new])
     if joins:
         new = people.name_of(new)
         take_snapshot(project, "rename")

@@ -97,15 +97,10 @@ def pairs(
                 cells = theirs[both] * categories + b.value[both]
                 tables = Blocks(b.trace[both]).counts(cells, categories**2)
                 tables = tables.reshape(-1, categories, categories)
-                found.append(
-                    {
-                        "a": names[a.rater[0]],
-                        "b": names[b.rater[0]],
-                        "units": len(cells),
-                        "disputed": len(cells) - int(np.trace(tables.sum(0))),
-                        "cohen_kappa": estimate(coefficients.cohen_kappa, tables, NO_VARIATION),
-                    }
-                )
+                pair = {"a": names[a.rater[0]], "b": names[b.rater[0]], "units": len(cells)}
+                disputed = len(cells) - int(np.trace(tables.sum(0)))
+                kappa = estimate(coefficients.cohen_kappa, tables, NO_VARIATION)
+                found.append({**pair, "disputed": disputed, "cohen_kappa": kappa})
     return found
 
 

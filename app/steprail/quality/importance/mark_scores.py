@@ -9,6 +9,7 @@ import numpy as np
 from steprail.domain.rollouts import Counts, Curve
 from steprail.quality.importance.advantage import analyse, halves
 from steprail.quality.ranking import Ranking
+from steprail.quality.resampling import undefined
 
 _RESAMPLES, _AT_ONCE = 1000, 50
 _NO_POSITIVE = "The steps are all consequential, or none is."
@@ -82,7 +83,7 @@ class Marker:
         """PR-AUC with its 95% interval. Steps of one trace are resampled together."""
         value = float(ranking.areas()[1])
         if np.isnan(value):
-            return {"value": None, "low": None, "high": None, "reason": _NO_POSITIVE}
+            return undefined(_NO_POSITIVE)
         if self._traces < 2:
             return {"value": value, "low": None, "high": None}
         generator, evenly = np.random.default_rng(0), np.full(self._traces, 1 / self._traces)

@@ -1,1 +1,1 @@
-"""The judges."""
+"""Scoring the judges against people, and fitting the critic."""

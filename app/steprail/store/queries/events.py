@@ -51,10 +51,8 @@ def take_back(connection: Connection, slots: Iterable[Slot]) -> None:
 
 
 def _append(connection: Connection, values: Iterable[tuple[object, ...]]) -> None:
-    counter, action = (
-        value(connection, "SELECT coalesce(max(counter), 0) + 1 FROM events"),
-        os.urandom(12),
-    )
+    counter = value(connection, "SELECT coalesce(max(counter), 0) + 1 FROM events")
+    action = os.urandom(12)
     rows = [(counter, action + i.to_bytes(4), *it) for i, it in enumerate(values)]
     connection.executemany(_APPEND, rows)
 

@@ -1,4 +1,4 @@
-"""Just enough of many records to tell each person's progress, at a fraction of the cost."""
+"""Just enough of many traces, and of the work on them, to tell each person's progress cheaply."""
 
 import json
 from collections.abc import Collection

@@ -16,14 +16,12 @@ _PAGE = 200
 
 
 def update(connection: Connection, page: Mapping[int, TraceRecord], settings: Settings) -> None:
-    queue.save_progress(
-        connection,
-        (
-            (name, number, record.sheet(name).progress(settings))
-            for number, record in page.items()
-            for name in record.works
-        ),
+    rows = (
+        (name, number, record.sheet(name).progress(settings))
+        for number, record in page.items()
+        for name in record.works
     )
+    queue.save_progress(connection, rows)
 
 
 def refresh(

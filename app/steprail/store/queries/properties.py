@@ -29,9 +29,8 @@ def remove(connection: Connection, name: str) -> None:
 def guidelines(connection: Connection) -> dict[str, tuple[str, str]]:
     """By version: the text, and the rule for steps that build on an error."""
     found = {}
-    for name, stored in fetch(
-        connection, "SELECT * FROM properties WHERE name GLOB 'guidelines *'"
-    ):
+    query = "SELECT * FROM properties WHERE name GLOB 'guidelines *'"
+    for name, stored in fetch(connection, query):
         match json.loads(stored):
             case [str(text), str(rule)]:
                 found[name.removeprefix("guidelines ")] = text, rule

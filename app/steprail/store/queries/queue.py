@@ -74,9 +74,8 @@ def annotators(connection: Connection, but: Collection[int] = ()) -> list[str]:
 def of(annotator: str, connection: Connection, first: int, last: int) -> list[tuple[int, Progress]]:
     """The person's progress on each trace that they have touched."""
     query = "SELECT * FROM progress WHERE annotator = ? AND trace BETWEEN ? AND ?"
-    return [
-        (row[1], Progress(*row[2:])) for row in fetch(connection, query, annotator, first, last)
-    ]
+    rows = fetch(connection, query, annotator, first, last)
+    return [(number, Progress(*state)) for _, number, *state in rows]
 
 
 def worked_on(connection: Connection, annotator: str) -> dict[int, bool]:

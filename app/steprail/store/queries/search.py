@@ -74,7 +74,5 @@ def find(
 
 
 def _matching(connection: Connection, query: str) -> list[int]:
-    found = value(
-        connection, "SELECT json_group_array(rowid) FROM search WHERE search MATCH ?", query
-    )
-    return sorted(json.loads(found))
+    select = "SELECT json_group_array(rowid) FROM search WHERE search MATCH ?"
+    return sorted(json.loads(value(connection, select, query)))

@@ -48,9 +48,8 @@ def newest_source(connection: Connection) -> str:
 
 
 def any_suggested(connection: Connection, but: Collection[str]) -> bool:
-    return bool(
-        fetch(connection, f"SELECT 1 FROM suggestions WHERE judge NOT {AMONG} LIMIT 1", but)
-    )
+    query = f"SELECT 1 FROM suggestions WHERE judge NOT {AMONG} LIMIT 1"
+    return bool(fetch(connection, query, but))
 
 
 def judged_after_labelling(connection: Connection, since: LastNumbers) -> bool:

@@ -140,15 +140,9 @@ def _graded(steps: Cut) -> int:
 def _row(number: int, it: Trace) -> tuple[Any, ...]:
     """Whether it is withdrawn follows from the decisions."""
     head = number, it.key, it.id, _graded(it.steps), it.gold, it.strategy
-    body = (
-        it.reference_answer,
-        it.final_answer,
-        it.problem,
-        dumps(it.meta),
-        dumps(it.steps),
-        it.text,
-    )
-    return *head, *body, _dump_extras(it.extras, it.step_extras), it.batch or None, None
+    answers = it.reference_answer, it.final_answer
+    body = it.problem, dumps(it.meta), dumps(it.steps), it.text
+    return *head, *answers, *body, _dump_extras(it.extras, it.step_extras), it.batch or None, None
 
 
 def from_row(row: Sequence[Any]) -> Trace:

@@ -61,9 +61,8 @@ def last_round(connection: Connection, annotator: str | None = None) -> int:
 def of(connection: Connection, annotator: str, *states: State) -> dict[int, Deal]:
     """The person's deals of traces in the job, by number; with `states`, only those in one."""
     query = f"SELECT number, deals.* {_OF_ONE} AND state {AMONG}"
-    return {
-        row[0]: Deal(*row[1:]) for row in fetch(connection, query, annotator, states or list(State))
-    }
+    rows = fetch(connection, query, annotator, states or list(State))
+    return {number: Deal(*deal) for number, *deal in rows}
 
 
 def held(connection: Connection, annotator: str) -> list[int]:

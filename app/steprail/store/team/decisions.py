@@ -3,7 +3,6 @@
 Of two decisions of one kind on one subject, the one with the higher counter holds.
 """
 
-import json
 from collections.abc import Collection, Iterable
 from enum import StrEnum
 from sqlite3 import Connection
@@ -52,10 +51,7 @@ def record(connection: Connection, kind: DecisionKind, decided: Iterable[tuple[s
     """Each subject with its value."""
     rows = []
     for subject, value in decided:
-        if kind in (
-            DecisionKind.RENAME,
-            DecisionKind.JOIN,
-        ):  # All of these are replayed in one order.
+        if kind in (DecisionKind.RENAME, DecisionKind.JOIN):  # All are replayed in one order.
             [(last,)] = fetch(connection, _NAMES)
         else:
             [(last,)] = fetch(connection, _SUBJECT, kind, subject)
@@ -71,9 +67,7 @@ def save(connection: Connection, new: Iterable[Decision]) -> None:
 def every(connection: Connection, *kinds: DecisionKind) -> list[Decision]:
     """From the oldest."""
     query = f"SELECT * FROM decisions WHERE kind {AMONG} ORDER BY counter, value, subject, kind"
-    return [
-        Decision(*row) for row in fetch(connection, query, json.dumps(kinds or list(DecisionKind)))
-    ]
+    return [Decision(*row) for row in fetch(connection, query, kinds or list(DecisionKind))]
 
 
 def erased_keys(connection: Connection) -> set[str]:
@@ -97,14 +91,16 @@ def renames(connection: Connection) -> list[Rename]:
     return [Rename(it.subject, it.value, it.kind == DecisionKind.JOIN) for it in found]
 
 
+def withdraw(connection: Connection, keys: Iterable[str], how: Withdrawal) -> None:
+    record(connection, DecisionKind.WITHDRAWAL, [(key, how) for key in keys])
+    apply_withdrawals(connection)
+
+
 def apply_withdrawals(connection: Connection) -> None:
     """Bring `traces.removed` into line. What is erased stays so."""
-    keys = json.dumps(list(withdrawals(connection)))
-    connection.execute(
-        f"UPDATE traces SET removed = NULL WHERE removed = {WITHDRAWN} AND key NOT {AMONG}", (keys,)
-    )
-    connection.execute(
-        f"UPDATE traces SET removed = {WITHDRAWN} WHERE key {AMONG} "
-        f"AND coalesce(removed, 0) NOT IN ({WITHDRAWN}, {ERASED})",
-        (keys,),
-    )
+    keys = list(withdrawals(connection))
+    back = f"UPDATE traces SET removed = NULL WHERE removed = {WITHDRAWN} AND key NOT {AMONG}"
+    away = f"""UPDATE traces SET removed = {WITHDRAWN} WHERE key {AMONG}
+        AND coalesce(removed, 0) NOT IN ({WITHDRAWN}, {ERASED})"""
+    fetch(connection, back, keys)
+    fetch(connection, away, keys)

@@ -4,7 +4,6 @@ Its row keeps the key and the id, so that no merge or import brings it back. Its
 numbers and lose their content, so that a file still shows how far it had got.
 """
 
-import json
 import os
 from collections.abc import Collection
 from contextlib import closing
@@ -14,7 +13,7 @@ from sqlite3 import Connection
 from steprail.store.file.database import Database
 from steprail.store.file.new_file import drafting
 from steprail.store.queries import properties, search, traces
-from steprail.store.schema.bulk import AMONG, column, in_pages
+from steprail.store.schema.bulk import AMONG, column, fetch, in_pages
 from steprail.store.schema.tables import ERASED
 from steprail.store.team import decisions
 from steprail.store.team.decisions import Decision
@@ -39,8 +38,8 @@ _STATEMENTS = (
 
 def apply(connection: Connection) -> int:
     """Erase what the decisions say and the file still holds. Returns how many traces that is."""
-    keys = json.dumps(list(decisions.erased_keys(connection)))
-    connection.execute(f"UPDATE deals SET comment = '' WHERE key {AMONG}", (keys,))
+    keys = decisions.erased_keys(connection)
+    fetch(connection, f"UPDATE deals SET comment = '' WHERE key {AMONG}", keys)
     query = f"SELECT number FROM traces WHERE key {AMONG} AND removed IS NOT {ERASED}"
     numbers = column(connection, query, keys)
     if not numbers:
@@ -50,7 +49,7 @@ def apply(connection: Connection) -> int:
             search.forget(connection, number, trace)
     search.purge(connection)
     for statement in _STATEMENTS:
-        connection.execute(statement, (json.dumps(numbers),))
+        fetch(connection, statement, numbers)
     properties.remove(connection, "seal")  # It covers the events that were just emptied.
     return len(numbers)
 

@@ -1,4 +1,4 @@
-"""What the record of events says beyond the current values: rivals, cuts and a seal."""
+"""What the history of events says beyond the current values: rivals, cuts and a seal."""
 
 import hashlib
 from collections.abc import Iterable

@@ -1,6 +1,5 @@
 """The flags, skips and work sent back that keep traces out of a delivery."""
 
-import json
 from collections.abc import Collection, Iterator, Mapping
 from sqlite3 import Connection
 
@@ -26,7 +25,7 @@ _ANY_SENT_BACK = f"SELECT 1 FROM deals WHERE state = {State.SENT_BACK:d} LIMIT 1
 def candidates(connection: Connection) -> list[int]:
     """The traces that are held back, and those that were and have been released."""
     query = f"SELECT trace FROM progress WHERE flag {AMONG} UNION {_RIVALS}"
-    rows = fetch(connection, query, json.dumps(FLAGS)) + fetch(connection, _SENT_BACK)
+    rows = fetch(connection, query, FLAGS) + fetch(connection, _SENT_BACK)
     return sorted({row[0] for row in rows})
 
 

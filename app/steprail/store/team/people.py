@@ -1,6 +1,5 @@
 """Filing each person's work under one name, however it was spelt or has been changed since."""
 
-import json
 from collections.abc import Collection
 from sqlite3 import Connection
 
@@ -36,8 +35,7 @@ def load(
 
 def on_events(connection: Connection) -> list[str]:
     """Every name that an event was made under, here or in a file that was merged."""
-    rows = fetch(connection, "SELECT DISTINCT annotator FROM events")
-    return [*(name for (name,) in rows), *_aliases(connection)]
+    return [*column(connection, "SELECT DISTINCT annotator FROM events"), *_aliases(connection)]
 
 
 def settle(connection: Connection, people: People) -> set[int]:
@@ -57,17 +55,16 @@ def settle(connection: Connection, people: People) -> set[int]:
         moved = deals.every(connection, spelling)
         connection.execute("DELETE FROM deals WHERE annotator = ?", (spelling,))
         deals.save(connection, (it._replace(annotator=new[spelling]) for it in moved))
-    stray = json.dumps(list(new))
-    connection.execute(f"DELETE FROM progress WHERE annotator {AMONG}", (stray,))
+    fetch(connection, f"DELETE FROM progress WHERE annotator {AMONG}", new.keys())
     return stale
 
 
 def _refile(connection: Connection, name: str, others: list[str]) -> set[int]:
     """Replays the person's events, so that two words on one step become a conflict."""
-    spellings = json.dumps([name, *others])
+    spellings = [name, *others]
     for table in ("rivals", "latest"):
-        connection.execute(f"DELETE FROM {table} WHERE annotator {AMONG}", (spellings,))
-    connection.execute(_REPLAY, (name, spellings))
+        fetch(connection, f"DELETE FROM {table} WHERE annotator {AMONG}", spellings)
+    fetch(connection, _REPLAY, name, spellings)
     query = "SELECT DISTINCT trace FROM latest WHERE annotator = ?"
     return set(column(connection, query, name))
 

@@ -1,6 +1,5 @@
 """Moving rows from one project file into another, which numbers its traces differently."""
 
-import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -65,13 +64,13 @@ def pages(db: Database, table: str, last: int, where: str = "1", *values: Any) -
 
 
 def events_of(db: Database, names: Collection[str], last: int) -> Iterator[Rows]:
-    return pages(db, "events", last, f"annotator {AMONG}", json.dumps(list(names)))
+    return pages(db, "events", last, f"annotator {AMONG}", names)
 
 
 def suggestions_but(db: Database, judges: Collection[str], known: int, last: int) -> Iterator[Rows]:
     """Those up to the number `known` are wanted only for reasoning that they may have gained."""
     wanted = f"(number > ? OR reasoning NOT NULL) AND judge NOT {AMONG}"
-    return pages(db, "suggestions", last, wanted, known, json.dumps(list(judges)))
+    return pages(db, "suggestions", last, wanted, known, judges)
 
 
 def last_suggestion_but(connection: Connection, judges: Collection[str]) -> int:

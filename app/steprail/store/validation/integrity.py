@@ -36,9 +36,8 @@ def check_incoming(connection: Connection, path: Path, last_event: int) -> None:
 def check_properties(connection: Connection, path: Path) -> None:
     """Every open reads these, so they are checked whatever the project's size."""
     rows = fetch(connection, "SELECT * FROM properties WHERE name IN ('project_id', 'settings')")
-    if "project_id" not in dict(rows) or not all(
-        valid_rows.is_sound("properties", it) for it in rows
-    ):
+    sound = (valid_rows.is_sound("properties", it) for it in rows)
+    if "project_id" not in dict(rows) or not all(sound):
         raise Damaged(path, "its id or its settings cannot be read")
 
 
