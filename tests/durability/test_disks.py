@@ -12,18 +12,19 @@ SESSION = """
 import os, shutil, subprocess, sys
 from contextlib import suppress
 from pathlib import Path
-from steprail.domain import rules
+from steprail.domain import label_actions
 from steprail.domain.labels import Reward
-from steprail.project import Project, recovery
-from steprail.project.labelling import Action, Labeller
-from steprail.project.saver import Saver
+from steprail.project import Project
+from steprail.project.recovery import restoring
+from steprail.project.labelling.labeller import Labeller, UndoEntry
+from steprail.project.labelling.saver import Saver
 
 def shell(command):
     subprocess.run(command, shell=True, check=True)
 
 def press(index):
-    events = rules.mark(labeller.sheet(1), index, Reward.INCORRECT, project.settings)
-    labeller.do(Action("label", 1, index, events))
+    events = label_actions.mark(labeller.sheet(1), index, Reward.INCORRECT, project.settings)
+    labeller.do(UndoEntry("label", 1, index, events))
     return saver.flush()
 
 os.mkdir("disk"), os.mkdir("stick")
@@ -40,7 +41,7 @@ if sys.argv[2]:
     assert saver.flush(), saver.error
     shutil.copy("stick/work.steprail", "out.steprail")
 else:
-    recovery.save_elsewhere(project, saver, Path("out.steprail"))
+    restoring.save_elsewhere(project, saver, Path("out.steprail"))
 project.close()
 """
 FILL = "cat /dev/zero > disk/filler || true"

@@ -88,7 +88,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """No transaction: the file is locked only while a statement's rows are being fetched."""
+        """In a reader, the file is locked only while a statement's rows are being fetched."""
         with self._my_turn():
             try:
                 yield self._raw
@@ -190,7 +190,7 @@ class Database:
 
     def compact(self) -> None:
         """Rewrite the file, so that no free page holds what was deleted. Outside a transaction."""
-        with self._my_turn(), self._changing():
+        with self._turn, self._noting_damage(), self._changing():
             self._raw.execute("VACUUM")
 
     def copy_to(self, target: sqlite3.Connection, on_step: Callable[[float], None]) -> None:
@@ -215,46 +215,37 @@ class Database:
 
     @contextmanager
     def _my_turn(self) -> Iterator[None]:
-        if self._lock and not self._turns.hurried:
-            self._wait_until_readable()
-        with self._turns.take(), self._noting_damage():
-            if not self._turns.hurried:
-                yield
-                return
-            try:
-                with self._waiting_at_most(0):
-                    yield
-            except sqlite3.OperationalError as error:
-                raise Busy if error.sqlite_errorcode == sqlite3.SQLITE_BUSY else error from None
-
-    def _wait_until_readable(self) -> None:
-        """Another program may have locked the file. Cancelling or closing ends the wait."""
+        """A writer's reads start by taking SQLite's shared lock, so none can get stuck halfway."""
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
-            with self._turn, self._noting_damage():
-                if self._try("PRAGMA schema_version", 0 if self._leaving else deadline):
+            with self._turns.take(), self._noting_damage():
+                if not self._lock or self._raw.in_transaction:
+                    yield
                     return
+                self._raw.execute("BEGIN")
+                try:
+                    if self._try("PRAGMA schema_version", 0 if self._leaving else deadline):
+                        yield
+                        return
+                finally:
+                    self._raw.rollback()
             jobs.rest(_A_TRY_SECONDS / 5)
 
     def _try(self, statement: str, deadline: float) -> bool:
-        """False if the file is busy; past the deadline, that is an error."""
+        """False if another program holds the file; past the deadline, that is an error."""
+        hurried = self._turns.hurried
+        self._raw.execute(f"PRAGMA busy_timeout={0 if hurried else _A_TRY_SECONDS * 1000:.0f}")
         try:
-            with self._waiting_at_most(_A_TRY_SECONDS):
-                self._raw.execute(statement).fetchall()
+            self._raw.execute(statement).fetchall()
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
+            if hurried:
+                raise Busy from None
             return False
-        return True
-
-    @contextmanager
-    def _waiting_at_most(self, seconds: float) -> Iterator[None]:
-        """For another process that holds the file."""
-        self._raw.execute(f"PRAGMA busy_timeout={seconds * 1000:.0f}")
-        try:
-            yield
         finally:
             self._raw.execute(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")
+        return True
 
     @contextmanager
     def _noting_damage(self) -> Iterator[None]:
@@ -278,6 +269,7 @@ class Database:
                 self.verify()
             self._turns.give_way()
             with self._turn, self._noting_damage():
+                self._raw.rollback()  # This thread may be inside a read.
                 if self._try("BEGIN EXCLUSIVE", deadline):
                     if not (self._lock and self.changed_outside()):
                         with self._changing():
@@ -358,7 +350,7 @@ class Database:
 
         # Rebuilding a table would otherwise delete the rows that refer to it.
         self._raw.execute("PRAGMA foreign_keys=OFF")
-        with self._my_turn(), self._changing():
+        with self._turn, self._noting_damage(), self._changing():
             self._raw.execute("BEGIN IMMEDIATE")
             upgrade_project(self._raw)
             if self._lock:
