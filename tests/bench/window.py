@@ -149,6 +149,7 @@ class Bench:
     def troubled(self, trouble):
         """Five labels and then the next trace, with a key every 0.15 s."""
         self.sound_disk = False
+        self.state.go(1)
         self.wait(6)
         with closing(sqlite3.connect(self.state.project.path, isolation_level=None)) as reader:
             if trouble == "held":
@@ -162,7 +163,8 @@ class Bench:
         words = "the file held by a reader" if trouble == "held" else "each fsync 150 ms slow"
         report(f"Key to painted with {words}, p95", p95(keys), 16)
         report(f"Next 200-step trace with {words}, p95", p95(turns), 50)
-        self.workspace.sync.folder = ""
+        self.workspace.sync.folder = ""  # The first sync of 100,000 traces is not waited for.
+        self.workspace.sync.interrupt()
         assert self.state.saver.flush() and self.window.close()
 
     def measure(self):
@@ -200,8 +202,12 @@ class Bench:
                 pages = int(Path("/proc/self/statm").read_text().split()[1])
                 megabytes = pages * os.sysconf("SC_PAGE_SIZE") / 1e6
                 report(f"Memory after {paged:,} traces", megabytes, 250, "MB")
-        self.workspace.sync.set_folder("")
-        self.window.close()
+        while not self.workspace.sync.current:
+            self.wait(0.5)
+        self.key("1")
+        start = time.perf_counter()
+        assert self.window.close()
+        report("Closing after one new label, with its sync", time.perf_counter() - start, 2, "s")
 
 
 def run(folder):

@@ -51,6 +51,7 @@ def test_steprail_holds_all_that_was_said(tmp_path):
         {
             **{"id": "t", "problem": "P?", "text": "a b\n\nc", "reference_answer": "21"},
             **{"final_answer": None, "meta": {"n": 1}, "rollouts": {"hits": 3}, "gold": True},
+            "answer_key": "ann",
             "steps": [
                 {"index": 0, "text": "a b", "start": 0, "end": 3, "kind": "reasoning"}
                 | {"labels": [label | {"seconds": 2, "guidelines": "g1"}], "suggestions": [right]},

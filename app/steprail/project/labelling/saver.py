@@ -20,6 +20,8 @@ _RETRY_SECONDS = 1.0
 """Also how often an idle saver looks whether the file is still there."""
 _CHECK_AFTER_SECONDS = 0.3
 _LATE_SECONDS = 1.0
+_PAINT_SECONDS = 0.03
+"""After a key, the interpreter is the window's."""
 _PATIENCE_SECONDS = 2.0
 """With another program that holds the file, before the alarm."""
 
@@ -201,4 +203,5 @@ class _LateWatch(Job):
         self.start()
 
     def step(self) -> float | None:
+        self.rest(_PAINT_SECONDS)
         return self._look()
