@@ -23,15 +23,8 @@ _MOST_IDS = 10
 
 def _with_labels_put_back(context: typer.Context, path: Path) -> Path:
     """No command works on an older copy as if it were the project."""
-    if not putting_back.has_logbook(path) or not path.is_file():
+    if not (waiting := putting_back.waiting_at(path)):
         return path
-    try:
-        with Project(path) as project:
-            if not putting_back.may_lack_labels(project):
-                return path
-            waiting = putting_back.waiting_here(project)
-    except SteprailError:
-        return path  # The command will say what is wrong with the file.
     try:
         if waiting.count and context.params.get("dry_run"):
             raise SteprailError("A real run puts them back first.")

@@ -207,3 +207,12 @@ def test_unsaved_actions_are_only_offered_to_a_restored_file(older, tmp_path):
     with Project(path, write=True) as project:
         assert not any(putting_back.on_opening(project))
         assert putting_back.waiting_elsewhere(project).count == 1
+
+
+def test_merging_an_older_copy_of_a_pack_says_what_it_lacks(packs, tmp_path):
+    lead, packs = packs
+    copy = shutil.copy(packs["ann"], tmp_path / "older")
+    label(packs["ann"], (1, 0, -1))
+    assert "lacks labels" not in steprail("merge", lead, packs["ann"], "--dry-run").stderr
+    shutil.copy(copy, packs["ann"])
+    assert "lacks labels" in steprail("merge", lead, packs["ann"]).stderr

@@ -16,6 +16,7 @@ _STYLED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it)|mbox)\s*\{([^{}]*
 _REWRITES = [
     (re.compile(pattern), by)
     for pattern, by in (
+        (r"(?<=\d),\\! *(?=\d{3}(?!\d))", ","),
         (r"\\(?:left|right|displaystyle)(?![a-z])|\\[()!]|(?<!\\)\$(?![0-9.])|\\,(?=\d{3})", ""),
         (r"(?<!\\)\\[,;: ]|\\q?quad|~", " "),
         (r"\\[dt]frac", r"\\frac"),
@@ -40,6 +41,7 @@ _NAMED = re.compile(
     r"(\\?[A-Za-z]+(?:_\{?\w+\}?)?(?:\([\w, ]+\))?|\([a-z, ]+\)) ?(?:=|\\in(?![a-z])|∈) ?([^=]+)"
 )
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?!000)(?=\d)")
 _PARTS = re.compile(r"[(\[{⟦]|[)\]}⟧]|,? (?:and|or) |[,;，∪]")
 _BRACKETED = re.compile(r"(\\\{|[(\[{])(.*?)(\\\}|[)\]}])")
 _NO_VALUE = ("∞", "-∞", "∅")
@@ -59,7 +61,13 @@ def same_answer(a: str, b: str) -> bool | None:
     a, b = _tidy(a), _tidy(b)
     if not a or not b or max(len(a), len(b)) > LONGEST:
         return None
-    return _same(a, b, 0)
+    same = _same(a, b, 0)
+    if same is False and (a + b).count(",") == 1:
+        decimals = [_DECIMAL_COMMA.sub(".", it) for it in (a, b)]
+        if decimals != [a, b] and (other_way := _same(decimals[0], decimals[1], 0)) is not False:
+            # 1,500 is more often a thousand and a half than one and a half.
+            return None if _THOUSANDS.search(f"{a} {b}") else other_way
+    return same
 
 
 def _tidy(answer: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -58,7 +59,7 @@ def folder_of(project: Project) -> Path:
     return snapshots.folder_of(project.path, project.id)
 
 
-def has_logbook(path: Path) -> bool:
+def _has_logbook(path: Path) -> bool:
     """Whether a window on this computer has saved anything at this path. No file is opened."""
     folders = (it for it in snapshots.folders() if snapshots.is_for(it, path))
     return any(logbook.newest(it) or logbook.unsaved_files(it) for it in folders)
@@ -73,6 +74,14 @@ def may_lack_labels(project: Project) -> bool:
         return any(folder.glob("*.jsonl"))
     with project.db.read() as connection:
         return not logbook.is_stored(connection, newest)
+
+
+def waiting_at(path: Path) -> Waiting | None:
+    """For a file that is not open. None if it lacks nothing, or cannot be read."""
+    if path.is_file() and _has_logbook(path):
+        with suppress(SteprailError), Project(path) as project:
+            return waiting_here(project) if may_lack_labels(project) else None
+    return None
 
 
 def waiting_here(project: Project) -> Waiting:

@@ -12,6 +12,7 @@ from steprail.domain.settings import SPECS
 from steprail.domain.words import counted, first_few
 from steprail.project.batches import erasing
 from steprail.project.project import SUFFIX, OnProgress, Project, quiet
+from steprail.project.recovery import putting_back
 from steprail.project.recovery.snapshots import take_snapshot
 from steprail.project.team import conflicts, held_back, incoming, packs
 from steprail.project.team.incoming import IncomingFile
@@ -40,6 +41,12 @@ def merge(
     report = MergeReport(dry_run=dry_run)
     files = _expand(project, paths, report.notices)
     report.files = len(files)
+    for path in files:
+        if (waiting := putting_back.waiting_at(path)) and waiting.count:
+            report.notices.append(
+                f"{path.name} lacks labels that were given in it on this computer. Open it, which "
+                "puts them back, and merge it again."
+            )
     with ExitStack() as stack:
         sources = []
         for done, path in enumerate(files):

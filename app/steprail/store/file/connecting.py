@@ -14,6 +14,14 @@ from steprail.system.lock import refuse_odd_file
 APPLICATION_ID = 0x5374_526C  # "StRl"
 BUSY_SECONDS = 20
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
+_PRAGMAS = (
+    "trusted_schema=OFF",
+    "cell_size_check=ON",
+    "mmap_size=0",
+    "synchronous=EXTRA",
+    "fullfsync=ON",
+    "foreign_keys=ON",
+)
 _CAUSES = {
     "BUSY": "the project is busy: another program or command is holding it",
     "FULL": "the disk is full",
@@ -96,10 +104,7 @@ def connect(path: Path | None, options: str = "mode=rw") -> sqlite3.Connection:
     try:
         if hasattr(raw, "setconfig"):  # From Python 3.12.
             raw.setconfig(getattr(sqlite3, "SQLITE_DBCONFIG_DEFENSIVE"))  # noqa: B009
-        for pragma in (
-            *("trusted_schema=OFF", "cell_size_check=ON", "mmap_size=0"),
-            *("synchronous=EXTRA", "fullfsync=ON", "foreign_keys=ON"),
-        ):
+        for pragma in _PRAGMAS:
             raw.execute(f"PRAGMA {pragma}")
     except BaseException:
         raw.close()
