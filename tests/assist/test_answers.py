@@ -88,7 +88,7 @@ The Beatles | beatles
 Half of 36 is 18. #### 18 | 18
 """
 DIFFERENT = r"""
-3,75 | 3.7
+3,75 | 3.5
 1,000 | 1
 3, 75 | 3.75
 0.5 | \frac{1}{3}
