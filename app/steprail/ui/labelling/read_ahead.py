@@ -17,6 +17,8 @@ from steprail.ui.look import Look
 from steprail.ui.widgets.formulas import Formulas
 
 _STEPS_HERE, _STEPS_NEXT, _PICTURES = 30, 16, 6
+_PAINT_MS = 30
+"""What a key has changed is painted first."""
 _TRACES_AHEAD, _TRACES_BEHIND = 8, 2
 """Enough to go on with while a slow disk commits."""
 
@@ -38,7 +40,7 @@ class ReadAhead(QObject):
         self._coming: list[int] = []
         self._paused = False
         for signal in (state.trace_opened, state.queue_changed):
-            signal.connect(lambda: self._fetching.isActive() or self._fetching.start(RETRY_MS))
+            signal.connect(lambda: self._fetching.isActive() or self._fetching.start(_PAINT_MS))
         state.trace_opened.connect(formulas.drop_requests)
         state.changed.connect(self._restart)
         formulas.arrived.connect(self._restart)
@@ -50,7 +52,7 @@ class ReadAhead(QObject):
     def _restart(self) -> None:
         if self._state.number and not self._paused:
             self._work = self._prepare()
-            self._timer.start(30)
+            self._timer.start(_PAINT_MS)
 
     def _fetch(self) -> None:
         """Read one trace that a key may go to next, if the file is free."""
