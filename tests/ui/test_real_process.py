@@ -30,6 +30,8 @@ def press():
     global pressed
     if window.workspace.status.saved.text() == "Saved":
         print(pressed, flush=True)
+    elif pressed % 10 == 0:  # At this pace it might never see Saved, and run out of steps.
+        return
     QTest.keyClick(window.workspace.steps, "123"[pressed % 3])
     pressed += 1
 
