@@ -119,6 +119,11 @@ class Project:
         """What this machine remembers about the project, such as its sync folder."""
         return Preferences.of_project(self.path, self.id)
 
+    @property
+    def local_folder(self) -> Path:
+        """Where this machine keeps the project's snapshots, logbook and sync cache."""
+        return snapshots.folder_of(self.path, self.id)
+
     def configure(self, changes: Mapping[str, Any]) -> None:
         old, new = self.settings, self._with_names(self.settings.updated(changes))
         with self.db.write() as connection:

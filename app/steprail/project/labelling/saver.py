@@ -65,7 +65,7 @@ class Saver:
     def __init__(self, project: Project, on_change: Callable[[], None]) -> None:
         self.error = ""
         self._project, self._on_change = project, on_change
-        self._folder = snapshots.folder_of(project.path, project.id)
+        self._folder = project.local_folder
         self._aside = self._folder / snapshots.UNSAVED.replace("*", str(time.time_ns()))
         self._put_aside: list[Edit] = []
         self._pending: list[Edit] = []

@@ -55,10 +55,6 @@ class PutBack(NamedTuple):
     """Those that an earlier window could not save."""
 
 
-def folder_of(project: Project) -> Path:
-    return snapshots.folder_of(project.path, project.id)
-
-
 def _has_logbook(path: Path) -> bool:
     """Whether a window on this computer has saved anything at this path. No file is opened."""
     folders = (it for it in snapshots.folders() if snapshots.is_for(it, path))
@@ -67,7 +63,7 @@ def _has_logbook(path: Path) -> bool:
 
 def may_lack_labels(project: Project) -> bool:
     """Quick enough for every opening. The window looks at the whole logbook a moment later."""
-    folder = folder_of(project)
+    folder = project.local_folder
     if logbook.unsaved_files(folder, project.db.origin.owner):
         return True
     if not (newest := logbook.newest(folder)):
@@ -85,7 +81,7 @@ def waiting_at(path: Path) -> Waiting | None:
 
 
 def waiting_here(project: Project) -> Waiting:
-    found = _waiting_in(project, folder_of(project))
+    found = _waiting_in(project, project.local_folder)
     found.unsaved = [it for it in found.unsaved if _is_own(project, it)]
     return found
 
@@ -93,7 +89,7 @@ def waiting_here(project: Project) -> Waiting:
 def waiting_elsewhere(project: Project) -> Waiting | None:
     """In a file that is no longer there, as after a rename. The person must be asked."""
     declined = project.local.get(_DECLINED, list[str]())
-    here = folder_of(project)
+    here = project.local_folder
     files = logbook.unsaved_files(here, project.db.origin.owner)
     before_restoring = Waiting(here, unsaved=[it for it in files if not _is_own(project, it)])
     if before_restoring.count and before_restoring.token not in declined:
@@ -116,10 +112,13 @@ def put_back(project: Project, waiting: Waiting) -> PutBack:
     """Putting back what had been saved can be undone."""
     if not waiting.saved and not waiting.unsaved:
         return PutBack()
-    here, origin = folder_of(project), project.db.origin
+    here, origin = project.local_folder, project.db.origin
     actions = logbook.actions_in(waiting.unsaved)
     with project.db.write() as connection:
-        before, undoing = logbook.last_event(connection), _undoing(connection, waiting.saved)
+        before, undoing = (
+            logbook.last_event(connection),
+            _undoing(connection, waiting.saved, origin),
+        )
         changed = logbook.add_saved(connection, waiting.saved)
         restored = logbook.last_event(connection)
         # The events' numbers are those of the file that the window had, which may not be this one.
@@ -128,7 +127,6 @@ def put_back(project: Project, waiting: Waiting) -> PutBack:
         progress.refile(connection, [*changed, *placed])
         new = logbook.events_after(connection, before, origin)
         if changed:
-            undoing = [it._replace(origin=origin) for it in undoing]
             logbook.keep_unsaved(here / logbook.UNDO, restored, undoing)
     logbook.note_saved(here, new)
     if len(placed) == len(actions):
@@ -151,7 +149,7 @@ def in_words(project: Project, done: PutBack) -> str:
 
 def undo(project: Project) -> None:
     """What has been labelled since stays. It is not logged, or it would undo a whole copy too."""
-    file, origin = folder_of(project) / logbook.UNDO, project.db.origin
+    file, origin = project.local_folder / logbook.UNDO, project.db.origin
     after, actions = logbook.read_unsaved(file)
     if not actions or actions[0].origin != origin:
         raise SteprailError("No labels were put back into this file.")
@@ -200,7 +198,7 @@ def _waiting_in(project: Project, folder: Path) -> Waiting:
     return Waiting(folder, saved, homeless, logbook.unsaved_files(folder, origin.owner))
 
 
-def _undoing(connection: Connection, entries: Sequence[Saved]) -> list[Unsaved]:
+def _undoing(connection: Connection, entries: Sequence[Saved], origin: Origin) -> list[Unsaved]:
     """The actions that would set each of these values to what it is now."""
     numbers = traces.numbers_by_key(connection, {it.key for it in entries})
     works = events.works(connection, list(numbers.values()))
@@ -208,4 +206,4 @@ def _undoing(connection: Connection, entries: Sequence[Saved]) -> list[Unsaved]:
     for entry in {it.slot: it for it in entries}.values():
         work = works[numbers[entry.key]].get(entry.annotator) or Work()
         actions[entry.key, entry.annotator].append(work.apply(entry.event))
-    return [Unsaved(key, annotator, undo) for (key, annotator), undo in actions.items()]
+    return [Unsaved(key, annotator, undo, origin) for (key, annotator), undo in actions.items()]

@@ -107,9 +107,7 @@ def copy(path: Path, out: Path, on_progress: OnProgress = quiet) -> Recovery:
     """A project that cannot be changed where it is, and the labels that wait for it."""
     report = Recovery(_new_file(path, out, "copy"))
     with Project(path) as project:
-        waiting = logbook.unsaved_files(
-            snapshots.folder_of(path, project.id), project.db.origin.owner
-        )
+        waiting = logbook.unsaved_files(project.local_folder, project.db.origin.owner)
         _from_database(project.db, None, logbook.actions_in(waiting), report, on_progress)
     _finish(path, report, waiting, sync=True)
     return report
@@ -121,7 +119,7 @@ def save_elsewhere(
     """The open project with all that the saver still holds, even if its file is gone."""
     db, path = project.db, project.path
     report = Recovery(_new_file(path, out, "copy"))
-    folder, actions = snapshots.folder_of(path, project.id), saver.unsaved()
+    folder, actions = project.local_folder, saver.unsaved()
     copied = False
     if not db.damage and db.holds_our_work():
         try:

@@ -75,4 +75,4 @@ def _heading(terms: str, content: bytes) -> bytes:
 
 
 def _path(project: Project) -> Path:
-    return snapshots.folder_of(project.path, project.id) / snapshots.SYNC_CACHE
+    return project.local_folder / snapshots.SYNC_CACHE
