@@ -1,0 +1,62 @@
+"""What some systems lack, as marks that skip a test and say why, and a file that Excel has open."""
+
+import ctypes
+import errno
+import os
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+WINDOWS = sys.platform == "win32"
+WINE = WINDOWS and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(WINDOWS, reason=reason)
+
+
+def not_under_wine(reason):
+    return pytest.mark.skipif(WINE, reason=reason)
+
+
+def only_on_windows(reason):
+    return pytest.mark.skipif(not WINDOWS, reason=reason)
+
+
+def only_on_linux(reason):
+    return pytest.mark.skipif(sys.platform != "linux", reason=reason)
+
+
+needs_symlinks = not_on_windows("Wine makes no symbolic links, and Windows only with a privilege")
+needs_signals = not_on_windows("Windows has no signals to send to another process")
+needs_modes = not_on_windows("Windows has no permission bits")
+needs_terminal = not_on_windows("Windows has no pseudo-terminals of the POSIX kind")
+needs_odd_names = not_on_windows("Windows allows no such character in a file's name")
+moves_open_files = not_on_windows("Windows lets nobody move, replace or delete an open file")
+
+
+@contextmanager
+def held(path):
+    """Until the block ends, the file can be read, but not replaced, renamed or deleted.
+
+    On Windows it is really open. Elsewhere this process is refused as a Windows share refuses it.
+    """
+    if WINDOWS:
+        with path.open("rb"):
+            yield
+        return
+
+    def guarded(call):
+        def refusing(*paths, **options):
+            if path in map(Path, paths):
+                raise OSError(errno.EBUSY, os.strerror(errno.EBUSY), str(paths[0]))
+            return call(*paths, **options)
+
+        return refusing
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("replace", "rename", "unlink"):
+            patch.setattr(os, name, guarded(getattr(os, name)))
+        yield
