@@ -67,10 +67,11 @@ _LINUX_FONTS = (
 
 
 def hidden_modules() -> list[str]:
-    """Those imported by name: commands, helper processes and what the migrations use."""
+    """Those imported by name: commands, helper processes, and what migrations and Arrow use."""
     paths = (path.relative_to(SITE).with_suffix("") for path in (SITE / "steprail").rglob("*.py"))
     own = [".".join(path.parts) for path in paths if path.parts[1] != "migrations"]
-    return [*(name.removesuffix(".__init__") for name in own), "alembic.context", "alembic.op"]
+    others = ["alembic.context", "alembic.op", "zoneinfo", "tzdata"]
+    return [*(name.removesuffix(".__init__") for name in own), *others]
 
 
 def data_files() -> list[tuple[str, str]]:

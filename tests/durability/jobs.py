@@ -118,7 +118,7 @@ class Job:
             if data.startswith(b"SQLite"):
                 content(draft)
             elif data and draft.parent.name == "sync":
-                assert data in self.after.values()
+                assert data in (*self.before.values(), *self.after.values())
             elif data:
                 json.loads(data)
 

@@ -1,6 +1,7 @@
 """Choosing the command, and turning errors into messages."""
 
 import gc
+import glob
 import os
 import sys
 from importlib import import_module
@@ -63,9 +64,20 @@ def _dispatch(arguments: list[str]) -> None:
     if first == "--version":
         print(f"steprail {__version__}")
     elif first in (*_COMMANDS, "--help", "-h"):
-        _run_command(arguments)
+        _run_command(with_wildcards_expanded(arguments) if sys.platform == "win32" else arguments)
     else:
         _open_window(arguments)
+
+
+def with_wildcards_expanded(arguments: list[str]) -> list[str]:
+    """Windows's shells leave `returns\\*.steprail` to the program. A bare `*` may be text."""
+    expanded = []
+    for argument in arguments:
+        is_pattern = set(argument) & set("*?") and set(argument) & set("./\\")
+        # Brackets are only part of a name there.
+        found = glob.glob(argument.replace("[", "[[]")) if is_pattern else []  # noqa: PTH207
+        expanded += sorted(found) or [argument]
+    return expanded
 
 
 def _open_window(arguments: list[str]) -> None:

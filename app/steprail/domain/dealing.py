@@ -13,7 +13,7 @@ from steprail.domain.trace import digest
 
 _LONGEST_NAME = 60
 _FORBIDDEN = '<>:"/\\|?*'
-_DEVICES = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\..*)?", re.I)
+_DEVICES = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\..*)?", re.I)
 
 
 class TraceInfo(NamedTuple):
@@ -142,16 +142,23 @@ def listed(text: str) -> list[str]:
     return [name.strip() for name in re.split("[,，、]", text) if name.strip()]
 
 
-def name_fault(name: str) -> str:
+def file_name_fault(name: str) -> str:
     """Why the name would not do as a file's on FAT, Windows or macOS; empty if it would."""
     unseen = any(unicodedata.category(it) in ("Cc", "Cs", "Zl", "Zp") for it in name)
     if unseen or set(name) & set(_FORBIDDEN):
         return f"it may hold no control character and none of {' '.join(_FORBIDDEN)}"
+    return "Windows keeps that name for a device" if _DEVICES.fullmatch(name) else ""
+
+
+def name_fault(name: str) -> str:
+    """As `file_name_fault`, for a person's name, to which a pack's file adds more."""
+    if fault := file_name_fault(name):
+        return fault
     if not name or name != name.strip() or name.startswith("."):
         return "it may not be empty or start with a dot"
     if len(name) > _LONGEST_NAME or len(name.encode()) > 3 * _LONGEST_NAME:
         return f"it may have at most {_LONGEST_NAME} characters"
-    return "Windows keeps that name for a device" if _DEVICES.fullmatch(name) else ""
+    return ""
 
 
 def check_names(names: Sequence[str]) -> None:

@@ -1,7 +1,6 @@
 """An open project: its settings, and reading it a page at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -34,6 +33,7 @@ from steprail.store.schema.bulk import in_pages
 from steprail.store.schema.tables import ERASED
 from steprail.store.team import batches, people
 from steprail.store.team.batches import Batch
+from steprail.system.atomic import discard
 from steprail.system.preferences import Preferences
 
 SUFFIX = ".steprail"
@@ -121,8 +121,7 @@ class Project:
         abandoned = failure is not None and self.db.created and not self.trace_count()
         self.close()
         if abandoned:
-            with suppress(OSError):  # The failure may be the drive's.
-                self.path.unlink()
+            discard(self.path)  # The failure may be the drive's.
 
     @property
     def local(self) -> Preferences:

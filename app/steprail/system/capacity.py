@@ -34,7 +34,7 @@ def _is_fat(folder: Path) -> bool:
         if sys.platform == "darwin":
             return os.pathconf(folder, "PC_FILESIZEBITS") <= 33
         device = folder.stat().st_dev
-        mounts = Path("/proc/self/mountinfo").read_text(errors="replace")
+        mounts = Path("/proc/self/mountinfo").read_text("utf-8", "replace")
         return file_system(mounts, f"{os.major(device)}:{os.minor(device)}") in ("vfat", "msdos")
     return False
 

@@ -114,7 +114,7 @@ def _numbers_in(listed: str) -> set[int]:
 
 def _text(path: Path) -> str:
     with suppress(OSError):
-        return path.read_text(errors="replace").strip()
+        return path.read_text("utf-8", "replace").strip()
     return ""
 
 

@@ -1,4 +1,4 @@
-"""Keeping the control codes in ids, names and files away from the terminal, which obeys them."""
+"""What is printed: UTF-8 in a pipe, and with no control code that a terminal would obey."""
 
 import io
 import re
@@ -34,6 +34,8 @@ def escape_output() -> None:
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if isinstance(stream, io.TextIOWrapper):
+            if not stream.isatty():  # Windows would write its own code page and line ends.
+                stream.reconfigure(encoding="utf-8", newline="\n")
             stream.reconfigure(errors="backslashreplace")
         if stream and not isinstance(stream, _Escaping):
             setattr(sys, name, _Escaping(stream))

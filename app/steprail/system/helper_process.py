@@ -6,6 +6,7 @@ opens a socket pair and re-imports the caller's script.
 """
 
 import importlib
+import io
 import os
 import pickle
 import queue
@@ -19,7 +20,7 @@ from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from steprail.domain.errors import SteprailError
-from steprail.system import support_log
+from steprail.system import crashes, support_log
 
 FLAG = "--helper-process"
 
@@ -83,15 +84,9 @@ class HelperProcess:
         return value
 
     def _cause_of_death(self) -> str:
-        code = self._process.wait()
-        if code >= 0:
-            cause = f"exit status {code}."
-        elif -code == signal.SIGILL:
-            cause = "this processor lacks an instruction that llama.cpp was built to use."
-        elif -code == 9:
-            return "it was killed, perhaps for lack of memory."
-        else:
-            cause = f"{signal.strsignal(-code) or -code}."
+        cause = crashes.in_words(self._process.wait())
+        if cause == crashes.KILLED:  # Whatever it last said has no bearing on that.
+            return cause
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
         lines = self._log.read().decode(errors="replace").strip().splitlines()
         return f"{cause} Its last message: {lines[-1][:300]}" if lines else cause
@@ -115,6 +110,9 @@ def _windows_flags(background: bool) -> int:
 def serve() -> NoReturn:
     """The helper's side. It ends as soon as its parent does, even in the middle of a call."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    crashes.end_without_a_dialog()
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not land among the replies.
     requests: queue.SimpleQueue[tuple[str, tuple[Any, ...]]] = queue.SimpleQueue()

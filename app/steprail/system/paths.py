@@ -1,11 +1,13 @@
 """Where Steprail's own files are."""
 
 import os
-import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+
+from steprail.system.shared_folders import is_shared
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 
@@ -53,7 +55,9 @@ def vendor_folders() -> list[Path]:
     app = app_folder()
     if app is None:
         return [machine_folder()]
-    return [app, *filter(_is_private, [app.parent]), machine_folder()]
+    if is_shared(app.parent, app):
+        return [app, machine_folder()]
+    return [app, app.parent, machine_folder()]
 
 
 def beside_app() -> list[Path]:
@@ -62,6 +66,8 @@ def beside_app() -> list[Path]:
     return list(filter(os.path.isdir, places))
 
 
-def _is_private(folder: Path) -> bool:
-    """Not a folder like /tmp, where any other user could leave a model for this one to load."""
-    return not folder.stat().st_mode & stat.S_ISVTX
+def is_same_file(one: Path, other: Path) -> bool:
+    """Names cannot tell: Windows, macOS and sticks take capitals for small letters."""
+    with suppress(OSError):
+        return one.samefile(other)
+    return False

@@ -5,15 +5,26 @@ someone else cannot make Steprail write or load anything.
 """
 
 import json
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from steprail.system.atomic import WriteError, write_text
+from steprail.domain.errors import SteprailError
+from steprail.system import atomic, support_log
 from steprail.system.lock import taking_turns
 from steprail.system.paths import home
 from steprail.system.presets import preset
 
 T = TypeVar("T")
+_Sections = dict[str, dict[str, Any]]
+_Change = tuple[str, dict[str, Any]]
+"""A section's name, and new values in it."""
+
+_unwritten: dict[Path, list[_Change]] = {}
+"""What the window's thread has set, until another thread has written it."""
+_last_read: dict[Path, _Sections] = {}
 
 
 class Preferences:
@@ -22,6 +33,7 @@ class Preferences:
     def __init__(self, section: str = "user") -> None:
         self._path = home() / "preferences.json"
         self._section = section
+        self._unwritten = _unwritten.setdefault(self._path, [])
 
     @classmethod
     def of_project(cls, path: Path, project_id: str) -> "Preferences":
@@ -43,18 +55,50 @@ class Preferences:
         return self._read().get(self._section, {})
 
     def set(self, **values: Any) -> None:
-        try:
-            with taking_turns(self._path):
-                stored = self._read()
-                stored[self._section] = {**stored.get(self._section, {}), **values}
-                write_text(self._path, json.dumps(stored, indent=1))
-        except OSError as error:
-            raise WriteError(self._path, error.strerror) from error
+        change = self._section, json.loads(json.dumps(values))
+        if atomic.may_wait():
+            self._write(change)
+        else:
+            self._unwritten.append(change)
+            # No job, since a job is dropped when the program ends.
+            threading.Thread(target=self._settle_or_log, name="preferences").start()
 
-    def _read(self) -> dict[str, dict[str, Any]]:
+    def settle(self) -> None:
+        """Write what still waits, for another process to read."""
+        if self._unwritten:
+            self._write()
+
+    def _settle_or_log(self) -> None:
         try:
-            stored = json.loads(self._path.read_bytes())
-        except (OSError, ValueError):
+            self.settle()
+        except SteprailError as error:  # It stays in force, and goes with the next write.
+            support_log.record(error)
+
+    def _write(self, *changes: _Change) -> None:
+        with atomic.writing(self._path), taking_turns(self._path):
+            waiting = list(self._unwritten)
+            sections = _changed(self._stored(), [*waiting, *changes])
+            atomic.write_text(self._path, json.dumps(sections, indent=1))
+            _last_read[self._path] = sections
+            del self._unwritten[: len(waiting)]
+
+    def _read(self) -> _Sections:
+        waiting = list(self._unwritten)
+        with suppress(OSError):
+            _last_read[self._path] = self._stored()
+        return _changed(_last_read.get(self._path, {}), waiting)
+
+    def _stored(self) -> _Sections:
+        """Raises if the file is there but cannot be read: writing would lose all that it holds."""
+        try:
+            stored = json.loads(atomic.read(self._path))
+        except (FileNotFoundError, ValueError):
             return {}
         sections = stored.items() if isinstance(stored, dict) else ()
         return {name: values for name, values in sections if isinstance(values, dict)}
+
+
+def _changed(sections: _Sections, changes: Iterable[_Change]) -> _Sections:
+    for name, values in changes:
+        sections = sections | {name: sections.get(name, {}) | values}
+    return sections

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from steprail import __version__
+from steprail.system.atomic import rename
 from steprail.system.paths import home
 
 _MOST_BYTES = 200_000
@@ -44,10 +45,10 @@ def record(error: BaseException) -> None:
     entry = f"{time.strftime('%Y-%m-%d %H:%M:%S')} Steprail {__version__}\n{describe(error)}\n\n"
     with suppress(OSError):
         path().parent.mkdir(parents=True, exist_ok=True)
-        with path().open("a", encoding="utf-8") as file:
+        with path().open("a", encoding="utf-8", newline="\n") as file:
             file.write(entry)
         if path().stat().st_size > _MOST_BYTES:
-            path().replace(path().with_suffix(".old.log"))
+            rename(path(), path().with_suffix(".old.log"))
 
 
 def recent() -> str:

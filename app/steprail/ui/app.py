@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from steprail.domain.errors import SteprailError
+from steprail.system.atomic import never_wait_on_this_thread
 from steprail.system.paths import has_display as has_display
 
 try:
@@ -38,6 +39,7 @@ def launch(path: Path | None, annotator: str | None) -> None:
             "There is no display for the window. See `steprail --help` for commands."
         )
     app = _application()
+    never_wait_on_this_thread()
     window = MainWindow(annotator)
     ErrorDialog(window).install()
     if path and annotator:  # As a script starts it: errors go to standard error.

@@ -61,7 +61,8 @@ class Look(QObject):
         system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         self.dark = self.theme == "dark" or (self.theme != "light" and system_dark)
         folder = bundled("resources", "themes")
-        names = tomllib.loads((folder / f"{'dark' if self.dark else 'light'}.toml").read_text())
+        theme = folder / ("dark.toml" if self.dark else "light.toml")
+        names = tomllib.loads(theme.read_text("utf-8"))
         self._colours = {name: QColor(value) for name, value in names.items()}
         self.reading_font = text_font(self.px(_READING_PIXELS))
         self.evidence_font = text_font(self.px(14))
@@ -69,7 +70,7 @@ class Look(QObject):
         self.label_font = text_font(self.px(_LABEL_PIXELS), QFont.Weight.Medium)
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        sheet = Template((folder / "widgets.qss").read_text()).substitute(names)
+        sheet = Template((folder / "widgets.qss").read_text("utf-8")).substitute(names)
         if sheet != app.styleSheet():
             palette = QPalette(self["card"], self["window"])
             for name, roles in _ROLES.items():
@@ -80,8 +81,9 @@ class Look(QObject):
                         palette.setColor(disabled, QPalette.ColorRole[role], self["muted"])
             if not app.styleSheet():
                 app.setStyle("Fusion")
-                app.setFont(text_font(13))
-                QToolTip.setFont(app.font())
             app.setPalette(palette)
             app.setStyleSheet(sheet)
+            # Afterwards, since a style brings back the system's fonts for menus, lists and tips.
+            app.setFont(text_font(13))
+            QToolTip.setFont(app.font())
         self.changed.emit()

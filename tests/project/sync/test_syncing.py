@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from formats.writers.workbench import WRONG, build, load, pseudonym, record_of, trace_of, write
+from making import working
 from steprail import __version__
 from steprail.cli.main import run
 from steprail.domain import label_actions
@@ -19,6 +20,7 @@ from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.reports import agreement_data
 from steprail.project.sync import folder as syncing
 from steprail.project.sync.folder import Syncer, SyncOptions, sync
+from systems import held
 
 NAMES = ["prm_training_data.jsonl", "resolved_trl.jsonl", "agreement.json", "agreement.csv"]
 NAMES += ["annotators.json", "annotators.csv", "manifest.json"]
@@ -43,11 +45,11 @@ def test_the_folder_holds_verified_labels_agreement_and_their_hashes(path, tmp_p
     [pair] = measured["pairs"]
     pair["a"], pair["b"] = sorted((ann, bo))
     assert load(folder / "agreement.json") == measured
-    held = {file.name: file.read_bytes() for file in folder.iterdir()}
-    assert set(held) == set(NAMES)
-    assert held[NAMES[0]] == write(path, "potato").files[0].read_bytes()
-    assert held[NAMES[1]] == write(path, "trl").files[0].read_bytes() != b""
-    assert b"Unsound" not in held[NAMES[0]]
+    found = {file.name: file.read_bytes() for file in folder.iterdir()}
+    assert set(found) == set(NAMES)
+    assert found[NAMES[0]] == write(path, "potato").files[0].read_bytes()
+    assert found[NAMES[1]] == write(path, "trl").files[0].read_bytes() != b""
+    assert b"Unsound" not in found[NAMES[0]]
     assert load(folder / "manifest.json") == manifest
     unlabelled = "Traces left out because they have no label to deliver: 1."
     assert manifest == {
@@ -67,29 +69,46 @@ def test_the_folder_holds_verified_labels_agreement_and_their_hashes(path, tmp_p
             ],
         },
         "files": {
-            name: {"bytes": len(held[name]), "sha256": hashlib.sha256(held[name]).hexdigest()}
+            name: {"bytes": len(found[name]), "sha256": hashlib.sha256(found[name]).hexdigest()}
             for name in NAMES[:-1]
         },
     }
 
 
 @pytest.mark.parametrize("failing", range(len(NAMES)))
-def test_files_are_replaced_whole_and_the_manifest_last(path, tmp_path, monkeypatch, failing):
-    folder, replace = tmp_path / "out", Path.replace
+def test_files_are_replaced_all_or_none_and_the_manifest_last(path, tmp_path, monkeypatch, failing):
+    folder, replace, new_by_then = tmp_path / "out", Path.replace, []
     folder.mkdir()
     for name in NAMES:
         (folder / name).write_text("old")
 
     def failing_replace(draft, target):
-        if target.name == NAMES[failing]:
-            raise OSError(errno.EACCES, "Permission denied")
+        if target.name == NAMES[failing] and draft.read_bytes() != b"old":
+            new_by_then.extend(it for it in NAMES if (folder / it).read_bytes() != b"old")
+            raise OSError(errno.EIO, "Input/output error")
         return replace(draft, target)
 
     monkeypatch.setattr(Path, "replace", failing_replace)
     with Project(path) as project, pytest.raises(SteprailError, match=f"{NAMES[failing]}: cannot"):
         sync(project, folder)
-    assert {it.name for it in folder.iterdir()} == set(NAMES)
-    assert [name for name in NAMES if (folder / name).read_text() == "old"] == NAMES[failing:]
+    assert new_by_then == NAMES[:failing]
+    assert {it.name: it.read_bytes() for it in folder.iterdir()} == dict.fromkeys(NAMES, b"old")
+
+
+def test_a_table_that_is_open_in_excel_delays_the_sync_and_spoils_nothing(path, tmp_path):
+    syncer, folder = Syncer(str(path)), tmp_path / "out"
+    folder.mkdir()
+    syncer.run(str(folder))
+    before = {it.name: it.read_bytes() for it in folder.iterdir()}
+    with held(folder / "agreement.csv"):
+        syncer.run(str(folder))  # With nothing new, it is in nobody's way.
+        with working(path) as session:
+            assert session.press(2, 0, 1)
+        with pytest.raises(SteprailError, match=r"agreement\.csv: .* such as Excel\. Close it"):
+            syncer.run(str(folder))
+        assert {it.name: it.read_bytes() for it in folder.iterdir()} == before
+    syncer.run(str(folder))
+    assert load(folder / "manifest.json")["labels"] == 6
 
 
 def test_a_project_in_the_way_is_not_overwritten(path, tmp_path):

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from steprail.assist.models import catalogue
@@ -12,6 +11,7 @@ from steprail.assist.models.convert.rewards import add_recipe, kind_of
 from steprail.assist.models.split_gguf import split
 from steprail.domain.errors import InputError
 from steprail.system import capacity
+from steprail.system.atomic import scratch_folder
 
 _SAYS_NOTHING = re.compile(r"(?i)checkpoint-\d+|final|merged|model|outputs?")
 """A folder of such a name is known by its parent's too."""
@@ -52,7 +52,7 @@ def add(
         return Added(target, notes)
     for place in (to, catalogue.own_folder()):
         place.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=catalogue.own_folder()) as here:
+    with scratch_folder(".", catalogue.own_folder()) as here:
         conversion.write(whole := Path(here, target.name), file_type, name, on_progress)
         return Added(split(whole, to, largest), notes)
 

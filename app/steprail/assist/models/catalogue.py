@@ -11,7 +11,7 @@ from steprail.assist.models.header import read_header
 from steprail.assist.models.listed import CATALOGUE, STARTER, Listed
 from steprail.domain.errors import InputError
 from steprail.system import capacity, policy
-from steprail.system.atomic import replacing
+from steprail.system.atomic import discard, replacing
 from steprail.system.paths import beside_app, home
 
 OnProgress = Callable[[float, str], None]
@@ -99,7 +99,7 @@ def get(model: Listed, folder: Path | None = None, on_progress: OnProgress | Non
         on_progress(0, "dividing it into parts that this drive can hold")
         first = split(source, folder, largest)
     if not had_it and source != first:
-        source.unlink()
+        discard(source)
     return first
 
 

@@ -15,7 +15,7 @@ from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.words import size_in_words
-from steprail.system.atomic import WriteError
+from steprail.system.atomic import WriteError, flush, remove, rename
 from steprail.system.lock import try_lock
 
 OnProgress = Callable[[float, str], None]
@@ -44,15 +44,15 @@ def fetch(url: str, target: Path, size: int, checksum: str, on_progress: OnProgr
                 raise SteprailError(f"{target}: it is being downloaded already.")
             _complete(url, file, size, on_progress)
             file.flush()
-            os.fsync(file.fileno())
+            flush(file.fileno())
             whole = _checksum(file, size, len(checksum) == _GIT, on_progress) == checksum
         if not whole:
-            partial.unlink()
+            remove(partial)
             raise SteprailError(f"{target.name}: the checksum is wrong, so it was thrown away.")
-        partial.replace(target)
+        rename(partial, target)
     except OSError as error:
-        cause = "it is too large for this drive" if error.errno == errno.EFBIG else error.strerror
-        raise WriteError(target, cause or error) from error
+        cause = "it is too large for this drive" if error.errno == errno.EFBIG else error
+        raise WriteError(target, cause) from error
 
 
 def partial_of(target: Path) -> Path:

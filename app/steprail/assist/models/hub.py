@@ -3,8 +3,8 @@
 import json
 import logging
 import re
-import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2 as httpx
@@ -18,6 +18,7 @@ from steprail.assist.models.download import OnProgress, cause_of, fetch, need_ro
 from steprail.assist.models.listed import Listed, RemoteFile
 from steprail.domain.errors import SteprailError
 from steprail.domain.words import size_in_words
+from steprail.system.atomic import remove_folder, rename
 
 _NEEDED = ("config.json", "tokenizer.json", "tokenizer_config.json")
 _OPTIONAL = ("special_tokens_map.json", "chat_template.jinja")
@@ -52,7 +53,8 @@ def download(model: Listed, folder: Path, on_progress: OnProgress) -> Path:
     if model.is_prm:
         add_recipe(conversion, kind_of(conversion.checkpoint, name), "", None)
     conversion.write(target, source.convert_to, name, on_progress)
-    shutil.rmtree(checkpoint, ignore_errors=True)
+    with suppress(OSError):
+        remove_folder(checkpoint)
     return target
 
 
@@ -85,7 +87,7 @@ def _weights(model: Listed, checkpoint: Path) -> Iterator[tuple[str, RemoteFile]
 def _fetch(model: Listed, name: str, file: RemoteFile, folder: Path, report: OnProgress) -> None:
     """One from an earlier try is checked again, since its publisher may have changed it."""
     if (target := folder / name).exists():
-        target.replace(partial_of(target))
+        rename(target, partial_of(target))
     fetch(_url(model, name), target, *file, report)
 
 

@@ -1,12 +1,11 @@
 """Dividing a GGUF into parts that a FAT stick can hold. llama.cpp loads them from the first."""
 
-import os
-import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import gguf
 
-from steprail.system.atomic import WriteError
+from steprail.system.atomic import WriteError, flush_file, remove_folder, rename
 
 _OF_A_PART = 0.8
 """For tensors. The first part also holds the vocabulary."""
@@ -28,18 +27,18 @@ def split(source: Path, folder: Path, largest: int) -> Path:
     for tensor in reader.tensors:
         out.add_tensor(tensor.name, tensor.data, raw_dtype=tensor.tensor_type)
     try:
-        shutil.rmtree(draft, ignore_errors=True)
+        remove_folder(draft)
         draft.mkdir()
         out.write_header_to_file()
         out.write_kv_data_to_file()
         out.write_tensors_to_file()
         out.close()
         for part in sorted(draft.iterdir(), reverse=True):
-            with part.open("rb+") as written:
-                os.fsync(written.fileno())
-            first = part.replace(folder / part.name)
+            flush_file(part)
+            first = rename(part, folder / part.name)
     except OSError as error:
-        raise WriteError(folder / source.name, error.strerror or error) from error
+        raise WriteError(folder / source.name, error) from error
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            remove_folder(draft)
     return first

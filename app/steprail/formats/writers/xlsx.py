@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from steprail.domain.errors import SteprailError
 from steprail.formats.spreadsheet import guard
 from steprail.formats.writers.base import Write
 from steprail.formats.writers.table import Cells, Columns, table_format
+from steprail.system.atomic import scratch_folder
 
 MOST_ROWS = 1_048_576
 _LONGEST_CELL = 32_767
@@ -64,7 +64,7 @@ def _open(columns: Columns, draft: Path, target: Path) -> Iterator[Write]:
                 sheet.write(rows, column, cell)
         rows += 1
 
-    with TemporaryDirectory(prefix="steprail-") as folder:
+    with scratch_folder() as folder:
         book = Workbook(draft, {"constant_memory": True, "tmpdir": folder})
         book.set_properties({"created": datetime(1980, 1, 1)})  # The same rows give the same bytes.
         stays_text = book.add_format({"quote_prefix": True})  # Even after the cell is edited.

@@ -1,6 +1,5 @@
 """Following an erasure to wherever else this computer keeps the text."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from steprail.domain.errors import InputError, SteprailError
@@ -9,7 +8,7 @@ from steprail.store.file.database import Connection
 from steprail.store.queries import properties
 from steprail.store.recovery import logbook, snapshots
 from steprail.store.team import decisions, erasure
-from steprail.system.atomic import sweep
+from steprail.system.atomic import discard, remove, sweep
 from steprail.system.preferences import Preferences
 
 OUT_OF_REACH = (
@@ -43,8 +42,7 @@ def finish(project: Project) -> list[str]:
             missed.append(f"The snapshot {path} still holds the text. {error}")
     for folder in folders:
         sweep(folder)
-        with suppress(OSError):  # It has the tags of the erased labels.
-            (folder / snapshots.SYNC_CACHE).unlink()
+        discard(folder / snapshots.SYNC_CACHE)  # It has the tags of the erased labels.
         try:
             logbook.erase(folder, {it.subject for it in erasures})
         except (SteprailError, OSError) as error:
@@ -62,7 +60,7 @@ def _erase_in_snapshot(path: Path, erasures: list[decisions.Decision]) -> None:
     try:
         erasure.apply_to_snapshot(path, erasures)
     except InputError:  # It is damaged, so it could restore nothing but may still be read.
-        path.unlink()
+        remove(path)
 
 
 def _sync(project: Project) -> list[str]:

@@ -22,7 +22,8 @@ from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.team import packs
 from steprail.store.file.database import APPLICATION_ID
 from steprail.store.queries import answers, materials, notes
-from steprail.system.atomic import replacing
+from steprail.system.atomic import replacing_together
+from steprail.system.paths import is_same_file
 
 _WHOLE_COPY = "This format is a whole copy, with real names, times, gold and held-back traces."
 
@@ -99,9 +100,7 @@ def export(
     delivery = _delivery(project, format_, questions, options, targets, on_progress)
     counts = [0] * len(targets)
     worked_on = not (format_.every_trace or options.include_unverified)
-    # No file is replaced until all are written.
-    with ExitStack() as replacements:
-        drafts = {path: replacements.enter_context(replacing(path)) for path in cards + targets}
+    with replacing_together(targets + cards) as drafts:
         with ExitStack() as files:
             writers = [files.enter_context(format_.open(drafts[path], path)) for path in targets]
             leading = set()
@@ -274,7 +273,7 @@ def _delivery(
     from steprail.formats.earlier_rows import EarlierRows
 
     for path in options.earlier:
-        if path.resolve() in (target.resolve() for target in targets):
+        if any(is_same_file(path, target) for target in targets):
             raise SteprailError(
                 f"{path} would be replaced by what is new since. Choose another name."
             )

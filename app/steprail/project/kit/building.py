@@ -2,13 +2,10 @@
 
 import hashlib
 import json
-import os
-import re
 import secrets
-import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +14,7 @@ from typing import Any
 from steprail.assist.judges.quick_local import check_gguf
 from steprail.assist.models.catalogue import get, listing_of, parts_of
 from steprail.assist.models.listed import APACHE, CATALOGUE, Listed
+from steprail.domain.dealing import file_name_fault
 from steprail.domain.errors import InputError, SteprailError
 from steprail.project.kit import installer_files
 from steprail.project.kit.installer_files import COMPONENTS, LICENCES, Notices
@@ -24,10 +22,11 @@ from steprail.project.prelabel import model_choice
 from steprail.project.project import SUFFIX, OnProgress, Project, quiet
 from steprail.store.file.copies import write_copy
 from steprail.system import policy, presets
+from steprail.system.atomic import flush_file, flush_folder, remove_folder, rename
+from steprail.system.capacity import MOST_ON_FAT
 from steprail.system.paths import bundled
 
 CHECKSUMS = "SHA256SUMS"
-_MOST_ON_FAT = (1 << 32) - 1
 _CHUNK = 1 << 23
 
 
@@ -115,7 +114,7 @@ def _named_apart(paths: Sequence[Path]) -> list[Path]:
     """They go into one folder, on a stick that may not tell capitals from small letters."""
     seen: dict[str, Path] = {}
     for path in paths:
-        if re.search(r'[\x00-\x1f\ud800-\udfff<>:"\\|?*]', path.name):
+        if file_name_fault(path.name):
             raise InputError(path, None, "a stick or a Windows laptop cannot hold this name.")
         if (other := seen.setdefault(path.name.casefold(), path)).resolve() != path.resolve():
             raise InputError(path, None, f"it has the same name as {other}.")
@@ -131,19 +130,20 @@ def _new_folder(folder: Path) -> Iterator[Path]:
     try:
         draft.mkdir(parents=True)
         yield draft
-        for path in _files(draft):
-            with path.open("rb+") as written:  # The stick may be pulled as soon as this returns.
-                os.fsync(written.fileno())
+        for path in _files(draft):  # The stick may be pulled as soon as this returns.
+            flush_file(path)
         if folder.exists():
             folder.rmdir()
-        draft.rename(folder)
+        rename(draft, folder)
+        flush_folder(folder.parent)
     except OSError as error:
         about = Path(error.filename or draft)
         if about.is_relative_to(draft):
             raise InputError(folder, None, f"cannot be written: {error.strerror}.") from error
         raise InputError(about, None, f"{error.strerror}.") from error
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            remove_folder(draft)
 
 
 def _copy(sources: Mapping[Path, Path], on_progress: OnProgress) -> dict[Path, str]:
@@ -216,7 +216,7 @@ def _notes(kit: Kit, parts: list[Path]) -> Iterator[str]:
         yield model_choice.STARTER_WARNING
     elif kit.model and not (kit.model_licence or _listed(kit.model)):
         yield "The kit has no licence text for the model. Give one with --model-licence."
-    if any(part.stat().st_size > _MOST_ON_FAT for part in parts):
+    if any(part.stat().st_size > MOST_ON_FAT for part in parts):
         yield "The model is over 4 GiB, too large for a FAT32 stick. Use exFAT."
 
 

@@ -25,7 +25,7 @@ from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.recovery import putting_back, snapshots
 from steprail.store.file.database import Database
 from steprail.system import cpu, policy, support_log
-from steprail.system.atomic import write_text
+from steprail.system.atomic import scratch_folder, write_text
 from steprail.system.cores import model_threads
 from steprail.system.helper_process import HelperProcess
 from steprail.system.paths import has_display, home
@@ -103,8 +103,8 @@ def _versions() -> Finding:
     for name in _LIBRARIES:
         with suppress(metadata.PackageNotFoundError):  # A bundle keeps few such records.
             found.append(f"{name} {metadata.version(name)}")
-    with tempfile.TemporaryDirectory(prefix="steprail-") as folder:
-        Database(Path(folder, "trial"), write=True, create=True).close()
+    with scratch_folder() as folder:
+        Database(folder / "trial", write=True, create=True).close()
     kind = "bundle" if getattr(sys, "frozen", False) else "from source"
     return _ok(f"{__version__} ({kind}), with {', '.join(found)}.")
 

@@ -18,6 +18,7 @@ from steprail.store.queries import events, progress, traces
 from steprail.store.recovery import logbook, snapshots
 from steprail.store.recovery.logbook import Saved, Unsaved
 from steprail.system import jobs
+from steprail.system.atomic import remove
 
 _PAGE = 100
 _DECLINED = "labels declined"
@@ -131,7 +132,7 @@ def put_back(project: Project, waiting: Waiting) -> PutBack:
     logbook.note_saved(here, new)
     if len(placed) == len(actions):
         for file in waiting.unsaved:
-            file.unlink(missing_ok=True)
+            remove(file)
     return PutBack(len(changed), len(placed))
 
 
@@ -160,7 +161,7 @@ def undo(project: Project) -> None:
                 kept = [it for it in action.events if it.topic is not Topic.CUT]
                 actions[at] = action._replace(events=kept)
         progress.refile(connection, logbook.add_unsaved(connection, actions, after))
-    file.unlink()
+    remove(file)
 
 
 def _came_after_restoring(entry: Saved | Unsaved, origin: Origin) -> bool:

@@ -24,7 +24,7 @@ from steprail.store.file.identity import RESTORED
 from steprail.store.file.new_file import drafting
 from steprail.store.queries import progress, properties
 from steprail.store.recovery import logbook, snapshots
-from steprail.system.atomic import WriteError
+from steprail.system.atomic import WriteError, remove
 from steprail.system.preferences import Preferences
 
 _NO_SNAPSHOT = "this computer has no snapshot of it"
@@ -316,7 +316,7 @@ def _finish(path: Path, report: Recovery, used: Iterable[Path], sync: bool = Fal
         )
     else:
         for file in used:
-            file.unlink(missing_ok=True)
+            remove(file)
 
 
 def _stage(

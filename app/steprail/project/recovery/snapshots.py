@@ -1,6 +1,5 @@
 """Copies of a project to go back to."""
 
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from steprail.domain.errors import SteprailError
 from steprail.project.project import Project
 from steprail.store.recovery import logbook, snapshots
 from steprail.store.recovery.snapshots import Snapshot as Snapshot
+from steprail.system.atomic import remove_folder
 
 _REST_SECONDS = 600
 _BYTES_A_SECOND = 200_000
@@ -63,5 +63,5 @@ def forget(path: Path) -> int:
         )
     count = sum(len(snapshots.listed(it)) for it in folders)
     for folder in folders:
-        shutil.rmtree(folder)
+        remove_folder(folder)
     return count

@@ -80,6 +80,7 @@ class SyncJob(Job):
         if began < self._due and not last:
             return self._due - began
         self._due = None
+        self._project.local.settle()  # The helper reads there what may be synced.
         self.call("run", self.folder)
         self._written, self.error = wanted, ""
         # A large project must not keep a core busy all day.

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from steprail.formats.writers.tally import Tally
 from steprail.project.project import Project
 from steprail.store.recovery import snapshots
+from steprail.system.atomic import discard
 
 if TYPE_CHECKING:
     from steprail.domain.label_arrays import Columns
@@ -66,8 +67,7 @@ def save(project: Project, terms: str, cache: Cache) -> None:
         with path.open("wb") as file:
             file.writelines([_heading(terms, content), content])
     except OSError:
-        with suppress(OSError):  # The project may need the room.
-            path.unlink()
+        discard(path)  # The project may need the room.
 
 
 def _heading(terms: str, content: bytes) -> bytes:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,7 +17,7 @@ from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.sync.cache import LABELS, TRAINING
 from steprail.project.sync.splicing import NotAsWritten, Splicer
 from steprail.project.team import packs
-from steprail.system.atomic import replacing, sweep
+from steprail.system.atomic import replacing_together, sweep
 
 if TYPE_CHECKING:
     from steprail.project.sync.blocks import SyncBlocks
@@ -69,7 +69,8 @@ def sync(
     create: bool = True,
     options: SyncOptions = SyncOptions(),  # noqa: B008
 ) -> SyncReport:
-    """The manifest is replaced last: hashes that differ mean a sync is under way.
+    """All files are replaced or none, the manifest last: hashes that differ mean a sync is under
+    way, or was killed.
 
     Without `create`, a folder that has gone is refused: it may be on a stick that was pulled.
     """
@@ -121,8 +122,8 @@ def _write(
     create: bool,
     on_progress: OnProgress,
 ) -> SyncReport:
-    with ExitStack() as stack:
-        drafts = {it: stack.enter_context(replacing(folder / it, create)) for it in NAMES[::-1]}
+    with replacing_together([folder / name for name in NAMES], create) as by_path:
+        drafts = {path.name: draft for path, draft in by_path.items()}
         with (
             Splicer(drafts[LABELS], folder / LABELS) as labels,
             Splicer(drafts[TRAINING], folder / TRAINING) as training,

@@ -1,11 +1,12 @@
 """Writing a file out of new bytes and pieces of an older one, while the caller works on."""
 
 import hashlib
-import os
 import zlib
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
+
+from steprail.system.atomic import flush
 
 _MOST_WAITING = 4
 _BYTES_A_PIECE = 1 << 20
@@ -62,8 +63,8 @@ class Splicer:
         self._hand_over()
         for job in self._jobs:
             job.result()
-        for flush in self._flushes:
-            flush.result()
+        for flushing in self._flushes:
+            flushing.result()
         return {"bytes": self.size, "sha256": self._sha256.hexdigest()}
 
     def _copy(self, start: int, size: int, crc: int) -> None:
@@ -86,4 +87,4 @@ class Splicer:
         self._unflushed += self._file.write(data)
         if self._unflushed > _BYTES_A_FLUSH:  # The drive works while the rest is copied.
             self._unflushed = 0
-            self._flushes.append(self._flusher.submit(os.fsync, self._file.fileno()))
+            self._flushes.append(self._flusher.submit(flush, self._file.fileno()))

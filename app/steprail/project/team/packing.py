@@ -6,7 +6,6 @@ and missing a top-up costs nothing.
 """
 
 import os
-import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -30,7 +29,7 @@ from steprail.store.queries import on_screen, properties, records, suggestions, 
 from steprail.store.schema.bulk import in_pages
 from steprail.store.team import deals, decisions, history, people, union
 from steprail.store.team.decisions import Decision, DecisionKind
-from steprail.system.atomic import WriteError
+from steprail.system.atomic import flush_folder, remove, rename, scratch_folder, writing
 
 _PAGE = 100
 
@@ -71,15 +70,14 @@ def write_all(
     targets = list(owners)
     folder = targets[0].parent
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".packs-", dir=folder) as scratch:
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        with writing(folder), scratch_folder(".packs-", folder) as scratch:
             drafts = [Path(scratch, f"{at}{SUFFIX}") for at in range(len(targets))]
             for at, (target, draft) in enumerate(zip(targets, drafts, strict=True)):
                 for done in build(owners[target], draft):
                     on_progress((at + done) / len(drafts), target.name)
             _publish(project, record, drafts, targets)
-    except OSError as error:
-        raise WriteError(folder, error.strerror or error) from error
     finally:
         project.reload()
 
@@ -215,6 +213,7 @@ def _publish(
             record(connection)
             for draft, target in zip(drafts, targets, strict=True):
                 if target.exists():
-                    undo.callback(target.replace(draft.with_suffix(".old")).replace, target)
-                undo.callback(draft.replace(target).unlink)
+                    undo.callback(rename, rename(target, draft.with_suffix(".old")), target)
+                undo.callback(remove, rename(draft, target))
+            flush_folder(targets[0].parent)
         undo.pop_all()

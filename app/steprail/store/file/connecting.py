@@ -3,12 +3,13 @@
 import os
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from steprail.domain.errors import InputError, SteprailError
+from steprail.system.atomic import scratch_folder
 from steprail.system.lock import refuse_odd_file
 
 APPLICATION_ID = 0x5374_526C  # "StRl"
@@ -95,7 +96,7 @@ def explained(path: Path) -> Iterator[None]:
 def connect(path: Path | None, options: str = "mode=rw") -> sqlite3.Connection:
     """Without a path, a private database in a temporary file that has no name."""
     raw = sqlite3.connect(
-        f"{path.resolve().as_uri()}?{options}" if path else "",
+        f"{uri_of(path.resolve())}?{options}" if path else "",
         uri=True,
         timeout=BUSY_SECONDS,
         isolation_level=None,
@@ -110,6 +111,11 @@ def connect(path: Path | None, options: str = "mode=rw") -> sqlite3.Connection:
         raw.close()
         raise
     return raw
+
+
+def uri_of(path: PurePath) -> str:
+    """With every slash escaped. SQLite refuses the server that `as_uri` makes of a share's."""
+    return f"file:{quote(os.fsencode(path), safe='')}"
 
 
 def side_files(path: Path) -> list[Path]:
@@ -134,8 +140,8 @@ def refuse_odd_side_files(path: Path) -> None:
 @contextmanager
 def recovered(path: Path) -> Iterator[Path]:
     """A temporary copy in which SQLite has undone the write that a crash interrupted."""
-    with tempfile.TemporaryDirectory(prefix="steprail-") as folder:
-        copy = Path(folder, "copy")
+    with scratch_folder() as folder:
+        copy = folder / "copy"
         try:
             shutil.copyfile(path, copy)
             for side, its_copy in zip(side_files(path)[:2], side_files(copy), strict=False):

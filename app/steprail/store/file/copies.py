@@ -10,6 +10,7 @@ from steprail.store.file.database import Database
 from steprail.store.file.new_file import drafting
 from steprail.store.validation import integrity
 from steprail.system.lock import WriterLock
+from steprail.system.paths import is_same_file
 
 OnStep = Callable[[float], None]
 """Told the fraction done. It may raise to stop the work."""
@@ -30,7 +31,7 @@ def copying(
     """As `write_copy`, with a chance to change the copy before it gets its name."""
     with ExitStack() as stack:
         if target.is_file():
-            if target.resolve() == db.path.resolve():
+            if is_same_file(target, db.path):
                 raise SteprailError(f"{target} cannot be copied onto itself.")
             stack.callback(WriterLock(target).release)
         draft = stack.enter_context(drafting(target, lambda: on_step(0.9)))

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import IO
 
 from steprail.store.file.connecting import StoreError, connect, explained, side_files
-from steprail.system.atomic import WriteError, is_unnamed, replacing, scratch
+from steprail.system.atomic import WriteError, flush, is_unnamed, remove, replacing, scratch
 
 _CHUNK = 1 << 20
 _WRITE_ERRORS = {
@@ -29,7 +29,7 @@ def drafting(target: Path, on_step: Callable[[], None] = lambda: None) -> Iterat
                 raw = connect(named, "mode=rw&nolock=1")
                 database.callback(raw.close)
                 if named != draft:
-                    named.unlink()
+                    remove(named)
                 raw.execute("PRAGMA journal_mode=MEMORY")
                 raw.execute("PRAGMA synchronous=OFF")
                 yield raw
@@ -44,7 +44,7 @@ def drafting(target: Path, on_step: Callable[[], None] = lambda: None) -> Iterat
         if named != draft:
             _move(file, draft, on_step)
         for side in side_files(target):  # SQLite would play an older file's journal into this one.
-            side.unlink(missing_ok=True)
+            remove(side)
 
 
 def _move(source: IO[bytes], draft: Path, on_step: Callable[[], None]) -> None:
@@ -59,5 +59,5 @@ def _move(source: IO[bytes], draft: Path, on_step: Callable[[], None]) -> None:
             out.write(chunk)
             out.flush()
             if start:
-                os.fsync(out.fileno())
+                flush(out.fileno())
             on_step()

@@ -21,7 +21,7 @@ from steprail.store.recovery.snapshots import UNSAVED, make_folder
 from steprail.store.schema.bulk import value
 from steprail.store.schema.codec import event_columns, load_event
 from steprail.store.validation.valid_rows import MALFORMED, Row, is_sound
-from steprail.system.atomic import write_text
+from steprail.system.atomic import remove, rename, write_text
 
 UNDO = "undo.json"
 """The actions that would undo the last putting back."""
@@ -96,7 +96,7 @@ def note_saved(folder: Path, saved: Iterable[Saved]) -> None:
             file.write(lines.encode())
             full = file.tell() > _LOG_BYTES
         if full:
-            log.replace(old)
+            rename(log, old)
 
 
 def saved(folder: Path, owner: str | None) -> Iterator[Saved]:
@@ -162,7 +162,7 @@ def add_saved(connection: Connection, entries: Iterable[Saved]) -> list[int]:
 def keep_unsaved(file: Path, after: int, actions: Sequence[Unsaved]) -> None:
     """`after` is the number of the project's last event. No actions remove the file."""
     if not actions:
-        file.unlink(missing_ok=True)
+        remove(file)
         return
     rows = [
         (key, annotator, [(e.topic, *e.span, *event_columns(e)) for e in made], origin)

@@ -21,7 +21,7 @@ from steprail.store.file.copies import OnStep, write_copy
 from steprail.store.file.database import Damaged, Database
 from steprail.store.file.opening import SNAPSHOT_SUFFIX
 from steprail.store.queries import properties
-from steprail.system.atomic import WriteError, sweep, write_text
+from steprail.system.atomic import WriteError, discard, remove_folder, sweep, write_text, writing
 from steprail.system.paths import home
 
 ROUTINE = "routine"
@@ -150,14 +150,12 @@ def take(db: Database, reason: str, on_step: OnStep = lambda _: None) -> Path:
     word = re.sub("[^a-z]", "", reason.lower()) or ROUTINE
     target = folder / f"{number:04}-{word}{SNAPSHOT_SUFFIX}"
     _forget_the_unused(folder)
-    try:
+    with writing(folder):
         make_folder(folder)
         sweep(folder)
         # The project may be on this disk too, and its labels come first.
         if shutil.disk_usage(folder).free < state[0] + min(_SPARE_BYTES, 4 * state[0]):
             raise WriteError(folder, "the disk is nearly full")
-    except OSError as error:
-        raise WriteError(folder, error.strerror) from error
     try:
         write_copy(db, target, on_step)
     except Damaged:
@@ -166,8 +164,7 @@ def take(db: Database, reason: str, on_step: OnStep = lambda _: None) -> Path:
     with suppress(SteprailError):
         write_text(folder / _ABOUT, json.dumps({"path": str(db.path.resolve()), "state": state}))
     for old in surplus(listed(folder)):
-        with suppress(OSError):
-            old.path.unlink()
+        discard(old.path)
     return target
 
 
@@ -196,7 +193,8 @@ def _forget_the_unused(in_use: Path) -> None:
     for folder in folders():
         old = time.time() - _last_used(folder) > KEPT_DAYS * 86400
         if old and folder != in_use and not any(folder.glob(UNSAVED)):
-            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):
+                remove_folder(folder)
 
 
 def _folder_for(db: Database) -> Path:

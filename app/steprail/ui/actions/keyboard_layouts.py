@@ -1,10 +1,12 @@
-"""From a key event to the names that bindings use, on any keyboard layout."""
+"""From a key event to the names that bindings use, on any keyboard layout and system."""
 
+import re
 import sys
 
 from PySide6.QtCore import QKeyCombination, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 
+SYSTEM: str = sys.platform
 _Modifier = Qt.KeyboardModifier
 _ROWS = {2: "1234567890", 16: "QWERTYUIOP[]", 30: "ASDFGHJKL;'", 44: "ZXCVBNM,./"}
 _BY_SCAN_CODE = {start + i: key for start, row in _ROWS.items() for i, key in enumerate(row)}
@@ -13,6 +15,8 @@ _BY_MAC_KEY_CODE = dict(enumerate("ASDFHGZXCV BQWERYT123465=97-80]OU[IP LJ'K;\\,
 _BY_CHARACTER = dict(
     zip('ЙЦУКЕНГШЩЗХЪФЫВАПРОЛДЯЧСМИТЬ&É"À', "QWERTYUIOP[]ASDFGHJKLZXCVBNM1230", strict=True)
 )
+_ON_A_MAC = {"Ctrl": "Cmd", "Alt": "Option", "Meta": "Control"}
+"""Qt calls the Command key Ctrl, so that one binding serves every system."""
 _NOT_KEYS = (
     Qt.Key.Key_Shift,
     Qt.Key.Key_Control,
@@ -34,7 +38,8 @@ def names_of(event: QKeyEvent) -> list[str]:
     shifted = bool(held & _Modifier.ShiftModifier)
     character = chr(key) if 0x20 < key < 0x10000 else ""
     alt_gr = _Modifier.ControlModifier | _Modifier.AltModifier  # As Windows reports it.
-    if character and held & alt_gr == alt_gr and event.text().isprintable() and event.text():
+    typed = character and event.text() and event.text().isprintable()
+    if typed and held & alt_gr == alt_gr and SYSTEM != "darwin":
         held &= ~alt_gr
     unshifted = held & ~_Modifier.ShiftModifier
     key = Qt.Key.Key_Return if key == Qt.Key.Key_Enter else key
@@ -49,14 +54,21 @@ def names_of(event: QKeyEvent) -> list[str]:
     return names
 
 
+def as_printed(key: str) -> str:
+    """A binding's name, in the words that are on this system's keyboards."""
+    if SYSTEM != "darwin":
+        return key
+    return re.sub(r"\b(Ctrl|Alt|Meta)(?=\+)", lambda found: _ON_A_MAC[found[1]], key)
+
+
 def _name(modifiers: Qt.KeyboardModifier, key: int) -> str:
     name = QKeySequence(QKeyCombination(modifiers, Qt.Key(key))).toString()
     return name.replace("Return", "Enter")
 
 
 def _place(event: QKeyEvent) -> str:
-    if not event.nativeScanCode():
-        return ""
-    if sys.platform == "darwin":
-        return _BY_MAC_KEY_CODE.get(event.nativeVirtualKey(), "").strip()
-    return _BY_SCAN_CODE.get(event.nativeScanCode() - (0 if sys.platform == "win32" else 8), "")
+    if SYSTEM == "darwin":  # Qt has no scan codes there.
+        # The code of A is 0, as is that of an event from no keyboard, which has no native flags.
+        from_keyboard = event.nativeVirtualKey() or event.nativeModifiers()
+        return _BY_MAC_KEY_CODE.get(event.nativeVirtualKey(), "").strip() if from_keyboard else ""
+    return _BY_SCAN_CODE.get(event.nativeScanCode() - (0 if SYSTEM == "win32" else 8), "")

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QKeyEvent
 
 from steprail.system.preferences import Preferences
-from steprail.ui.actions.keyboard_layouts import names_of
+from steprail.ui.actions.keyboard_layouts import as_printed, names_of
 
 
 class Keymap(QObject):
@@ -26,7 +26,7 @@ class Keymap(QObject):
         return tuple(key for key in self._defaults[action] if key not in taken)
 
     def shown(self, action: str, every: bool = False) -> str:
-        keys = [key.lower() if len(key) == 1 else key for key in self.keys(action)]
+        keys = [key.lower() if len(key) == 1 else as_printed(key) for key in self.keys(action)]
         return "  or  ".join(keys if every else keys[:1])
 
     def action_for(self, event: QKeyEvent) -> str | None:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from steprail.ui.actions.keyboard_layouts import names_of
+from steprail.ui.actions.keyboard_layouts import as_printed, names_of
 from steprail.ui.actions.keymap import Keymap
 from steprail.ui.widgets.dialog import Dialog
 from steprail.ui.widgets.fitting import room_for
@@ -96,7 +96,7 @@ class KeysDialog(Dialog):
             if event.key() != Qt.Key.Key_Escape:
                 other, hint = self._keymap.owner(key), _HINT
                 if other and other != action:
-                    hint = f"{key} no longer does: {self.rows[other].text(0)}."
+                    hint = f"{as_printed(key)} no longer does: {self.rows[other].text(0)}."
                 self.hint.setText(hint)
                 self._keymap.bind(action, key)
             self._refresh()

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.label_actions import Refused
-from steprail.ui.actions.keyboard_layouts import names_of
+from steprail.ui.actions.keyboard_layouts import as_printed, names_of
 from steprail.ui.widgets.layouts import hbox, vbox
 from steprail.ui.widgets.plain_text import Hint, label
 from steprail.ui.widgets.wrapping import set_wrapped_text
@@ -224,7 +224,7 @@ class InputBar(QFrame):
 
     def _item(self, choice: Choice) -> QTreeWidgetItem:
         title = f"{choice.title}  ✓" if choice.ticked else choice.title
-        item = QTreeWidgetItem([choice.key, title, choice.detail])
+        item = QTreeWidgetItem([as_printed(choice.key), title, choice.detail])
         if choice.ticked:
             font = self.choices.font()
             font.setBold(True)

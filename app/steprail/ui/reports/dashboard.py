@@ -18,6 +18,7 @@ from steprail.project.qualification import results
 from steprail.project.team import packs
 from steprail.system.helper_process import HelperProcess
 from steprail.system.jobs import Job, Runner
+from steprail.ui.actions.keyboard_layouts import as_printed
 from steprail.ui.background import Background
 from steprail.ui.hours.saving import save_hours
 from steprail.ui.reports.page_view import PageView
@@ -118,7 +119,7 @@ class Dashboard(Dialog):
         self.tabs.tabBar().setDrawBase(False)
         for number, (title, view) in enumerate(self.views.items(), 1):
             self.tabs.addTab(view, title)
-            self.tabs.setTabToolTip(number - 1, f"Ctrl+{number}")
+            self.tabs.setTabToolTip(number - 1, as_printed(f"Ctrl+{number}"))
             view.followed.connect(self._follow)
             view.pointed.connect(self.status.setText)
             go = partial(self.tabs.setCurrentWidget, view)

@@ -76,7 +76,8 @@ class ImageReader:
             self.addresses += 1
             return Image(value)
         path = value.strip().replace("\\", "/")
-        path = unquote(path.removeprefix("file://")) if path.startswith("file://") else path
+        if path.startswith("file://"):
+            path = re.sub("^/(?=[A-Za-z]:/)", "", unquote(path.removeprefix("file://")))
         return replace(self._checked_image(path, self._file(path)), name=PurePosixPath(path).name)
 
     def read_if_there(self, link: str, number: int) -> Image:
