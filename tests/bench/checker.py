@@ -2,6 +2,10 @@
 
 Run with `python tests/bench/checker.py`; `--flagged` lists the flagged steps that people passed,
 `--alarms` every alarm in the science samples, and `--missed` the planted slips that got through.
+
+A hash of the problem splits each science sample into a half to develop on and a half to hold out.
+An alarm counts as false unless the step asserts something that is wrong as written, by however
+little.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Finds claims that carry units, and plants slips in them, with none of the checker's code."""
+"""Finds claims that carry units, and plants slips in them, with none of the checker's code.
+
+A number with a unit or a currency that a sum or a quantity equals is multiplied by 10, divided by
+10, multiplied by 1,000, and has its first digit changed by 3. Slips go only into steps that people
+passed, or of a trace that chose the right answer.
+"""
 
 import re
 from collections.abc import Iterator

@@ -2,6 +2,10 @@
 
 It runs the real window under Xvfb on 100,000 traces, with the starter model and the sync working
 in the background. FOLDER keeps the project between runs. Exits 1 if a target is missed.
+
+Keys come every 0.1 s and traces turn every 0.7 s, by when the next is prepared. A key's time covers
+the steps, the rail and the status bar; the side pane and the queue's row follow 20 ms later. Launch
+is timed before the model and the sync start. Memory is the window's process alone.
 """
 
 import json

@@ -34,10 +34,11 @@ def command(
         str | None, Option(metavar="NAME", help="Only this person's labels.")
     ] = None,
     neutral: Annotated[
-        str | None, Option(help="What neutral becomes: keep, correct, incorrect or drop.")
+        str | None,
+        Option(help="What neutral becomes: keep, correct, incorrect, or drop for no label."),
     ] = None,
     stop_at_first_error: Annotated[
-        bool, Option("--stop-at-first-error", help="Leave out the labels after an error.")
+        bool, Option("--stop-at-first-error", help="Leave out the labels after the first error.")
     ] = False,
     without_accepted_all: Annotated[
         bool, Option("--without-accepted-all", help="Leave out labels accepted in bulk.")
@@ -52,7 +53,11 @@ def command(
     internal: Internal = False,
     since: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="Leave out the rows that this earlier export holds."),
+        Option(
+            metavar="FILE",
+            help="Leave out the rows that this earlier export holds unchanged. "
+            "Repeat it for each one, from the oldest.",
+        ),
     ] = None,
     batch: Batches = None,
     where: Where = None,

@@ -22,34 +22,47 @@ def command(
     files: Annotated[
         list[Path] | None, Argument(metavar="FILE...", help="Files or folders.")
     ] = None,
-    format: Annotated[str | None, Option(help="A layout or container; else detected.")] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Such as windows-1250; else detected.")
+    format: Annotated[
+        str | None, Option(help="The kind of file or its layout, if it is not detected.")
     ] = None,
-    id_key: Annotated[str | None, Option(help="The field with the id. Dots nest.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The text's encoding, such as windows-1250.")
+    ] = None,
+    id_key: Annotated[str | None, Option(help="The field with the id.")] = None,
     problem_key: Annotated[str | None, Option(help="The field with the problem.")] = None,
     source_key: Annotated[str | None, Option(help="The field with raw text to cut.")] = None,
     steps_key: Annotated[str | None, Option(help="The field with a list of steps.")] = None,
     thinking_key: Annotated[str | None, Option(help="The field with the model's thinking.")] = None,
     labels_key: Annotated[str | None, Option(help="The field with the steps' labels.")] = None,
     options_key: Annotated[str | None, Option(help="The field with the answer choices.")] = None,
-    document_key: Annotated[str | None, Option(help="A field with a source document.")] = None,
-    image_key: Annotated[str | None, Option(help="A field with an image, or its path.")] = None,
+    document_key: Annotated[str | None, Option(help="One more field with a document.")] = None,
+    image_key: Annotated[
+        str | None, Option(help="One more field with an image, or its path.")
+    ] = None,
     reference_key: Annotated[str | None, Option(help="The field with the right answer.")] = None,
     solution_key: Annotated[str | None, Option(help="The field with a reference solution.")] = None,
-    strategy: Annotated[str | None, Option(help=f"One of {', '.join(STRATEGIES)}.")] = None,
+    strategy: Annotated[
+        str | None, Option(help=f"How to cut text: {', '.join(STRATEGIES)}.")
+    ] = None,
     model: ModelName = None,
     endpoint: EndpointUrl = None,
-    annotator: Annotated[str | None, Option(help="Whose the labels are, if unnamed.")] = None,
+    annotator: Annotated[
+        str | None,
+        Option(
+            help="Whose the labels are, if the file names nobody. By default, imported or gold."
+        ),
+    ] = None,
     gold: Annotated[bool, Option("--gold", help="Mark the traces as gold.")] = False,
     config: Annotated[Path | None, Option(help="A Potato task's YAML.")] = None,
-    skip_bad: Annotated[bool, Option("--skip-bad", help="Import the rest; list the bad.")] = False,
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Import the good records, and list the bad.")
+    ] = False,
     batch: Annotated[
-        str | None, Option(metavar="NAME", help="The batch's name; else the file's.")
+        str | None, Option(metavar="NAME", help="The batch's name. By default, the file's.")
     ] = None,
     update: Annotated[
         bool,
-        Option("--update", help="Take corrected references; update an earlier version's traces."),
+        Option("--update", help="Take corrected references, and what an earlier version left out."),
     ] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show how the files would be read, and write nothing.")

@@ -32,24 +32,37 @@ def command(
     endpoint: EndpointUrl = None,
     samples: Annotated[
         int | None,
-        Option(min=1, max=MOST_SAMPLES, help=f"From each prefix.  [default: {_DEFAULT.samples}]"),
+        Option(
+            min=1,
+            max=MOST_SAMPLES,
+            help=f"Rollouts from each step, counting earlier ones.  [default: {_DEFAULT.samples}]",
+        ),
     ] = None,
     max_tokens: Annotated[
-        int | None, Option(min=1, help="In one rollout; else about three times the trace.")
+        int | None,
+        Option(min=1, help="A rollout's limit. By default, about three times the trace."),
     ] = None,
-    temperature: Annotated[float, Option(min=0.01, max=2)] = _DEFAULT.temperature,
-    context: Annotated[int, Option(min=512, help="Tokens held at once.")] = DEFAULT_CONTEXT,
+    temperature: Annotated[
+        float, Option(min=0.01, max=2, help="The sampling temperature, with no top-p or top-k cut.")
+    ] = _DEFAULT.temperature,
+    context: Annotated[
+        int, Option(min=512, help="How many tokens a local model holds at once.")
+    ] = DEFAULT_CONTEXT,
     threads: Threads = None,
     limit: Annotated[int | None, Option(min=0, help="Stop after this many traces.")] = None,
     estimate: Annotated[bool, Option("--estimate", help="Only tell how long it takes.")] = False,
     replace: Annotated[
-        bool, Option("--replace", help="Overwrite counts from a file or another model.")
+        bool,
+        Option(
+            "--replace",
+            help="Overwrite counts from a file, or another model, target or temperature.",
+        ),
     ] = False,
     values: Annotated[
-        Path | None, Option(metavar="FILE", help="Attach values measured elsewhere, by text.")
+        Path | None, Option(metavar="FILE", help="Attach values that were measured elsewhere.")
     ] = None,
     alignment: Annotated[
-        Alignment, Option(help="A chunk's accuracy is that of the prefix before it, or after.")
+        Alignment, Option(help="Whether those were measured before each chunk, or after it.")
     ] = Alignment.BEFORE,
     mark: Annotated[
         bool, Option("--mark", help="Instead of sampling, have the model rate each step.")

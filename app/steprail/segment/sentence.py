@@ -1,4 +1,8 @@
-"""One step a sentence, or a fixed number of sentences."""
+"""One step a sentence, or a fixed number of sentences.
+
+The abbreviations are English. A sentence that starts in lower case on the same line joins the one
+before.
+"""
 
 import re
 

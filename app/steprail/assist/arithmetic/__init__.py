@@ -1,4 +1,13 @@
-"""The arithmetic checker: finds claims about numbers alone and recomputes them exactly."""
+"""The arithmetic checker: finds claims about numbers alone and recomputes them exactly.
+
+It stays silent on rounding, significant figures and running totals (`3 + 4 = 7 * 2 = 14`); on
+notation with two meanings (`6/2(1+2)`); on a letter that may be a variable, and one thing that
+stands for another (`1 cm = 5 km`); on what another base, a modulus or a new operator would explain;
+and on algebra, trigonometry, sums with dots, code and tool calls.
+
+Where some numbers have no unit, a conversion may have gone unsaid. So `50 x 4.18 x 10 = 2.09 kJ`
+passes, and so would a real slip by a thousand there. Currencies are never converted.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,11 @@
-"""A chat model behind an OpenAI-compatible server."""
+"""A chat model behind an OpenAI-compatible server.
+
+Rollouts and the `genprm` profile need a begun reply. llama.cpp (/apply-template) and vLLM
+(/tokenize) render the prompt, and the reply's start is added and sent to /v1/completions. A proxy
+must pass those routes on, or else the reply goes as a chat message. Ollama and Anthropic leave it
+to the model, and OpenAI and Gemini continue none. Anthropic and OpenAI's reasoning models give no
+log-probabilities, and a suggestion then has no probability.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

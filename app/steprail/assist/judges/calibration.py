@@ -1,6 +1,11 @@
 """Calibrations: what turns a measured model's reading of a step into a probability of an error.
 
-`tests/bench/judges.py --fit` writes them, and docs/scorecard.md has the method.
+`tests/bench/judges.py --fit` writes them, and docs/measurements.md says how well they do.
+
+One is a logistic regression on the model's verdict, the signs that need no model, and a probe: a
+ridge regression on two hidden states, at the verdict and over the step. The probe carries nearly
+all of the model's part. It is matched by the GGUF's architecture, shape and name, so it serves any
+quantisation, and a fine-tuned model is told apart only by its name.
 """
 
 import json

@@ -1,4 +1,11 @@
-"""The deliberate judge: the model reasons about a step, and then gives its verdict."""
+"""The deliberate judge: the model reasons about a step, and then gives its verdict.
+
+A reply that is cut off is asked for again with twice the limit. One that ends with no verdict, or
+with both, is asked for the verdict alone. A verdict inside the thinking does not count. A local
+model that says one passage three times has its thinking closed; an endpoint's runs to the limit.
+The confidence is the verdict's probability against the opposite word. That is not calibrated, so
+the window does not show it.
+"""
 
 import random
 from collections.abc import Callable, Sequence

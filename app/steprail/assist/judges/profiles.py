@@ -23,7 +23,7 @@ _LIMITS = {"max_tokens": (16, 100_000), "temperature": (0, 2)}
 
 @dataclass(frozen=True)
 class Profile:
-    """docs/judge.md explains each field."""
+    """resources/prompts/instruct.toml explains each field."""
 
     system: str
     question: str

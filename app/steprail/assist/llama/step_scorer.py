@@ -1,4 +1,9 @@
-"""The quick judge: one read of a trace, a question after each step."""
+"""The quick judge: one read of a trace, a question after each step.
+
+Each question is a branch off the KV cache at the end of its step, so nothing later sees it. Steps
+and their questions share batches, so asking for one verdict also computes the next few. With
+quantised weights, a probability can move by a few hundredths with the way that tokens were batched.
+"""
 
 import re
 import tomllib

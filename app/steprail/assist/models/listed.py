@@ -1,4 +1,11 @@
-"""The models that Steprail can download, what is known of each, and which to recommend."""
+"""The models that Steprail can download, what is known of each, and which to recommend.
+
+The checksums of the starter and SmolLM3-3B were confirmed by download. Qwen's and Skywork's files
+have never been fetched: Qwen3's revisions and checksums are those that several unrelated public
+projects record, and the PRMs' sizes are worked out from their shapes. The hub's own checksum shows
+damage, but not a change by the publisher. A published F1 is the mean on ProcessBench, for weights
+that are not quantised.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""How much memory a model needs, from its shape."""
+"""How much memory a model needs, from its shape.
+
+llama.cpp rearranges four-bit weights as it loads them, so until the system takes back the file's
+pages, a 3B model's process shows about 1.5 GB more.
+"""
 
 from typing import NamedTuple
 

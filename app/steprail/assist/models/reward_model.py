@@ -15,7 +15,7 @@ _OWN_NUMBER = re.compile(r"\AStep \d+:\s*")
 
 @dataclass(frozen=True)
 class RewardProfile:
-    """The text that a PRM was trained on. docs/reward-models.md explains each field."""
+    """The text that a PRM was trained on. resources/prompts/prm/trl.toml explains each field."""
 
     problem: str
     step: str

@@ -1,4 +1,8 @@
-"""A process reward model as a judge. It reads the text that the `trl` export gives a trainer."""
+"""A process reward model as a judge. It reads the text that the `trl` export gives a trainer.
+
+It never sees the guidelines or a reference. TRL cuts each row at `max_length` and this does not, so
+a late step may lie beyond what the model saw in training.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

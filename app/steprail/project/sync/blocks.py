@@ -1,4 +1,10 @@
-"""The synced rows in blocks of traces, of which only those that changed are made again."""
+"""The synced rows in blocks of traces, of which only those that changed are made again.
+
+The rest are copied from the folder's own files and checked on the way, so the bytes are those of a
+full sync. Every row is made again after a change of settings, options, a name or Steprail's
+version, after an erasure or a replaced project file, and when a file of the folder or the cache is
+changed or lost.
+"""
 
 import sys
 import zlib

@@ -1,4 +1,9 @@
-"""Telling which kind of process reward model a checkpoint is, and writing down how to use it."""
+"""Telling which kind of process reward model a checkpoint is, and writing down how to use it.
+
+A wrong separator gives wrong scores and no error, so the one that is used is always reported. For
+`trl` it is the user's, else Axolotl's from README.md, else the one in TRL's training_args.bin, else
+a line break, which is both trainers' default.
+"""
 
 import re
 from base64 import b64encode
