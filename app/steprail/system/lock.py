@@ -5,6 +5,7 @@ The `filelock` package does this too, but takes over a tenth of the launch time 
 
 import errno
 import os
+import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -37,8 +38,9 @@ def lock_path(project: Path) -> Path:
 
 def refuse_odd_file(path: Path) -> None:
     """A link in place of a side file would have us write wherever its maker chose."""
-    if path.is_symlink() or (path.exists() and not path.is_file()):
-        raise InputError(path, None, "this is not an ordinary file. Remove it, and try again.")
+    with suppress(OSError):  # One look only, since a journal comes and goes with each commit.
+        if not stat.S_ISREG(path.lstat().st_mode):
+            raise InputError(path, None, "this is not an ordinary file. Remove it, and try again.")
 
 
 class WriterLock:

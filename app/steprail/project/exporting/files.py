@@ -20,7 +20,7 @@ from steprail.project.exporting import preferences
 from steprail.project.exporting.delivery import GOLD, HELD_BACK, NO_IMAGES, Delivery
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.team import packs
-from steprail.store.file.database import APPLICATION_ID
+from steprail.store.file.connecting import APPLICATION_ID
 from steprail.store.queries import answers, materials, notes
 from steprail.system.atomic import replacing_together
 from steprail.system.paths import is_same_file

@@ -81,7 +81,7 @@ def sync(
         _refuse_missing(project, folder)
     refuse_projects(project, [folder / name for name in NAMES])
     _refuse_another_projects(project, folder)
-    for name in NAMES:  # First, since what a kill left may be what fills the drive.
+    for name in NAMES:  # What a kill left goes even if there is nothing to write.
         sweep(folder, name)
     project = project.narrowed(options.scope)
     blocks = SyncBlocks(project, folder, options.with_gold, options.internal)

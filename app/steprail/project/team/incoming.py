@@ -10,7 +10,8 @@ from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.settings import Settings
 from steprail.project.project import Project
 from steprail.project.team import packs
-from steprail.store.file.database import Damaged, Database
+from steprail.store.file.connecting import Damaged
+from steprail.store.file.database import Database
 from steprail.store.queries import properties
 from steprail.store.team import decisions, trials, union
 from steprail.store.validation import integrity

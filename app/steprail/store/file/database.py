@@ -11,24 +11,25 @@ from sqlite3 import Connection as Connection
 
 from steprail.domain.errors import SteprailError
 from steprail.store.file import connecting, opening
-from steprail.store.file.connecting import APPLICATION_ID as APPLICATION_ID
-from steprail.store.file.connecting import BUSY_SECONDS, Busy, Replaced, connect, explained
-from steprail.store.file.connecting import Damaged as Damaged
-from steprail.store.file.connecting import StoreError as StoreError
+from steprail.store.file.connecting import (
+    BUSY_SECONDS,
+    Damaged,
+    Replaced,
+    StoreError,
+    connect,
+    explained,
+)
 from steprail.store.file.identity import Mark, Origin
+from steprail.store.file.presence import Presence
 from steprail.store.file.turns import Turns
 from steprail.store.schema.tables import REVISION
 from steprail.store.validation import integrity
 from steprail.store.validation.valid_rows import MALFORMED
-from steprail.system import jobs
 from steprail.system.lock import NotWritable, WriterLock, lock_path
 
 _CHECKED_ON_OPENING = 2 << 20
 """Bytes. A larger project is checked before its first write, so that it still opens at once."""
 _CHECKED_ROW_BY_ROW = 8 << 20
-_PAGES_A_TURN = 32
-_A_TRY_SECONDS = 0.05
-"""How long a write waits for other processes' reads to end, before other threads get a turn."""
 
 
 class Database:
@@ -53,13 +54,10 @@ class Database:
         self.path = path
         self.created = self.private = False
         self.damage: Damaged | None = None
-        self._real = path.resolve()
+        self._file = Presence(path)
         self.arrivals = 0
         """How many times another copy that holds all our work has come to lie at the path."""
-        self._turns, self._checking = Turns(), threading.Lock()
-        self._turn = self._turns.lock
-        self._identity: os.stat_result
-        self._writer = 0
+        self._turns, self._checking = Turns(path), threading.Lock()
         self._verified = self._leaving = False
         self._checker: sqlite3.Connection | None = None
         self._lock: WriterLock | None = None
@@ -77,7 +75,7 @@ class Database:
 
     def close(self) -> None:
         self.stop_checking()
-        with self._checking, self._turn:
+        with self._checking, self._turns.lock:
             try:
                 with suppress(SteprailError), explained(self.path):  # Its drive may be gone.
                     self._resources.close()
@@ -101,7 +99,7 @@ class Database:
     @contextmanager
     def write(self, patience: float = BUSY_SECONDS) -> Iterator[Connection]:
         """All or nothing, and on disk when the block ends. A damaged file is never written to."""
-        if self._writer == threading.get_ident():
+        if self._file.changing_here:
             with explained(self.path):
                 yield self._raw
             return
@@ -110,7 +108,7 @@ class Database:
             yield connection
             mark = Mark.of(connection)
             connection.commit()
-            if self._lock and not self._in_place():
+            if self._lock and not self._file.in_place():
                 raise self._gone()
             self._mark = mark
 
@@ -132,10 +130,10 @@ class Database:
                 raise self.damage.with_traceback(None)
             if self._verified and not (every_row or again):
                 return
-            with closing(connect(self._real, "mode=ro")) as self._checker:
+            with closing(connect(self._file.path, "mode=ro")) as self._checker:
                 if self._leaving:
                     raise StoreError(f"{self.path}: the project is closing.")
-                small = self._identity.st_size <= _CHECKED_ROW_BY_ROW
+                small = self._file.known.st_size <= _CHECKED_ROW_BY_ROW
                 integrity.check(self._checker, self.path, every_row or small, every_row or again)
             self._verified = True
 
@@ -162,15 +160,7 @@ class Database:
 
     def changed_outside(self) -> bool:
         """Whether another program has replaced or rewritten the file. It never waits."""
-        known = self._identity
-        try:
-            found = self._real.stat()
-        except OSError:
-            return False
-        if not os.path.samestat(found, known):
-            return True
-        # A write of our own may be under way, or have ended since `known`.
-        return not self._writer and _state(found) != _state(known) and known is self._identity
+        return self._file.changed_outside()
 
     def stop_checking(self) -> None:
         """For closing: a write that still waits for `verify` fails now."""
@@ -197,41 +187,14 @@ class Database:
 
     def compact(self) -> None:
         """Rewrite the file, so that no free page holds what was deleted. Outside a transaction."""
-        with self._turn, self._noting_damage(), self._changing():
+        with self._turns.lock, self._noting_damage(), self._changing():
             self._raw.execute("VACUUM")
 
     def copy_to(self, target: sqlite3.Connection, on_step: Callable[[float], None]) -> None:
         """Other threads read and commit between its steps, and their commits are in the copy."""
-
-        deadline = time.monotonic() + BUSY_SECONDS
-
-        def between_steps(status: int, left: int, total: int) -> None:
-            busy = status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
-            if busy and time.monotonic() > deadline:
-                raise StoreError(f"{self.path}: the project is busy, and cannot be copied now.")
-            self._wait_for_others(BUSY_SECONDS)
-            self._turn.release()
-            try:
-                if busy:
-                    jobs.rest(_A_TRY_SECONDS / 5)
-                else:
-                    time.sleep(0.0002)
-                    on_step(1 - left / max(total, 1))
-            finally:
-                self._turn.acquire()
-                self._wait_for_others(_A_TRY_SECONDS)
-
-        # Another process's commit would start the copy again, so a reader takes it in one step.
-        pages = _PAGES_A_TURN if self._lock else -1
-        with self._turn, explained(self.path):
-            self._wait_for_others(_A_TRY_SECONDS)  # Nobody else has a turn while it waits.
-            try:
-                self._raw.backup(target, pages=pages, progress=between_steps, sleep=0)
-            finally:
-                self._wait_for_others(BUSY_SECONDS)
-
-    def _wait_for_others(self, seconds: float) -> None:
-        self._raw.execute(f"PRAGMA busy_timeout={seconds * 1000:.0f}")
+        with self._turns.lock, explained(self.path):
+            # Another process's commit would start the copy again, so a reader takes it in one step.
+            self._turns.copy(self._raw, target, on_step, in_steps=self.writable)
 
     # Transactions
 
@@ -246,28 +209,13 @@ class Database:
                     return
                 self._raw.execute("BEGIN")
                 try:
-                    if self._try("PRAGMA schema_version", 0 if self._leaving else deadline):
+                    until = 0 if self._leaving else deadline
+                    if self._turns.try_to(self._raw, "PRAGMA schema_version", until):
                         yield
                         return
                 finally:
                     self._raw.rollback()
-            jobs.rest(_A_TRY_SECONDS / 5)
-
-    def _try(self, statement: str, deadline: float) -> bool:
-        """False if another program holds the file; past the deadline, that is an error."""
-        hurried = self._turns.hurried
-        self._wait_for_others(0 if hurried else _A_TRY_SECONDS)
-        try:
-            self._raw.execute(statement).fetchall()
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            if hurried:
-                raise Busy from None
-            return False
-        finally:
-            self._wait_for_others(BUSY_SECONDS)
-        return True
+            self._turns.rest()
 
     @contextmanager
     def _noting_damage(self) -> Iterator[None]:
@@ -290,30 +238,25 @@ class Database:
                 self._stay_attached()
                 self.verify()
             self._turns.give_way()
-            with self._turn, self._noting_damage():
+            with self._turns.lock, self._noting_damage():
                 self._raw.rollback()  # This thread may be inside a read.
-                if self._try("BEGIN EXCLUSIVE", deadline):
+                if self._turns.try_to(self._raw, "BEGIN EXCLUSIVE", deadline):
                     if not (self._lock and self.changed_outside()):
                         with self._changing():
                             yield self._raw
                         return
                     self._raw.rollback()
-            jobs.rest(_A_TRY_SECONDS / 5)
+            self._turns.rest()
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
         """What happens to the file in here is our own doing. An error undoes it."""
-        self._writer = threading.get_ident()
-        try:
-            yield
-        except BaseException:
-            self._raw.rollback()
-            raise
-        finally:
-            with suppress(OSError):
-                if os.path.samestat(facts := self._real.stat(), self._identity):
-                    self._identity = facts
-            self._writer = 0
+        with self._file.changing():
+            try:
+                yield
+            except BaseException:
+                self._raw.rollback()
+                raise
 
     # Opening
 
@@ -327,15 +270,15 @@ class Database:
             create_project(self.path)
             self.created = True
         found = self._attach(opening.in_place(self.path))
-        self._identity = self._real.stat()  # Now that any interrupted write has been undone.
-        if not os.access(self._real, os.W_OK):
+        self._file.note()  # Now that any interrupted write has been undone.
+        if not os.access(self._file.path, os.W_OK):
             raise NotWritable(self.path, "the file is readonly")
         if found != REVISION:
             integrity.check_properties(self._raw, self.path)
             before_upgrade(self)
             self._upgrade()
         self._accept()
-        if self._identity.st_size <= _CHECKED_ON_OPENING:
+        if self._file.known.st_size <= _CHECKED_ON_OPENING:
             self.verify()
         if any(side.exists() for side in connecting.side_files(self.path)):
             # This ends WAL mode, and removes a journal that a crash left with nothing in it.
@@ -346,13 +289,13 @@ class Database:
 
     def _open_to_read(self, untouched: bool) -> None:
         found = self._attach(opening.to_read(self.path, untouched))
-        self._identity = self._real.stat()
+        self._file.note()
         if found != REVISION:
             self._upgrade()
         self._accept()
         self._raw.execute("PRAGMA query_only=ON")
         # Beside a writer, which has checked the file, the check would only hold up its commits.
-        if self._identity.st_size <= _CHECKED_ON_OPENING and not self.has_writer:
+        if self._file.known.st_size <= _CHECKED_ON_OPENING and not self.has_writer:
             self.verify()
 
     def _attach(self, opened: opening.Opened) -> str:
@@ -372,11 +315,11 @@ class Database:
 
         # Rebuilding a table would otherwise delete the rows that refer to it.
         self._raw.execute("PRAGMA foreign_keys=OFF")
-        with self._turn, self._noting_damage(), self._changing():
+        with self._turns.lock, self._noting_damage(), self._changing():
             self._raw.execute("BEGIN IMMEDIATE")
             upgrade_project(self._raw)
             if self._lock:
-                small = self._identity.st_size <= _CHECKED_ROW_BY_ROW
+                small = self._file.known.st_size <= _CHECKED_ROW_BY_ROW
                 integrity.check(self._raw, self.path, every_row=small)
             self._raw.commit()
         self._raw.execute("PRAGMA foreign_keys=ON")
@@ -391,14 +334,9 @@ class Database:
         elif self._lock and not self._lock.held:
             self._relock()
 
-    def _in_place(self) -> bool:
-        with suppress(OSError):
-            return os.path.samestat(self._real.stat(), self._identity)
-        return False
-
     def _is_as_we_left_it(self) -> bool:
         """A reader expects the writer's changes."""
-        return self._in_place() and not (self._lock and self.changed_outside())
+        return self._file.in_place() and not (self._lock and self.changed_outside())
 
     def _gone(self) -> StoreError:
         return StoreError(f"{self.path}: the file is gone: moved, deleted or on a pulled drive.")
@@ -410,35 +348,29 @@ class Database:
             self._mark, self.arrivals = now, self.arrivals + 1
 
     def _relock(self) -> None:
-        with self._turn:
+        with self._turns.lock:
             if self._lock and not self._lock.held:
-                old, self._lock = self._lock, WriterLock(self._real)
+                old, self._lock = self._lock, WriterLock(self._file.path)
                 old.release()
 
     def _reattach(self) -> None:
         """A new connection, since the old one may remember pages of the old file."""
         try:
-            identity = self._real.stat()
+            found = self._file.path.stat()
         except OSError:
             raise self._gone() from None
-        with self._checking, self._turn, explained(self.path), ExitStack() as stack:
+        with self._checking, self._turns.lock, explained(self.path), ExitStack() as stack:
             if self._is_as_we_left_it():
                 return
             self._relock()
-            opened = opening.in_place(self._real)
+            opened = opening.in_place(self._file.path)
             stack.callback(opened.raw.close)
             before = self.arrivals
             self._require_our_work(opened.raw, opened.revision)
             stack.pop_all()
             self._attach(opened)
-            # A drive that is back holds the same file, under another identity.
-            swapped = not self._in_place() and _state(identity) != _state(self._identity)
-            if swapped or identity.st_size != self._identity.st_size:
+            if self._file.is_another_copy(found):
                 self.arrivals += 1
             # Only its time has changed, as when a sync tool or a network drive sets it.
-            only_touched = self._in_place() and self.arrivals == before
-            self._identity, self._verified = identity, self._verified and only_touched
-
-
-def _state(facts: os.stat_result) -> tuple[int, int]:
-    return facts.st_size, facts.st_mtime_ns
+            only_touched = self._file.in_place() and self.arrivals == before
+            self._file.known, self._verified = found, self._verified and only_touched

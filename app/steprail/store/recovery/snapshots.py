@@ -17,8 +17,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steprail.domain.errors import SteprailError
+from steprail.store.file.connecting import Damaged
 from steprail.store.file.copies import OnStep, write_copy
-from steprail.store.file.database import Damaged, Database
+from steprail.store.file.database import Database
 from steprail.store.file.opening import SNAPSHOT_SUFFIX
 from steprail.store.queries import properties
 from steprail.system.atomic import WriteError, discard, remove_folder, sweep, write_text, writing

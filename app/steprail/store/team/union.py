@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from steprail.domain.judges import REFERENCE
 from steprail.domain.reference import DEALT_AS_WRONG
 from steprail.domain.trace import Trace
-from steprail.store.file.database import Damaged, Database
+from steprail.store.file.connecting import Damaged
+from steprail.store.file.database import Database
 from steprail.store.queries import materials, meta_fields, search, suggestions, traces
 from steprail.store.schema.bulk import AMONG, fetch, insert_rows
 from steprail.store.schema.codec import dumps
