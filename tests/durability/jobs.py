@@ -8,6 +8,7 @@ import json
 import random
 import shutil
 import sqlite3
+import sys
 import threading
 import time
 from contextlib import closing, suppress
@@ -113,6 +114,8 @@ class Job:
 
     def inspect_after_a_kill(self, acknowledged):
         """A draft has a hidden name only for the instant that it is still empty, or is whole."""
+        if sys.platform != "linux":  # Only Linux has files with no name.
+            return
         for draft in Path().rglob("*.part"):
             data = draft.read_bytes()
             if data.startswith(b"SQLite"):
@@ -302,6 +305,8 @@ class Labelling(Job):
         self.inspect(acknowledged)
         other = Path("other.steprail")
         for way in ("swap", "overwrite", "rename"):
+            if way == "swap" and sys.platform == "win32":  # An open file cannot be replaced there.
+                continue
             with Project(WORK, write=True) as project:
                 putting_back.on_opening(project)
                 (WORK if way == "overwrite" else other).write_bytes(self.prepared)

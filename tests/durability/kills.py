@@ -2,11 +2,14 @@
 
 N processes die of SIGKILL: half after a random time, half at a random one of the system calls that
 change a file. A further N/2 meet a write error, a failed drive or a full disk there. Each is forked
-from this process, so it costs little more than its job. Needs Linux and a C compiler.
+from this process, so it costs little more than its job. That needs Linux and a C compiler.
+
+On Windows each process is started afresh, and all N are ended by TerminateProcess after a random time.
 """
 
 import ctypes
 import os
+import pickle
 import random
 import shutil
 import signal
@@ -16,7 +19,8 @@ import tempfile
 import time
 import traceback
 from collections import Counter
-from contextlib import chdir
+from contextlib import chdir, suppress
+from importlib import import_module
 from itertools import cycle
 from pathlib import Path
 
@@ -24,10 +28,12 @@ import jobs
 
 from steprail.domain.errors import SteprailError
 
+HERE = Path(__file__).resolve().parent
 FAULTS = {"kill in a call": 1, "write error": 2, "failed drive": 3, "full disk": 4}
 """As `faults.c` numbers them."""
 KILLS = ("kill at a time", "kill in a call")
-DONE, REFUSED, MISSED = 0, 3, 4
+DONE, REFUSED, MISSED, KILLED = 0, 3, 4, -9
+FORKS = sys.platform != "win32"
 ONLY_UNTIL_NEXT_TIME = ("*.part", "*.lock", "*-journal")
 
 
@@ -45,18 +51,43 @@ class Trials:
             job.study(self.folder)
         self.reset()
         with chdir(self.folder):
-            began = time.perf_counter()
-            status, _, self.calls = self.fork()
-            self.seconds = time.perf_counter() - began
-        assert status == DONE and self.calls
+            status, _, self.calls = self.launch()
+            self.seconds = time.perf_counter() - self.began
+        assert status == DONE and (self.calls or not FORKS)
 
     def reset(self):
         self.job.again = False
         shutil.rmtree(self.folder, ignore_errors=True)
         shutil.copytree(self.prepared, self.folder)
 
-    def fork(self, fault=0, call=0, kill_after=None):
+    def launch(self, fault=0, call=0, kill_after=None):
         """Returns the exit status, the last acknowledgement and the number of calls."""
+        status, lines = self.fork(fault, call, kill_after) if FORKS else self.spawn(kill_after)
+        said = dict(line.split() for line in lines)
+        return status, int(said.get("saved", 0)), int(said.get("calls", 0))
+
+    def spawn(self, kill_after):
+        """The clock starts once the process has imported all that this one has."""
+        command = [sys.executable, "-c", "import kills; kills.spawned()"]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(HERE), *sys.path])}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(command, env=environment, **pipes) as child:
+            with child.stdin:
+                pickle.dump(
+                    (self.job, [it for it in sys.modules if "steprail." in it]), child.stdin
+                )
+            assert child.stdout.readline() == b"ready\n"
+            self.began = time.perf_counter()
+            if kill_after is not None:
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(kill_after)
+                child.kill()
+            lines = child.stdout.read().decode().splitlines()
+        # TerminateProcess gives the status 1, so a failure of the job's own has another.
+        return KILLED if child.returncode == 1 else child.returncode, lines
+
+    def fork(self, fault, call, kill_after):
+        self.began = time.perf_counter()
         reading, writing = os.pipe()
         if not (pid := os.fork()):
             try:
@@ -69,9 +100,8 @@ class Trials:
             time.sleep(kill_after)
             os.kill(pid, signal.SIGKILL)
         with os.fdopen(reading) as pipe:
-            said = dict(line.split() for line in pipe)
-        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        return status, int(said.get("saved", 0)), int(said.get("calls", 0))
+            lines = list(pipe)
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), lines
 
     def child(self, pipe, fault, call):
         shim = ctypes.CDLL(None)
@@ -94,12 +124,12 @@ class Trials:
         self.reset()
         with chdir(self.folder):
             if kind in FAULTS:
-                status, acknowledged, _ = self.fork(FAULTS[kind], chance.randint(1, self.calls))
+                status, acknowledged, _ = self.launch(FAULTS[kind], chance.randint(1, self.calls))
             else:
-                status, acknowledged, _ = self.fork(kill_after=chance.random() * self.seconds)
+                status, acknowledged, _ = self.launch(kill_after=chance.random() * self.seconds)
             if status == (MISSED if kind in FAULTS else DONE):
                 return None
-            assert status in ((-signal.SIGKILL,) if kind in KILLS else (DONE, REFUSED)), status
+            assert status in ((KILLED,) if kind in KILLS else (DONE, REFUSED)), status
             mid_commit = any(Path().glob("*-journal"))
             if kind in KILLS:
                 self.job.inspect_after_a_kill(acknowledged)
@@ -107,18 +137,34 @@ class Trials:
             assert all(jobs.content(it)["traces"] for it in Path().rglob("*.snapshot"))
             # Nothing that was left stands in the way, and the next run clears it all up.
             self.job.again = True
-            status, acknowledged, _ = self.fork()
-            assert status == DONE and self.job.inspect(acknowledged) == "done"
+            acknowledged = []
+            self.job.run(acknowledged.append, lambda: None)
+            assert self.job.inspect(acknowledged[-1]) == "done"
             left = [it for pattern in ONLY_UNTIL_NEXT_TIME for it in Path().rglob(pattern)]
             assert not [it for it in left if it.parts[0] != "home"], left
         return "mid-commit" if mid_commit else found
 
 
+def spawned():
+    job, modules = pickle.load(sys.stdin.buffer)
+    for name in modules:
+        import_module(name)
+    pipe = sys.stdout.fileno()
+    os.write(pipe, b"ready\n")
+    try:
+        job.run(lambda count: os.write(pipe, b"saved %d\n" % count), lambda: None)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(2)
+    os._exit(DONE)
+
+
 def run(kills, seed, folder):
     os.environ["STEPRAIL_HOME"] = "home"  # In each trial's own folder.
     prepared = {job: Trials(job(), folder) for job in dict.fromkeys(jobs.JOBS)}
-    kinds = [KILLS[n % 2] for n in range(kills)]
-    kinds += [list(FAULTS)[1 + n % 3] for n in range(kills // 2)]
+    errors = kills // 2 if FORKS else 0
+    kinds = [KILLS[n % 2 if FORKS else 0] for n in range(kills)]
+    kinds += [list(FAULTS)[1 + n % 3] for n in range(errors)]
     tally, failures = Counter(), 0
     for n, (kind, job) in enumerate(zip(kinds, cycle(jobs.JOBS))):
         trials, chance, found = prepared[job], random.Random(f"{seed} {n}"), None
@@ -133,17 +179,17 @@ def run(kills, seed, folder):
     print(" " * 20, *(f"{it:>10}" for it in columns))
     for row in sorted({it[:2] for it in tally}, key=lambda it: (it[1] == "errors", it)):
         print(f"{' '.join(row):<20}", *(f"{tally[*row, it]:>10}" for it in columns))
-    print(f"{kills} kills and {kills // 2} write errors: {failures} failed.")
+    print(f"{kills} kills and {errors} write errors: {failures} failed.")
     return bool(failures)
 
 
 def main(arguments):
     kills, seed = int(arguments[0]), int(arguments[1]) if arguments[1:] else 0
     with tempfile.TemporaryDirectory() as folder:
-        if hasattr(ctypes.CDLL(None), "struck"):
+        if not FORKS or hasattr(ctypes.CDLL(None), "struck"):
             return run(kills, seed, Path(folder))
         shim = Path(folder, "faults.so")
-        source = Path(__file__).with_name("faults.c")
+        source = HERE / "faults.c"
         subprocess.run(["cc", "-shared", "-fPIC", "-O", "-o", shim, source], check=True)
         environment = {"LD_PRELOAD": str(shim), "OPENBLAS_NUM_THREADS": "1", "TMPDIR": folder}
         again = [sys.executable, *sys.orig_argv[1:]]

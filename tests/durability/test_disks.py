@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 from making import make_project, stored_labels
+from systems import only_on_linux
+
+pytestmark = only_on_linux("only Linux has private mounts")
 
 SESSION = """
 import os, shutil, subprocess, sys
@@ -54,7 +57,7 @@ def in_namespace(tmp_path):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
 
     make_project(tmp_path)
-    if sys.platform != "linux" or run("mount", "-t", "tmpfs", "none", tmp_path).returncode:
+    if run("mount", "-t", "tmpfs", "none", tmp_path).returncode:
         pytest.skip("this system allows no private mounts")
     return run
 

@@ -61,10 +61,9 @@ def test_a_copy_of_an_open_project_is_whole(tmp_path):
 
 def test_one_writer_and_many_readers(tmp_path):
     path = make_project(tmp_path)
-    (tmp_path / "link.steprail").symlink_to(path)
     with Project(path, write=True), Project(path) as reader:
         with pytest.raises(SteprailError, match="already open"):
-            Project(tmp_path / "link.steprail", write=True)
+            Project(path, write=True)
         with pytest.raises(SteprailError, match="readonly"):
             reader.configure({"mode": "first_error"})
     with Project(path, write=True) as project:

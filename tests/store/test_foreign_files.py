@@ -12,6 +12,7 @@ from steprail.domain.errors import SteprailError
 from steprail.project import Project
 from steprail.project.prelabel import model_choice
 from steprail.project.recovery import restoring, snapshots
+from systems import needs_symlinks
 
 
 def sql(path, script, *values):
@@ -86,6 +87,7 @@ def test_a_pickle_is_only_a_malformed_row(tmp_path, column):
     assert not (tmp_path / "touched").exists()
 
 
+@needs_symlinks
 @pytest.mark.parametrize("ending", [".lock", "-journal", "-wal", "-shm"])
 def test_a_link_beside_the_project_is_not_written_through(tmp_path, ending):
     path, precious = make_project(tmp_path), tmp_path / "precious.txt"

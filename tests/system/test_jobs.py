@@ -1,6 +1,4 @@
-import os
 import queue
-import signal
 import threading
 import time
 
@@ -52,11 +50,11 @@ def test_a_helper_that_died_is_started_again():
         pids.append(job.tool.pid)
 
     def kill(job):
-        os.kill(job.tool.pid, signal.SIGKILL)
+        job.tool.interrupt()
         job.call("clear")
 
     job = Scripted(Runner(), note, kill, note)
-    assert "it was killed" in job.heard.get(timeout=WAIT)
+    assert "stopped: " in job.heard.get(timeout=WAIT)
     assert job.heard.get(timeout=WAIT) == ""
     job.stop()
     assert len(set(pids)) == 2

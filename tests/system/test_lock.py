@@ -5,6 +5,7 @@ import pytest
 
 from steprail.domain.errors import SteprailError
 from steprail.system.lock import WriterLock
+from systems import needs_symlinks
 
 HOLD = """
 import pathlib, sys
@@ -15,16 +16,23 @@ input()
 """
 
 
-def test_a_second_writer_is_refused_under_any_name_until_release(tmp_path):
+def test_a_second_writer_is_refused_until_release(tmp_path):
+    lock = WriterLock(tmp_path / "a.steprail")
+    with pytest.raises(SteprailError, match="already open"):
+        WriterLock(tmp_path / "a.steprail")
+    lock.release()
+    WriterLock(tmp_path / "a.steprail").release()
+    assert not list(tmp_path.iterdir())
+
+
+@needs_symlinks
+def test_a_second_writer_is_refused_under_another_name(tmp_path):
     project, link = tmp_path / "a.steprail", tmp_path / "link.steprail"
     link.symlink_to(project)
     lock = WriterLock(project)
-    for name in (project, link):
-        with pytest.raises(SteprailError, match=f"{name.name} is already open"):
-            WriterLock(name)
+    with pytest.raises(SteprailError, match=f"{link.name} is already open"):
+        WriterLock(link)
     lock.release()
-    WriterLock(project).release()
-    assert list(tmp_path.iterdir()) == [link]
 
 
 def test_a_killed_holder_leaves_the_project_free(tmp_path):

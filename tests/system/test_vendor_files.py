@@ -1,5 +1,6 @@
 """The policy, presets and models that an IT state puts beside the app or on the machine."""
 
+import ctypes
 import sys
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from steprail.domain.errors import SteprailError
 from steprail.system import paths, policy, presets
 from steprail.system.preferences import Preferences
+from systems import WINDOWS, needs_symlinks
 
 
 @pytest.fixture
@@ -52,7 +54,7 @@ def test_no_other_file_allows_what_the_machine_forbids(app, steprail_home):
         (lambda path: path.write_text("endpoints = true", "utf-16"), "UTF-8"),
         (lambda path: path.write_text("#" * 100_000), "short text file"),
         (lambda path: path.mkdir(), "short text file"),
-        (lambda path: path.symlink_to("gone"), "short text file"),
+        pytest.param(lambda path: path.symlink_to("gone"), "short text file", marks=needs_symlinks),
     ],
 )
 def test_a_policy_that_is_not_understood_forbids_everything(app, spoil, cause):
@@ -63,13 +65,26 @@ def test_a_policy_that_is_not_understood_forbids_everything(app, spoil, cause):
             policy.require(feature)
 
 
+def open_to_everyone(folder):
+    if not WINDOWS:
+        folder.chmod(0o1777)
+        return
+    system, descriptor, list_of_rights = ctypes.windll.advapi32, ctypes.c_void_p(), 4
+    parse = system.ConvertStringSecurityDescriptorToSecurityDescriptorW
+    assert parse("D:(A;;FA;;;WD)", 1, ctypes.byref(descriptor), None)
+    assert system.SetFileSecurityW(str(folder), list_of_rights, descriptor)
+
+
 def test_models_are_looked_for_nearest_first(app):
     for folder in (app, app.parent):
         (folder / "models").mkdir()
     near = [app / "models", app, app.parent / "models", app.parent]
     assert paths.beside_app() == [*near, paths.machine_folder()]
-    app.parent.chmod(0o1777)
+    open_to_everyone(app.parent)
     assert paths.beside_app() == [*near[:2], paths.machine_folder()]
+    if WINDOWS:  # As on a stick, where anyone can change the app itself.
+        open_to_everyone(app)
+        assert paths.beside_app() == [*near, paths.machine_folder()]
 
 
 def test_on_macos_beside_means_beside_the_app_bundle(app, monkeypatch):
