@@ -15,7 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from steprail.domain.settings import QUESTIONS, SPECS, RewardLabels, Settings, Spec
+from steprail.domain.settings import QUESTIONS, SPECS, Settings
+from steprail.domain.settings.values import RewardLabels, Spec
 from steprail.ui.widgets.dialog import Dialog
 from steprail.ui.widgets.fitting import ScrollingColumn
 from steprail.ui.widgets.layouts import hbox, panel
