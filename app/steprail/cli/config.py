@@ -6,6 +6,7 @@ from typer import Argument
 from steprail.cli.common import AsJson, ProjectPath, print_json, warn
 from steprail.domain.errors import SteprailError
 from steprail.project import Project
+from steprail.project.questions import packs_out
 
 
 def command(
@@ -22,7 +23,9 @@ def command(
         changes[key.strip()] = value
     with Project(path, create=bool(changes) or not path.exists()) as project:
         if changes:
+            asked = project.settings.questions
             project.configure(changes)
+            warn(packs_out.warnings(project, asked))
         if "excluded_annotators" in changes:
             known = project.annotators()
             listed = ", ".join(known) or "nobody yet"

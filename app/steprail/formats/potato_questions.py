@@ -6,7 +6,7 @@ from typing import Any
 
 from steprail.domain.questions import READY_MADE, STEP, TRACE, Form, Question
 from steprail.domain.questions.spelling import LONGEST_NAME, LONGEST_WORDS
-from steprail.formats.records import BadRecord, Fields
+from steprail.formats.records import BadRecord, Fields, as_structure
 
 SCHEMES = ("radio", "select", "multiselect", "likert", "text", "textbox")
 _BY_ITEM = "instance_id_to_label_to_value"
@@ -92,6 +92,16 @@ def answers(
         else:
             found[name] = labels[0].removeprefix("scale_") if form is Form.SCALE else labels[0]
     return found, left_out
+
+
+def turn_answers(scheme: Fields) -> Iterator[tuple[str, str, Any]]:
+    """Each turn's id, its speaker and its answer. Potato keeps them as JSON under one label."""
+    stored = as_structure(scheme.get("_data") or {})
+    turns = stored.get("turns", {}) if isinstance(stored, dict) else None
+    if not isinstance(turns, dict) or not all(isinstance(it, dict) for it in turns.values()):
+        raise BadRecord("the answers for each turn are not as Potato writes them")
+    for turn, entry in turns.items():
+        yield turn, str(entry.get("speaker", "")), entry.get("values") or entry.get("value")
 
 
 def _mapping(value: Any) -> Mapping[str, Any]:

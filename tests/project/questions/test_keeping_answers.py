@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import teams
 from formats.reading import import_into
+from leading import delivered
 from making import make_project, read_lines, steprail, write_lines
 from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.questions import spelling
@@ -273,3 +274,80 @@ def test_potatos_schemes_come_along_with_their_answers(tmp_path):
         "quality": {"ann": 6, "bob": 2},
         "remarks": {"ann": "Hm."},
     }
+
+
+def test_potatos_answers_by_turn_come_along_where_their_place_is_sure(tmp_path):
+    def turns(*speakers, key="speaker", text="text"):
+        return [{key: it, text: f"search(turn={at})"} for at, it in enumerate(speakers)]
+
+    call = {"role": "assistant", "tool_calls": [{"function": {"name": "find", "arguments": "{}"}}]}
+    chat = turns("user", "tool", "assistant", key="role", text="content")
+    traces = {
+        "listed": {"steps": ["One.", "Two.", "Three."]},
+        "agent": {"conversation": turns("User", "Agent (Thought)", "Agent (Action)")},
+        "named": {"steps": [{"text": f"Step {n}.", "turn_id": f"t{n}"} for n in (1, 2, 3)]},
+        "raw": {"solution": "One.\n\nTwo.\n\nThree."},
+        "calls": {"messages": [chat[0], call, *chat[1:]]},
+    }
+    faults = {"name": "faults", "choices": ["a", "b"], "several": True}
+    path = make_project(tmp_path, [], questions=[NEEDED, faults])
+    for name, body in traces.items():
+        teams.add(path, [{"id": name, "problem": name, **body}])
+
+    def stored(scheme, name, **by_turn):
+        speaker = {"speaker": "assistant"} if name == "calls" else {}
+        data = {"v": 1, "turns": {turn: it | speaker for turn, it in by_turn.items()}}
+        return [{"schema": scheme, "name": "_data"}, json.dumps(data)]
+
+    said = {
+        name: [
+            stored("needed", name, t0={"value": "yes"}, t2={"value": "no"}),
+            stored("faults", name, t2={"values": ["b", "a"]}),
+        ]
+        for name in traces
+    }
+    state = {"user_id": "ann", "instance_id_to_label_to_value": said}
+    with Project(path, write=True) as project:
+        notices = import_into(project, write_lines(tmp_path / "state.jsonl", [state])).notices
+        found = {
+            (sheet.trace.id, at): sheet.note(at).answers
+            for sheet in (it.sheet("ann") for it in project.records())
+            for at in range(len(sheet.steps))
+            if sheet.note(at).answers
+        }
+        said["listed"] = [stored("needed", "listed", t1={"value": "perhaps"})]
+        with pytest.raises(InputError, match="'needed' should be one of yes, no"):
+            import_into(project, write_lines(tmp_path / "bad.jsonl", [state]))
+    last = {"needed": "no", "faults": ("a", "b")}
+    assert found == {("listed", 0): {"needed": "yes"}, ("listed", 2): last, ("agent", 2): last}
+    assert "7 answers to 'needed'" in str(notices) and "3 answers to 'faults'" in str(notices)
+
+
+def test_answering_a_question_that_a_top_up_reworded_keeps_the_earlier_answer(tmp_path):
+    old, new = (QUALITY | {"prompt": f"How {it} is it?"} for it in ("long", "good"))
+    path = make_project(tmp_path, teams.records(1), questions=[old])
+    pack = teams.deal(path, ["ann"])[1]["ann"]
+    teams.label(pack, "ann", 1, 1, 1)
+    answer(pack, "ann", "quality", 5)
+    was, now = (spelling.parse([it])[0].versioned for it in (old, new))
+    warning = steprail("config", path, f"questions={json.dumps([new])}").stderr
+    assert all(it in warning for it in ("'quality' has another wording", "packs of ann", was))
+    [notice] = teams.merge(pack, teams.deal(path, ["ann"], "more", top_up=True)[1]["ann"]).notices
+    assert "'quality' has another wording" in notice
+    answer(pack, "ann", "quality", None)
+    assert answers(pack) == {was: {"ann": 5}}
+    answer(pack, "ann", "quality", 2)
+    teams.merge(path, pack)
+    assert answers(path) == {"quality": {"ann": 2}, was: {"ann": 5}}
+    for per_annotator in (False, True):
+        [row] = delivered(path, "potato", per_annotator=per_annotator)
+        assert row["answers"] == {"quality": 2, was: 5}
+    with pytest.raises(SteprailError, match="'quality' already has answers"):
+        ask(path, QUALITY)
+    ask(path, old)
+    assert answers(path) == {"quality": {"ann": 5}, now: {"ann": 2}}
+    assert delivered(path, "potato")[0]["answers"] == {"quality": 5, now: 2}
+    (tmp_path / "other").mkdir()
+    other = make_project(tmp_path / "other", [], questions=[new])
+    teams.add(other, delivered(path, "steprail", internal=True))
+    assert answers(other) == {"quality": {"ann": 2}}

@@ -85,10 +85,14 @@ class Question:
         said = (" ".join(re.findall(r"[^\s.,;:?!]+", it)) for it in (self.prompt, *self.ends))
         return digest(self.on, self.form, str(self.scale), *map(str.casefold, said))[:6]
 
+    @cached_property
+    def versioned(self) -> str:
+        return f"{self.name}@{self.version}"
+
     @property
     def key(self) -> str:
         """What reports and exports call it."""
-        return f"{self.name}@{self.version}" if self.superseded else self.name
+        return self.versioned if self.superseded else self.name
 
     @property
     def options(self) -> tuple[str, ...] | range:
@@ -99,12 +103,20 @@ class Question:
         """None if they have not answered this very question. With several, () is 'none of them'."""
         if self.ready_made:
             return getattr(said, self.name, None) or None
-        value = said.answers.get(self.name)
+        value = said.answers.get(self.field_in(said))
         if value is None or isinstance(said, Note) != (self.on == STEP):
             return None
+        return self._shaped(value)
+
+    def field_in(self, said: Note | Review) -> str:
+        """Where `answers` has its answer: under its name, unless another version's is there."""
+        if self.versioned in said.answers:
+            return self.versioned
+        if self.name not in said.answers:
+            return self.name
         version = said.asked.get(self.name)
         is_own = version == self.version if version else not self.superseded
-        return self._shaped(value) if is_own else None
+        return self.name if is_own else self.versioned
 
     def answered(self, said: Said, value: Answer | None) -> Said:
         """A copy with this answer, or with none."""
@@ -113,12 +125,10 @@ class Question:
             return replace(said, **field)
         if self.form is Form.SEVERAL and isinstance(value, tuple):
             value = tuple(sorted(value))
-        version = None if value is None else self.version
-        answers, asked = (
-            said.answers.having(self.name, value),
-            said.asked.having(self.name, version),
+        key, version = self.field_in(said), None if value is None else self.version
+        return replace(
+            said, answers=said.answers.having(key, value), asked=said.asked.having(key, version)
         )
-        return replace(said, answers=answers, asked=asked)
 
     def checked(self, value: Answer) -> Answer:
         """An answer from a file, as it is stored. Raises ValueError with what was expected."""
@@ -134,10 +144,10 @@ class Question:
         return shaped
 
     def checked_on(self, said: Note | Review) -> Answer:
-        """As `checked`, of the answer that a note or a review holds under this name."""
+        """As `checked`, of the answer that a note or a review holds."""
         if isinstance(said, Note) != (self.on == STEP):
             raise ValueError("on a step" if self.on == STEP else "on the whole trace")
-        return self.checked(said.answers[self.name])
+        return self.checked(said.answers[self.field_in(said)])
 
     def _shaped(self, value: Answer) -> Answer | None:
         """A table gives a number as text, and one of several as itself."""

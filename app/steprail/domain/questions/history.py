@@ -23,6 +23,13 @@ def ever_asked(current: Sequence[Question], kept: Iterable[Question]) -> list[Qu
     ]
 
 
+def replaced(old: Iterable[Question], new: Iterable[Question]) -> list[tuple[Question, Question]]:
+    """Each question whose name now stands for another version, with that version."""
+    before = {it.name: it for it in old if not it.ready_made}
+    pairs = ((before[it.name], it) for it in new if it.name in before)
+    return [(was, now) for was, now in pairs if was.version != now.version]
+
+
 def what_differs(old: Question, new: Question) -> str:
     """Between two versions, in a word or two."""
     if old.on != new.on:

@@ -24,6 +24,6 @@ def by_key(said: Note | Review, asked: Sequence[Question]) -> dict[str, Answer]:
     for question in in_answers(asked):
         if (answer := question.answer(said)) is not None:
             found[question.key] = answer
-            unknown.pop(question.name, None)
+            unknown.pop(question.field_in(said), None)
     known = {it.key for it in asked}
     return found | {name: it for name, it in unknown.items() if name not in known}

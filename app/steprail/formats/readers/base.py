@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from steprail.domain.labels import How, Label, Note, Review, Reward, Suggestion
+from steprail.domain.labels import Answer, How, Label, Note, Review, Reward, Suggestion
 from steprail.domain.trace import TOOLS, Cut, Kind, Part, Trace, derived_id, join_steps
 from steprail.domain.work import TraceRecord, Work
 from steprail.formats.conversations.taking import merged
@@ -44,6 +44,16 @@ class Said(NamedTuple):
     links: Sequence[StepLink] = ()
 
 
+class TurnAnswer(NamedTuple):
+    """An answer that Potato stored for one turn of what it displayed."""
+
+    turn: str
+    """The id that the turn had in the data, else "t" and its index."""
+    speaker: str
+    question: str
+    answer: Answer
+
+
 class Attachment(NamedTuple):
     """Labels for a trace that may be in the project already, known by its id."""
 
@@ -57,6 +67,7 @@ class Attachment(NamedTuple):
     first_error: bool = False
     """Whether one click made the labels: on the first that is incorrect."""
     review: Review | None = None
+    turn_answers: Sequence[TurnAnswer] = ()
 
 
 def record_of(trace: Trace, annotator: str, said: Iterable[Said], steps: Cut = ()) -> TraceRecord:

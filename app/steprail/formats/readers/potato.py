@@ -1,11 +1,12 @@
 """Potato's prm_training_data.jsonl, which Steprail also writes: labels by trace id and index."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from steprail.domain.labels import Reward
+from steprail.domain.questions import STEP
 from steprail.formats import potato_questions
 from steprail.formats.readers import values
-from steprail.formats.readers.base import Attachment, Layout, with_speakers
+from steprail.formats.readers.base import Attachment, Layout, TurnAnswer, with_speakers
 from steprail.formats.readers.options import ReadOptions
 from steprail.formats.records import BadRecord, Fields, Record, as_id, as_int, as_structure, lookup
 
@@ -80,16 +81,27 @@ class Potato(Layout):
 
     def _scheme_answers(self, fields: Fields) -> Iterator[Attachment]:
         annotator = values.text(fields, "user_id") or self.options.annotator
+        on_steps = {it.name for it in self.options.questions if it.on == STEP}
         for item, schemes in potato_questions.items(fields):
-            answers, left_out = potato_questions.answers(schemes, self.options.questions)
+            by_turn = {
+                name: it for name, it in schemes.items() if name in on_steps and "_data" in it
+            }
+            whole = {name: it for name, it in schemes.items() if name not in by_turn}
+            answers, left_out = potato_questions.answers(whole, self.options.questions)
             for name in left_out:
-                self.notice(f"Left out: '{name}', which is no question on the whole trace here.")
-            yield Attachment(
-                str(item), annotator, (), None, review=values.answered({"answers": answers})
-            )
+                self.notice(f"Left out: '{name}', which this project does not ask in that way.")
+            review, turns = values.answered({"answers": answers}), list(_turn_answers(by_turn))
+            yield Attachment(str(item), annotator, (), None, review=review, turn_answers=turns)
 
     def _zero_is_unmarked(self, fields: Fields, row: Fields) -> bool:
         """Without a neutral label, a 0 that nobody vouches for cannot be a judgement."""
         if row.get("how") or row.get("verified") is True:
             return False
         return not self.options.allow_neutral or fields.get("mode") == "first_error"
+
+
+def _turn_answers(schemes: Mapping[str, Fields]) -> Iterator[TurnAnswer]:
+    for name, scheme in schemes.items():
+        for turn, speaker, value in potato_questions.turn_answers(scheme):
+            for answer in values.answers({"answers": {name: value}})["answers"].values():
+                yield TurnAnswer(turn, speaker, name, answer)

@@ -182,6 +182,11 @@ class BatchWriter:
                 f"Left out: {counted(on_context, 'label')} on what the user, the system or a tool "
                 "said. Those steps are context, and take no label."
             )
+        for name, count in self._finder.unplaced.items():
+            notices.append(
+                f"Left out: {counted(count, 'answer')} to '{name}', on turns that are context or "
+                "that Potato's numbers cannot be shown to mean."
+            )
         if self._conflicts:
             notices.append(
                 f"In {counted(self._conflicts, 'place')} the file differs from what the same "

@@ -1,11 +1,14 @@
 """Finding the project's trace that a file's labels speak of, when the file gives only an id."""
 
+from collections import Counter
+
 from steprail.domain.people import IMPORTED, RESOLVED, People
 from steprail.domain.trace import Cut, Trace
 from steprail.domain.work import TraceRecord, Work
 from steprail.formats.readers.base import Attachment, record_of
 from steprail.formats.records import BadRecord
 from steprail.project.importing import by_position
+from steprail.project.questions import by_turn
 from steprail.store.file.database import Connection
 from steprail.store.queries import records, traces
 
@@ -19,6 +22,8 @@ class TraceFinder:
         self.waiting: dict[str, dict[str, TraceRecord]] = {}
         """The first reading of each trace that is not written yet, by its id and then its key."""
         self.on_context = 0
+        self.unplaced: Counter[str] = Counter()
+        """Answers by turn that were left out, by their question."""
 
     def is_own_delivery(
         self, item: TraceRecord | Attachment, people: People, unnamed_too: bool
@@ -50,6 +55,10 @@ class TraceFinder:
         record = self._placed(item)
         if item.review:
             record.works.setdefault(item.annotator, Work()).review = item.review
+        if item.turn_answers:
+            notes, left_out = by_turn.place(record.trace, item.turn_answers)
+            record.works.setdefault(item.annotator, Work()).notes |= notes
+            self.unplaced.update(it.question for it in left_out)
         return record
 
     def _placed(self, item: Attachment) -> TraceRecord:

@@ -40,7 +40,7 @@ def _check_one(new: Question, given: Collection[Note | Review], earlier: list[Qu
     versions = {it.asked.get(new.name) for it in given}
     others = [it for it in earlier if it.version != new.version]
     if None in versions and not earlier:  # They were imported before it was asked.
-        for said in given:
+        for said in (it for it in given if not it.asked):
             try:
                 new.checked_on(said)
             except ValueError as wanted:

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from steprail.domain.questions import Question, Said, in_words
-from steprail.domain.questions.history import what_differs
+from steprail.domain.questions.history import replaced, what_differs
 from steprail.domain.words import first_few
 from steprail.domain.work import TraceRecord
 from steprail.formats.records import BadRecord
+
+_UNLESS = "unless this project goes back to asking it that way."
 
 
 class AnswerCheck:
@@ -17,6 +19,7 @@ class AnswerCheck:
         own = [it for it in questions if not it.ready_made]
         self._asked = {(it.name, it.version): it for it in own}
         self._asked |= {(it.name, ""): it for it in own if not it.superseded}
+        self._asked |= {(it.versioned, it.version): it for it in own}
         self._unknown: dict[str, None] = {}
 
     def fit(self, record: TraceRecord) -> None:
@@ -61,17 +64,21 @@ def differences(ours: Sequence[Question], theirs: Sequence[Question]) -> Iterato
         elif not here:
             yield name, "this project does not ask it. Its answers are kept."
         elif here.version != there.version and not here.ready_made:
-            what, apart = what_differs(here, there), f"{name}@{there.version}"
+            what = what_differs(here, there)
             asked = f", “{there.wording}”" if what == "wording" else ""
-            yield (
-                name,
-                (
-                    f"it has another {what}{asked}. Its answers are kept apart, as {apart}, "
-                    "unless this project goes back to asking it that way."
-                ),
-            )
+            kept = f"Its answers are kept apart, as {there.versioned}, {_UNLESS}"
+            yield name, f"it has another {what}{asked}. {kept}"
         elif {*here.choices} != {*there.choices}:
             odd = first_few(sorted({*here.choices} ^ {*there.choices}), 5)
             yield name, f"only one of the two offers {odd}. Every answer is kept."
         elif (here.required, here.when) != (there.required, there.when):
             yield name, "it is asked or required in other places. Every answer is kept."
+
+
+def asked_anew(old: Sequence[Question], new: Sequence[Question]) -> Iterator[str]:
+    """What an expert is told when a top-up brings another version of a question."""
+    for before, now in replaced(old, new):
+        yield (
+            f"The question '{now.name}' has another {what_differs(before, now)}. Your answers to "
+            "it so far are kept as they were given, and do not answer the new one."
+        )

@@ -17,15 +17,25 @@ _VERSIONS = """SELECT DISTINCT given.key, json_extract(detail, '$.asked."' || gi
 
 def versions(connection: Connection, first: int, last: int) -> list[tuple[str, str | None]]:
     """The name and the version of each question that has an answer on these traces."""
-    return fetch(connection, _VERSIONS, first, last)
+    found = fetch(connection, _VERSIONS, first, last)
+    return [_name_and_version(field, asked) for field, asked in found]
 
 
 def under(connection: Connection, name: str) -> set[Note | Review]:
     """Each different one, in a note or a review that holds nothing else."""
     found: set[Note | Review] = set()
-    for topic, answers, asked in fetch(connection, _DISTINCT, f"{dumps(name)}:"):
-        value, version = (json.loads(it or "{}").get(name) for it in (answers, asked))
-        if value is not None:
-            kind = Note if topic == "note" else Review
-            found.add(kind(answers=Answers.of({name: value}), asked=Answers.of({name: version})))
+    for topic, answers, asked in fetch(connection, _DISTINCT, dumps(name).removesuffix('"')):
+        kind, versions = Note if topic == "note" else Review, json.loads(asked or "{}")
+        for field, value in json.loads(answers or "{}").items():
+            own_name, version = _name_and_version(field, versions.get(field))
+            if own_name == name:
+                found.add(
+                    kind(answers=Answers.of({name: value}), asked=Answers.of({name: version}))
+                )
     return found
+
+
+def _name_and_version(field: str, asked: str | None) -> tuple[str, str | None]:
+    """An answer that is kept beside another version's is under NAME@VERSION."""
+    name, _, version = field.partition("@")
+    return name, version or asked

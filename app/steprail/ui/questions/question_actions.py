@@ -1,9 +1,14 @@
 """The keys of the questions."""
 
+from functools import partial
+
 from steprail.domain.questions import Question
+from steprail.project.questions import packs_out
 from steprail.project.team import packs
 from steprail.ui.actions.action import in_project, on_steps
 from steprail.ui.labelling.label_keys import return_to_mark
+from steprail.ui.widgets.plain_text import tell
+from steprail.ui.widgets.progress import with_progress
 from steprail.ui.window import Window
 
 
@@ -23,7 +28,11 @@ def edit(window: Window) -> None:
             changes = {"questions": questions}
             window.workspace.change("Saving the questions", lambda _: project.configure(changes))
 
-    QuestionsDialog(window, project.settings.questions, save).ask()
+    before = project.settings.questions
+    if QuestionsDialog(window, before, save).ask():
+        check = partial(packs_out.warnings, project, before)
+        if warnings := with_progress(window, "Checking the packs", lambda _: check()):
+            tell(window, "Questions", "\n\n".join(warnings))
 
 
 EDIT = in_project("project.questions", "Questions…", edit)
