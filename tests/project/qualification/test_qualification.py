@@ -109,6 +109,40 @@ def test_the_first_complete_attempt_counts_in_either_order(tmp_path):
     assert not deal(lead, ["ann"])[0].warnings
 
 
+def test_of_copies_that_were_completed_apart_the_lowest_counts_in_either_order(tmp_path):
+    lead = job(tmp_path)
+    [good] = deal_trial(lead, QUALIFY, "ann", limit=4)
+    bad, other_lead = copy(good, "bad"), copy(lead, "other")
+    take(good, "ann")
+    take(bad, "ann", lambda _: [1, 1, 1])
+    assert not merge(lead, good).notices and not merge(other_lead, bad).notices
+    assert "bad.steprail replaces ann's result" in merge(lead, bad).notices[0]
+    assert "does not change ann's result" in merge(other_lead, good).notices[0]
+    assert standings(lead) == standings(other_lead) and standings(lead)[0]["result"] == "failed"
+
+
+@pytest.mark.parametrize("kind", [QUALIFY, PRACTICE])
+def test_a_top_up_brings_an_erasure_to_the_pack_and_nothing_else(tmp_path, kind):
+    lead = job(tmp_path)
+    [pack] = deal_trial(lead, kind, "ann", limit=4)
+    held = ids(pack)
+    gone = next(it for it in held if -1 in answers(it))
+    take(pack, "ann", but=[held.index(gone) + 1])
+    merge(lead, pack)
+    assert [it["result"] for it in standings(lead)] == ["not finished"]
+    assert "qualification or practice packs of ann" in str(erase(lead, gone).notices)
+    top_up = deal(lead, ["ann"], top_up=True)[1]["ann"]
+    assert holding(f"Step 1 of {gone}.", pack)
+    report = merge(pack, top_up)
+    assert report.erased == 1 and "takes only the erasures" in report.notices[0]
+    assert ids(pack) == held and not holding(f"Step 1 of {gone}.", pack)
+    assert pack.read_bytes().count(REASON.encode()) == (kind == PRACTICE)
+    assert "nothing new" in merge(pack, top_up).summary
+    merge(lead, hand_in(pack, "in"))
+    [found] = standings(lead)
+    assert (found["result"], found["traces"]) == ("passed" if kind == QUALIFY else "finished", 3)
+
+
 def test_in_first_error_mode_marking_every_first_step_fails(tmp_path):
     lead = job(tmp_path, mode="first_error")
     hasty, right = deal_trial(lead, QUALIFY, "ann", "bob", limit=4)

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+import trials
 from making import make_project
 from steprail.domain import label_actions
 from steprail.domain.labels import How, Label, Note, Review, Reward
@@ -157,3 +158,41 @@ def test_merging_is_commutative_associative_and_idempotent_and_drops_no_event(
         report = merge(left, x, y, z, copy(left, "itself"))
         assert (state(left), rows(left, _EVENTS)) == before
         assert report.summary == "Merged 4 files: nothing new."
+
+
+@pytest.fixture(scope="module")
+def on_trial(tmp_path_factory):
+    lead = trials.job(tmp_path_factory.mktemp("trials"), golds=4)
+    kinds = trials.QUALIFY, trials.PRACTICE
+    return lead, *(trials.deal_trial(lead, kind, "ann", limit=2)[0] for kind in kinds)
+
+
+# Each goes on from a copy of any earlier file, so there are corrections and forks of both kinds.
+SITTING = st.tuples(
+    st.integers(0, 9),
+    st.lists(st.sampled_from([1, -1]), min_size=3, max_size=3),
+    st.sampled_from([(), (), (1,), (2,)]),
+)
+
+
+@settings(max_examples=10, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+@given(st.lists(SITTING, min_size=3, max_size=4), st.randoms(use_true_random=False))
+def test_qualification_and_practice_results_are_the_same_in_any_order(on_trial, sittings, chance):
+    with tempfile.TemporaryDirectory() as folder:
+        lead, test, practice = (shutil.copyfile(it, Path(folder, it.name)) for it in on_trial)
+        files = [test, test, practice]
+        for at, (source, rewards, left_open) in enumerate(sittings):
+            files.append(copy(files[source % len(files)], f"sitting-{at}"))
+            trials.take(files[-1], "ann", lambda _, given=rewards: given, but=left_open)
+        returns = files[3:]
+        at_once, one_by_one = united("at-once", lead, *returns), copy(lead, "one-by-one")
+        chance.shuffle(returns)
+        for file in returns:
+            merge(one_by_one, file)
+        halves = united("last", lead, *returns[1:]), united("first", lead, returns[0])
+        for whole in (one_by_one, united("halves", *halves)):
+            assert trials.standings(whole) == trials.standings(at_once)
+            assert rows(whole, "SELECT * FROM decisions") == rows(
+                at_once, "SELECT * FROM decisions"
+            )
+        assert merge(at_once, *returns, one_by_one).summary.endswith("nothing new.")

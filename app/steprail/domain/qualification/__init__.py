@@ -1,6 +1,6 @@
 """Scoring a person against the answer key, and which of their attempts counts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from steprail.domain.carrying import carry
@@ -56,6 +56,10 @@ class Attempt(NamedTuple):
     def passed(self) -> bool:
         return self.complete and round(self.score.value, 9) >= self.pass_mark
 
+    def follows(self, other: "Attempt") -> bool:
+        """Whether it is the same file, with more work done in it."""
+        return self.history != other.history and self.history.startswith(other.history)
+
 
 def check_pass_mark(mark: float) -> None:
     if not 0 < mark <= 1:
@@ -99,12 +103,12 @@ def score(marked: Iterable[tuple[Key, dict[Span, Given]]]) -> Score:
     return Score(len(errors), sum(errors), len(sound), sum(sound))
 
 
-def that_counts(attempts: Sequence[Attempt]) -> Attempt | None:
-    """Of attempts in the order of arrival: the first complete one, else the furthest.
+def that_counts(attempts: Collection[Attempt]) -> Attempt | None:
+    """The first complete attempt, else the furthest. The order of arrival plays no part.
 
-    A complete copy that was handed in before that one takes its place, even if it arrives later.
+    Copies of a pack that were completed apart are each a first attempt, and the lowest counts.
     """
-    if complete := [it for it in attempts if it.complete]:
-        earlier = (it for it in complete if complete[0].history.startswith(it.history))
-        return min(earlier, key=lambda it: len(it.history))
-    return max(attempts, key=lambda it: (it.finished, it.history), default=None)
+    complete = [it for it in attempts if it.complete]
+    if firsts := [it for it in complete if not any(map(it.follows, complete))]:
+        return min(firsts, key=lambda it: (it.passed, it.score.value, it))
+    return max(attempts, key=lambda it: (it.finished, -it.traces, it), default=None)

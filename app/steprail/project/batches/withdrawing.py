@@ -13,7 +13,7 @@ from steprail.project.team import packs
 from steprail.store.file.database import Connection
 from steprail.store.queries import scopes, traces
 from steprail.store.schema.tables import ERASED, WITHDRAWN
-from steprail.store.team import audits, batches, deals, decisions, erasure
+from steprail.store.team import audits, batches, deals, decisions, erasure, people, trials
 from steprail.store.team.decisions import DecisionKind, Withdrawal
 
 
@@ -117,7 +117,7 @@ def erase(
             older += additions.take_back(connection, name, project.settings)
         erasure.apply(connection)
         erasing.begin(connection)
-        names = _ever_dealt(connection, chosen)
+        names, tested = _ever_dealt(connection, chosen), _on_trial(connection, chosen)
     report.notices += erasing.finish(project)
     if older:
         report.notices.append(
@@ -128,6 +128,11 @@ def erase(
         report.notices.append(
             f"The packs of {first_few(names)} hold the text until they merge a top-up."
         )
+    if tested:
+        report.notices.append(
+            f"The qualification or practice packs of {first_few(tested)} hold the text until a "
+            "top-up is merged into those files too, or they are deleted."
+        )
     report.notices.append(erasing.OUT_OF_REACH)
     return report
 
@@ -136,3 +141,8 @@ def _ever_dealt(connection: Connection, chosen: Sequence[traces.Listing]) -> lis
     keys = {it.key for it in chosen}
     reviewers = (name for name, sent in audits.in_review_packs(connection).items() if sent & keys)
     return sorted({*reviewers, *(it.annotator for it in deals.every(connection) if it.key in keys)})
+
+
+def _on_trial(connection: Connection, chosen: Sequence[traces.Listing]) -> list[str]:
+    keys, name_of = {it.key for it in chosen}, people.load(connection).name_of
+    return sorted({name_of(it.annotator) for it in trials.every(connection) if keys & {*it.keys}})

@@ -11,9 +11,9 @@ from steprail.domain import qualification
 from steprail.domain.dealing import TraceInfo, check_names, shuffled
 from steprail.domain.errors import SteprailError
 from steprail.domain.hours import Activity
-from steprail.domain.people import rulings_of
 from steprail.domain.qualification import Key
 from steprail.domain.words import counted
+from steprail.project.audit import seen
 from steprail.project.project import SUFFIX, Project
 from steprail.project.qualification import results
 from steprail.project.team import held_back, packs
@@ -94,10 +94,10 @@ class _Chooser:
 
     def _choose(self, name: str) -> list[TraceInfo]:
         with self._project.db.read() as connection:
-            seen = {*deals.of(connection, name), *queue.worked_on(connection, name)}
-            seen |= queue.worked_on(connection, rulings_of(name)).keys()
+            known = {*deals.of(connection, name), *queue.worked_on(connection, name)}
+        known |= seen.others_labels(self._project, name)
         met = results.met(self._known, name)
-        unseen = [it for it in self._usable if it.number not in seen and it.key not in met]
+        unseen = [it for it in self._usable if it.number not in known and it.key not in met]
         if not unseen:
             raise SteprailError(
                 f"No gold is left for {name}'s {self._kind} pack: all of it is hidden among their "

@@ -11,8 +11,7 @@ from steprail.domain.work import Sheet, TraceRecord
 from steprail.project.project import Project
 from steprail.store.file.database import Connection
 from steprail.store.queries import properties
-
-_PROPERTY = "practice key"
+from steprail.store.team import trials
 
 
 class StepKey(NamedTuple):
@@ -45,12 +44,12 @@ def save(connection: Connection, record: TraceRecord) -> None:
         steps.append([*span, int(reward), tags, note.spans, note.comment, note.rewrite])
     trace, comment = record.trace, record.sheet(record.key_holder or "").work.review.comment
     whole = [steps, comment, trace.reference_answer or "", trace.reference_solution or ""]
-    properties.put(connection, f"{_PROPERTY} {trace.key}", whole)
+    properties.put(connection, trials.key_property(trace.key), whole)
 
 
 def load(project: Project, trace_key: str) -> PracticeKey:
     try:
-        rows, *texts = project.query(properties.get, f"{_PROPERTY} {trace_key}")
+        rows, *texts = project.query(properties.get, trials.key_property(trace_key))
         steps = {
             (start, end): StepKey(Reward(reward), tags, tuple(map(tuple, spans)), comment, rewrite)
             for start, end, reward, tags, spans, comment, rewrite in rows

@@ -12,10 +12,11 @@ from steprail.store.team.trials import Trial
 
 TITLE = "Qualification"
 PASSED, FAILED, FINISHED, UNFINISHED = "passed", "failed", "finished", "not finished"
+COUNTS = "The first complete attempt counts and, of copies that were completed apart, the lowest."
 _NONE = "–"
 _SCORE = (
     "The score is the harmonic mean of the share of errors found and the share of sound steps "
-    "passed. The first complete attempt counts."
+    f"passed. {COUNTS}"
 )
 
 

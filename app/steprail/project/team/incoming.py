@@ -10,8 +10,8 @@ from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.settings import Settings
 from steprail.project.project import Project
 from steprail.project.team import packs
-from steprail.store.file.database import Damaged, Database
-from steprail.store.queries import properties
+from steprail.store.file.database import Connection, Damaged, Database
+from steprail.store.queries import properties, traces
 from steprail.store.team import decisions, trials, union
 from steprail.store.validation import integrity
 from steprail.system.helper_process import HelperProcess
@@ -34,6 +34,8 @@ class IncomingFile:
     """Rows past these were not checked: the file may be open in a window."""
     is_trial: bool = False
     """A qualification or practice pack that has come back to the lead."""
+    only_erases: bool = False
+    """A file of the job, as a qualification or practice pack takes it in."""
 
     @property
     def path(self) -> Path:
@@ -88,13 +90,22 @@ def unvetted(project: Project, path: Path) -> Iterator[IncomingFile]:
         db = Database(path, write=False, untouched=True)
     with closing(db):
         with blamed_on(path), db.read() as connection:
-            is_trial = properties.get(connection, "project_id") != project.id
+            only_erases = _erases_in_our_trial(project, connection)
+            is_trial = not only_erases and properties.get(connection, "project_id") != project.id
             if is_trial:
                 _refuse_unless_our_trial(project, path, trials.purpose(connection))
             last, stamp = union.marks(connection), packs.stamp(connection)
             if properties.get(connection, "pack") is not None and not stamp:
                 raise Damaged(path, "it does not say whose pack it is")
-        yield IncomingFile(db, stamp, last, is_trial)
+        yield IncomingFile(db, stamp, last, is_trial, only_erases)
+
+
+def _erases_in_our_trial(project: Project, theirs: Connection) -> bool:
+    ours = project.query(trials.purpose)
+    if not ours or properties.get(theirs, "project_id") != ours.job:
+        return False
+    keys = decisions.erased_keys(theirs)
+    return bool(project.query(traces.numbers_by_key, keys) or project.query(traces.erased, keys))
 
 
 def _refuse_unless_our_trial(project: Project, path: Path, theirs: trials.Purpose | None) -> None:

@@ -71,6 +71,12 @@ class Absorber:
         with blamed_on(source.path):
             carrying.copy(source.db, self._ours, self.people, own.annotator if own else None)
 
+    def take_erasures(self, source: IncomingFile) -> None:
+        with blamed_on(source.path), source.db.read() as theirs:
+            decided = decisions.every(theirs, decisions.DecisionKind.ERASURE)
+        decisions.save(self._ours, decided)
+        self._erase()
+
     def _take_badge_rules(self, source: IncomingFile) -> None:
         with source.db.read() as theirs:
             rules = on_screen.rules(theirs)
@@ -81,6 +87,9 @@ class Absorber:
             decided = decisions.every(theirs)
         kept_out = decisions.LEADS_OWN if packs.stamp(self._ours) else ()
         decisions.save(self._ours, (it for it in decided if it.kind not in kept_out))
+        self._erase()
+
+    def _erase(self) -> None:
         erased = decisions.erased_keys(self._ours)
         if erased != self._erased:
             self._erased = erased

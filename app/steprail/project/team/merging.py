@@ -13,7 +13,7 @@ from steprail.domain.words import counted, first_few
 from steprail.project.batches import erasing
 from steprail.project.project import SUFFIX, OnProgress, Project, quiet
 from steprail.project.qualification import returns
-from steprail.project.questions.incoming import differences
+from steprail.project.questions.incoming import asked_anew, differences
 from steprail.project.recovery import putting_back
 from steprail.project.recovery.snapshots import take_snapshot
 from steprail.project.team import conflicts, held_back, incoming, packs
@@ -93,6 +93,9 @@ def _unite(
                 returns.take(project, connection, source, report)
                 absorber.take_hours(source)
                 continue
+            if source.only_erases:
+                absorber.take_erasures(source)
+                continue
             last = union.marks(connection).events
             absorber.take(source)
             arrived += (own := union.events_since(connection, last))
@@ -111,6 +114,8 @@ def _unite(
     report.traces = after.traces - before.traces
     report.suggestions = after.suggestions - before.suggestions
     report.settings = [it for it in SPECS if getattr(settings, it) != getattr(project.settings, it)]
+    if packs.stamp(connection):
+        report.notices += asked_anew(settings.questions, project.settings.questions)
     _count_removed(report, removed, traces.removed(connection), before.traces)
     if not packs.stamp(connection):
         held = held_back.find(project)
@@ -178,6 +183,12 @@ def _place(source: IncomingFile) -> tuple[Any, ...]:
 def _differences(project: Project, sources: Sequence[IncomingFile]) -> Iterator[str]:
     """What the person should know about the files before they are merged."""
     owner, ours = packs.owner(project), project.settings
+    if erasing_only := [it for it in sources if it.only_erases]:
+        yield (
+            f"This {packs.trial_kind(project)} pack takes only the erasures from "
+            f"{_named(erasing_only)}. For any work there, open it or merge it into your own pack."
+        )
+        return
     if strangers := [it for it in sources if owner and not _is_by(it, owner, project)]:
         yield (
             f"This is {owner}'s pack, and takes in other people's traces and labels from "
@@ -189,6 +200,8 @@ def _differences(project: Project, sources: Sequence[IncomingFile]) -> Iterator[
         theirs = source.settings()
         if keys := tuple(it for it in _MEANING if getattr(theirs, it) != getattr(ours, it)):
             differing.setdefault(keys, []).append(source)
+        if source.is_trial:  # Its answers stay behind.
+            continue
         for difference in differences(ours.questions, theirs.questions):
             asking.setdefault(difference, []).append(source)
     for (name, how), files in asking.items():

@@ -15,7 +15,7 @@ from steprail.store.file.new_file import drafting
 from steprail.store.queries import materials, properties, search, traces
 from steprail.store.schema.bulk import AMONG, column, fetch, in_pages
 from steprail.store.schema.tables import ERASED
-from steprail.store.team import decisions
+from steprail.store.team import decisions, trials
 from steprail.store.team.decisions import Decision
 
 UNFINISHED = "erasure unfinished"
@@ -47,6 +47,7 @@ def apply(connection: Connection) -> int:
     for page in in_pages(numbers, _PAGE):
         for number, trace in traces.load(connection, page).items():
             search.forget(connection, number, trace)
+            properties.remove(connection, trials.key_property(trace.key))
     for statement in _STATEMENTS:
         fetch(connection, statement, numbers)
     materials.remove_unused(connection)

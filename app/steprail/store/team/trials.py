@@ -16,7 +16,7 @@ from steprail.store.queries import properties
 from steprail.store.schema.bulk import column
 from steprail.store.schema.codec import dumps
 from steprail.store.team import decisions
-from steprail.store.team.decisions import DecisionKind
+from steprail.store.team.decisions import Decision, DecisionKind
 
 KINDS = Activity.QUALIFICATION, Activity.PRACTICE
 
@@ -48,6 +48,11 @@ def purpose(connection: Connection) -> Purpose | None:
     return None
 
 
+def key_property(trace_key: str) -> str:
+    """The name under which a practice pack holds the answers to a trace."""
+    return f"practice key {trace_key}"
+
+
 def set_purpose(connection: Connection, new: Purpose) -> None:
     properties.put(connection, "trial", new)
 
@@ -68,16 +73,17 @@ def every(connection: Connection) -> list[Trial]:
 
 
 def save_attempt(connection: Connection, trial_id: str, attempt: Attempt) -> None:
-    decisions.record(connection, DecisionKind.ATTEMPT, [(trial_id, dumps(attempt))])
+    """Attempts have no order, so that copies of the project hold the same rows for them."""
+    decisions.save(connection, [Decision(DecisionKind.ATTEMPT, trial_id, 1, dumps(attempt))])
 
 
-def attempts(connection: Connection) -> dict[str, list[Attempt]]:
-    """By the trial's id, in the order of arrival."""
-    found = defaultdict(list)
+def attempts(connection: Connection) -> dict[str, set[Attempt]]:
+    """By the trial's id."""
+    found = defaultdict(set)
     for it in decisions.every(connection, DecisionKind.ATTEMPT):
         match _parsed(it.value):
             case [str(text), int(done), int(of), float(mark), [int(a), int(b), int(c), int(d)]]:
-                found[it.subject].append(Attempt(text, done, of, mark, Score(a, b, c, d)))
+                found[it.subject].add(Attempt(text, done, of, mark, Score(a, b, c, d)))
     return found
 
 
