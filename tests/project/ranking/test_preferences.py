@@ -51,6 +51,18 @@ def test_pairs_are_resolved_across_people_and_say_who_preferred_what(tmp_path):
     assert pairs(path) == {(A, C)}
 
 
+def test_a_pair_on_which_people_are_split_is_left_out_and_counted(tmp_path):
+    path = make_project(tmp_path, answers(1))
+    rank(path, "ann", {A: 1, B: 2, C: 3})
+    rank(path, "bob", {A: 2, B: 1, C: 2})
+    report = exported(path, "preferences", card=True)
+    assert pairs(path) == {(B, C)}
+    assert "Pairs left out because people's rankings of them have no majority: 2." in report.notices
+    assert "left out unless more people preferred" in report.files[1].read_text()
+    rank(path, "cy", {A: 1, B: 2, C: 3})
+    assert pairs(path) == {(A, B), (A, C), (B, C)}
+
+
 def test_a_ranking_outlives_any_of_its_traces_and_a_new_one(tmp_path):
     path = make_project(tmp_path, answers(1))
     rank(path, "ann", {A: 1, B: 2, C: 3})

@@ -1,6 +1,5 @@
 """Which of two answers each person prefers, and which the team does."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import combinations
 
@@ -23,9 +22,3 @@ def votes(
                 vote = FIRST if places[a] < places[b] else SECOND if places[a] > places[b] else TIED
                 found.setdefault((a, b), {})[name] = vote
     return dict(sorted(found.items()))
-
-
-def decided(cast: Iterable[int]) -> int | None:
-    """The vote that more people gave than any other."""
-    top = Counter(cast).most_common(2)
-    return top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from steprail.domain.carrying import carry
 from steprail.domain.judgement import Basis
@@ -23,6 +23,7 @@ _BY_INDEPENDENCE = (
     How.UNSEEN,
 )
 
+T = TypeVar("T")
 Votes = dict[Span, dict[str, Label]]
 
 
@@ -41,11 +42,12 @@ def resolve(labels: Mapping[str, Label]) -> Reward | None:
     """The rulings' reward, else the majority's. None for a tie."""
     rulings = [it for it in labels.values() if it.how is How.ADJUDICATED]
     rulings = [it for it in rulings if not it.on_review] or rulings
-    return _most_chosen(it.reward for it in rulings or labels.values())
+    return most_chosen(it.reward for it in rulings or labels.values())
 
 
-def _most_chosen(rewards: Iterable[Reward]) -> Reward | None:
-    top = Counter(rewards).most_common(2)
+def most_chosen(cast: Iterable[T]) -> T | None:
+    """The vote that more people gave than any other."""
+    top = Counter(cast).most_common(2)
     return top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None
 
 
@@ -146,12 +148,12 @@ def _decide_all(steps: Iterable[StepStanding], key_holder: str | None) -> None:
 
 
 def _author(counted: Mapping[str, Given], doubters: int, key_holder: str | None) -> str | None:
-    reward = _most_chosen(it.label.reward for it in counted.values())
+    reward = most_chosen(it.label.reward for it in counted.values())
     final = key_holder in counted or any(map(_is_ruling, counted.values()))
     if doubters and not final:
         # It is settled only if it would come out the same were every doubter's error here.
         judged = [it.label.reward for it in counted.values() if it.basis is Basis.JUDGED]
-        if not judged or _most_chosen(judged + [Reward.INCORRECT] * doubters) is not reward:
+        if not judged or most_chosen(judged + [Reward.INCORRECT] * doubters) is not reward:
             return None
     winners = [name for name, it in counted.items() if it.label.reward is reward]
     return min(winners, key=lambda it: _rank(counted[it]), default=None)

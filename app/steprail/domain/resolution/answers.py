@@ -8,7 +8,7 @@ from typing import NamedTuple
 from steprail.domain.labels import Answer, Reward
 from steprail.domain.people import holds_rulings, is_excluded
 from steprail.domain.questions import STEP, Form, Question
-from steprail.domain.resolution import StepStanding
+from steprail.domain.resolution import StepStanding, most_chosen
 from steprail.domain.trace import Span, overlap
 from steprail.domain.work import WHOLE, Sheet, TraceRecord
 
@@ -87,8 +87,7 @@ def combined(question: Question, given: Sequence[Answer]) -> Answer | None:
         if any(2 * count == len(given) for count in counts.values()):
             return None
         return tuple(sorted(choice for choice, count in counts.items() if 2 * count > len(given)))
-    (first, most), (_, next_most) = Counter(given).most_common(2)
-    return first if most > next_most else None
+    return most_chosen(given)
 
 
 def choices_in(answer: Answer) -> tuple[str, ...]:

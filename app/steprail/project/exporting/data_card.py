@@ -129,7 +129,8 @@ def _training(delivery: Delivery) -> Iterator[str]:
         yield (
             "Each row has two whole answers to one problem, and `votes` says which each person "
             "preferred. They ranked the answers after grading their steps, in an order of their "
-            "own and without the models' names. Pairs that were ranked equal are left out."
+            "own and without the models' names. A pair is left out unless more people preferred "
+            "one answer than the other, and than ranked them equal."
         )
     elif delivery.format.unit == "pair":
         yield (

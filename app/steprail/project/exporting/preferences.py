@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 from steprail.domain.ranking import pairs
+from steprail.domain.resolution import most_chosen
 from steprail.domain.work import TraceRecord
 from steprail.formats.writers.preferences import CHOSEN, FORMAT, REJECTED, TIED, Rival
 from steprail.formats.writers.selection import Selection
@@ -37,7 +38,7 @@ def choose(
             chosen[key] = {"rivals": [], "beaten": False, "left_out": []}
         for pair, every in problem.votes().items():
             for votes in _deciding(every, selection):
-                winner = pairs.decided(votes.values())
+                winner = most_chosen(votes.values())
                 order = pair[::-1] if winner == pairs.SECOND else pair
                 (key, number), (other_key, other) = (problem.traces[it] for it in order)
                 if winner in _LEFT_OUT:
