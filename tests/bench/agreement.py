@@ -2,6 +2,7 @@
 
 Each figure is a real `steprail agreement` in a process of its own, start-up included. In the
 last project, three in four events are answers, as when three questions follow each label.
+The first project is also searched for both review queues, as `pack --review --dry-run` does.
 """
 
 import os
@@ -12,7 +13,7 @@ from collections.abc import Sequence
 from multiprocessing import get_context
 from pathlib import Path
 
-from files import run
+from files import Cost, run
 
 from steprail.domain.labels import How, Label, Note, Reward, Suggestion
 from steprail.domain.questions import Form, Question
@@ -116,9 +117,15 @@ def main(labels: int) -> int:
             cost = run("agreement", path, "--json")
             missed = cost.seconds > TARGET_SECONDS or cost.megabytes > TARGET_MEGABYTES
             failed = failed or missed
-            figures = f"{cost.seconds:>9.1f}{cost.cpu_seconds:>8.1f}{cost.megabytes:>9.0f}"
-            print(f"{title:36}{figures}  {'MISSED' if missed else 'ok'}", flush=True)
+            print(f"{title:36}{_figures(cost)}  {'MISSED' if missed else 'ok'}", flush=True)
+        review = "--annotators", "reviewer", "--review", "0.1", "--dry-run"
+        cost = run("pack", next(iter(paths.values())), *review)
+        print(f"{'both review queues, a tenth sampled':36}{_figures(cost)}  no target")
     return int(failed)
+
+
+def _figures(cost: Cost) -> str:
+    return f"{cost.seconds:>9.1f}{cost.cpu_seconds:>8.1f}{cost.megabytes:>9.0f}"
 
 
 if __name__ == "__main__":

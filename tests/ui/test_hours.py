@@ -155,7 +155,8 @@ def test_adjudicating_is_review_and_merely_opening_a_file_is_nothing(tmp_path, s
     lead.press("Ctrl+Shift+A")
     done()
     lead.window.close()
-    assert ("lead", "review", 1, 50) in found(path, "activities", "annotator", "activity", "traces")
+    fields = "annotator", "activity", "traces", "steps"
+    assert ("lead", "review", 1, 1, 50) in found(path, "activities", *fields)
 
 
 def test_a_review_pack_hands_in_review_time_under_the_reviewers_name(tmp_path, sit, qtbot):
@@ -175,6 +176,6 @@ def test_a_review_pack_hands_in_review_time_under_the_reviewers_name(tmp_path, s
     done()
     reviewer.window.close()
     merge(lead, hand_in(reviewer.path, "stick"))
-    fields = "annotator", "activity", "hand_in"
-    assert found(lead, "hand_ins", *fields) == [("rev", "review", 1, 30)]
+    fields = "annotator", "activity", "hand_in", "steps"
+    assert found(lead, "hand_ins", *fields) == [("rev", "review", 1, 2, 30)]
     assert found(reviewer.path, "hand_ins", *fields) == found(lead, "hand_ins", *fields)

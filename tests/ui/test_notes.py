@@ -13,7 +13,7 @@ from making import make_project
 from steprail.domain.labels import Link
 from steprail.project import Project
 from steprail.project.importing import import_files
-from steprail.project.team.adjudication import open_disputes
+from steprail.project.team.adjudication import Adjudicator, open_disputes
 from steprail.ui.notes.rewrite_preview import RewritePreview
 from steprail.ui.team.adjudication_dialog import AdjudicationDialog
 
@@ -214,7 +214,8 @@ def test_marks_come_back_in_a_pack_and_show_in_adjudication(sit, tmp_path):
     lead = sit(path, "lead")
     places = open_disputes(lead.window.state.project)
     assert len(places) == 1  # Her label is no vote while she is unsure, and nobody else has one.
-    dialog = AdjudicationDialog(lead.window, places, "Disputes")
+    judge = Adjudicator(lead.window.state.project, "lead", places)
+    dialog = AdjudicationDialog(lead.window, judge, judge.case(0), "Disputes")
     shown = dialog.opinions.toPlainText()
     assert "underline" in dialog.step.toHtml()
     for words in ("Unsure, come back", "Wrong: “44”", "Corrected by step 3", "not counted"):

@@ -1,18 +1,22 @@
 """The second tier by real keys. Only the system's folder picker is answered for the person."""
 
 import sqlite3
+import traceback
 from contextlib import closing
 
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
+from answering import answer
 from leading import act, labels
 from making import make_project
 from reviewing import deal_review, figures, waiting
 from steprail.domain.labels import Answers, Note, Review
 from steprail.domain.work import WHOLE, Event, Topic
+from steprail.project import Project
 from steprail.ui.audit.audit_dialog import AuditDialog
 from steprail.ui.audit.sample_dialog import SampleDialog
+from steprail.ui.team.adjudication_dialog import AdjudicationDialog
 from teams import deal, label, merge, records, rows
 
 QUESTIONS = [
@@ -120,6 +124,72 @@ def test_a_lead_who_has_reviewed_a_trace_cannot_then_label_it(sit, tmp_path):
         lead.window.open(path)
     lead.read(f"{']' if number == 1 else '['} 1")
     assert lead.labels(3 - number)[0] == (1, "typed")
+
+
+def test_a_lead_who_has_ruled_on_a_trace_cannot_then_label_it(sit, tmp_path):
+    path = make_project(tmp_path, records(2))
+    for number in (1, 2):
+        label(path, "ann", number, 1, 1)
+        label(path, "bob", number, 1, -1)
+    label(path, "lead", 2, 1)
+    lead = sit(path, "lead")
+
+    def rule(dialog):
+        assert (
+            "(1 step held back, which you have yet to label): 1 of 1 · t0" in dialog.heading.text()
+        )
+        lead.press("3 Esc")
+
+    through(lead, "Ctrl+Shift+A", (AdjudicationDialog, rule))
+    for _ in ("in this sitting", "in the next"):
+        lead.qtbot.waitUntil(lambda: bool(lead.window.state.labeller.reviewed))
+        lead.window.state.visit(1)
+        lead.read("1")
+        assert "no second opinion" in lead.workspace.status.message.text()
+        assert lead.labels(1) == [None, None]
+        lead.window.close_project()
+        lead.window.open(path)
+
+
+def test_opening_the_review_reads_nothing_on_the_windows_thread(sit, tmp_path, monkeypatch):
+    lead, readers = sit(job(tmp_path), "lead"), []
+    database = lead.window.state.project.db
+    read = database.read
+
+    def noted():
+        """What a dialog's own event loop runs is not part of opening it."""
+        calls = [it.name for it in traceback.extract_stack()]
+        if "review" in calls and "ask" not in calls:
+            readers.append(calls[calls.index("review") :])
+        return read()
+
+    def choose(_):
+        lead.type("100")
+        lead.press("Enter")
+
+    monkeypatch.setattr(database, "read", noted)
+    leave = AuditDialog, lambda _: lead.press("Esc")
+    through(lead, "Ctrl+Shift+R", (SampleDialog, choose), leave)
+    assert readers == []
+
+
+def test_an_answer_is_never_shown_beside_words_that_it_was_not_given_to(sit, tmp_path):
+    old, new = (QUESTIONS[1] | {"prompt": f"How {it} is it?"} for it in ("long", "good"))
+    path = make_project(tmp_path, records(1, 1), questions=[old])
+    ann = deal(path, ["ann"])[1]["ann"]
+    label(ann, "ann", 1, 1)
+    answer(ann, "ann", 1, quality=5)
+    with Project(path, write=True) as project:
+        project.configure({"questions": [new]})
+    merge(path, ann)
+    rita = sit(deal_review(path, ["rita"])[0], "rita")
+
+    def look(dialog):
+        words = dialog.opinions.toPlainText()
+        assert "quality (not as it is asked now): 5" in words and "How good" not in words
+        rita.press("Esc")
+
+    through(rita, "Ctrl+Shift+R", (AuditDialog, look))
 
 
 def test_the_second_queue_shows_the_reason_and_all_that_was_said(sit, tmp_path):

@@ -221,7 +221,8 @@ def check_hours(office):
     assert {at: it["seconds"] for at, it in found.items()} == pytest.approx(job.seconds, abs=0.5)
     for line, it in found.items():
         traces = len(job.counts[line])
-        assert (it["traces"], it["steps"]) == (traces, traces * STEPS * (line[1] != "review")), line
+        steps = len(job.decisions) if line[1] == "review" else traces * STEPS
+        assert (it["traces"], it["steps"]) == (traces, steps), line
 
 
 def everything(path):

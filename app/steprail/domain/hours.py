@@ -26,6 +26,7 @@ class Stint(NamedTuple):
     activity: str
     milliseconds: int
     labelled: int
+    """In review, the labels that were reviewed or ruled on."""
     finished: bool
     labelled_before: int
     hand_in: str | None = None

@@ -280,3 +280,16 @@ def test_a_packs_second_queue_leaves_out_what_was_read_in_its_sample(tmp_path):
 def test_a_percentage_is_refused_with_the_way_to_write_it(tmp_path, flags):
     done = steprail("pack", tmp_path / "a", "--annotators", "a", *flags.split(), "20%", ok=False)
     assert "such as 0.2, not 20%" in done.stderr
+
+
+def test_another_copy_of_the_project_learns_what_went_out_for_review(tmp_path):
+    path = make_project(tmp_path, passed("ann", 1))
+    add(path, records(1, prefix="u"))
+    other = copy(path, "other")
+    [pack] = deal_review(path, ["rita"])
+    merge(other, path)
+    plan, files = deal(other, ["rita"])
+    assert rows(files["rita"], "SELECT id FROM traces") == [("u0",)] and plan.undealt == 1
+    assert not rows(files["rita"], "SELECT * FROM decisions") + rows(
+        pack, "SELECT * FROM decisions"
+    )

@@ -18,6 +18,12 @@ def finding_of(own: Work, item: Item) -> Finding | None:
     return next((it for it in findings if (it.person, it.seen, it.queue) == same), None)
 
 
+def count_reviewed(own: Work) -> int:
+    """The labels on which they have a finding, and the other steps on which they have ruled."""
+    labels = {(span, it.person) for span, audit in own.audits.items() for it in audit.findings}
+    return len(labels) + len({*own.labels, *own.notes} - own.audits.keys())
+
+
 def judge(
     own: Work, item: Item, step: int, reward: Reward, comment: str, settings: Settings
 ) -> list[Event]:

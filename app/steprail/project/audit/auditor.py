@@ -8,7 +8,6 @@ from steprail.domain.audit.findings import Finding
 from steprail.domain.audit.sample import Item
 from steprail.domain.labels import Reward
 from steprail.domain.work import Event, Work
-from steprail.project.labelling.labeller import UndoEntry
 from steprail.project.labelling.saver import Saver
 from steprail.project.project import Project
 from steprail.project.team.adjudication import Adjudicator, Case, Opinion
@@ -23,8 +22,6 @@ class Auditor(Adjudicator):
     ) -> None:
         super().__init__(project, reviewer, [(it.number, it.span) for it in items], saver)
         self.items = items
-        self.reviewed: set[int] = set()
-        """The traces of which they have said something."""
         self._comments: dict[int, str] = {}
         """Those that were typed before the key that decides."""
 
@@ -81,5 +78,4 @@ class Auditor(Adjudicator):
             with suppress(Busy), self._project.db.without_waiting():
                 self._own(at + 1)  # Read now, since later it would meet this commit.
         if events:
-            self.reviewed.add(self.items[at].number)
-            self._labeller.do(UndoEntry("review", self.items[at].number, at, events))
+            self._record("review", at, events)

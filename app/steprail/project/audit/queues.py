@@ -12,11 +12,12 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Note
 from steprail.domain.people import holds_rulings, is_excluded
 from steprail.domain.work import Given, Sheet, TraceRecord
+from steprail.project.audit import seen
 from steprail.project.checking.check_project import check_new
 from steprail.project.checking.final_answer import outcome
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.team.dealing import LARGEST_SEED
-from steprail.store.queries import properties, queue
+from steprail.store.queries import properties
 from steprail.store.team import deals
 
 _LAST = "last review"
@@ -127,10 +128,7 @@ class Reviewer:
 
     def __init__(self, project: Project, name: str) -> None:
         self.name = project.people().name_of(name)
-        worked = project.query(queue.worked_on, self.name)
-        rows = project.paged(partial(queue.of, self.name))
-        theirs = {*project.query(deals.held, self.name), *(n for n, it in rows if it.labelled)}
-        self._unfinished = {number for number in theirs if not worked.get(number)}
+        self._unfinished = seen.still_to_label(project, self.name)
 
     def may_see(self, item: Item) -> bool:
         return item.person != self.name and item.number not in self._unfinished

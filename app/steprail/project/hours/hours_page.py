@@ -31,7 +31,8 @@ _CSV = (
 )
 _COUNTED = (
     f"Active time leaves out pauses of over {IDLE_SECONDS // 60} minutes, and time in other "
-    "windows. Traces are those finished or, in review, looked at. Steps are those labelled."
+    "windows. Traces are those finished, and steps those labelled. In review they are the traces "
+    "looked at, and the labels reviewed or ruled on."
 )
 _UNTIMED = (
     "These labels were given with no record of active time, as in earlier versions. The figure "

@@ -12,7 +12,6 @@ from steprail.store.team import hours
 from steprail.system.jobs import Job, Runner
 
 _PATIENCE_SECONDS = 0.5
-_NOTHING = Progress(0, 0, False, "")
 
 
 class Timesheet:
@@ -37,15 +36,18 @@ class Timesheet:
         self._labelled_before.setdefault(key, labelled)
 
     def add(
-        self, name: str, key: str, activity: Activity, seconds: float, now: Progress = _NOTHING
+        self, name: str, key: str, activity: Activity, seconds: float, now: Progress | None = None
     ) -> None:
+        """Without `now`, the counts stay as they were."""
         name = person_of(name)
-        old = self._stints.get((name, key, activity))
         before = 0 if activity is Activity.REVIEW else self._labelled_before.get(key, 0)
+        fresh = Stint(name, self._sitting, key, activity.value, 0, 0, False, before)
+        old = self._stints.get((name, key, activity), fresh)
         # At least one, so that of two versions the later is always the longer.
-        total = (old.milliseconds if old else 0) + max(1, round(1000 * seconds))
-        finished = now.finished and now.flag != "skipped"
-        new = Stint(name, self._sitting, key, activity.value, total, now.labelled, finished, before)
+        new = old._replace(milliseconds=old.milliseconds + max(1, round(1000 * seconds)))
+        if now:
+            finished = now.finished and now.flag != "skipped"
+            new = new._replace(labelled=now.labelled, finished=finished)
         self._stints[name, key, activity] = new
         with self._lock:
             self._unsaved[new[:4]] = new

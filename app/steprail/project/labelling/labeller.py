@@ -13,7 +13,7 @@ from steprail.project.labelling.saver import Edit, Saver, commit
 from steprail.project.project import Project
 
 _CACHED_SHEETS = 24
-_REVIEWED = "You have reviewed this trace, so you can give no second opinion of it."
+_REVIEWED = "You have seen others' labels on this trace, so you can give no second opinion of it."
 
 
 class UndoEntry(NamedTuple):
@@ -53,7 +53,7 @@ class Labeller:
         self.reassigned: Collection[int] = ()
         """Traces that the lead dealt to someone else, which moving on passes over."""
         self.reviewed: set[int] = set()
-        """Traces on which they were shown someone's labels to review."""
+        """Traces on which they were shown others' labels, in review or in adjudication."""
         self.finished: set[int] = set()
         """Traces that the file was seen to hold as finished, so that it need not be asked again."""
         self._sheets: dict[int, Sheet] = {}

@@ -1,8 +1,7 @@
 """Measuring agreement in a project, and finding the steps behind it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,7 @@ from steprail.project.reports.agreement_page import page_of
 from steprail.project.team.adjudication import Place
 from steprail.quality.agreement import agreement_figures, answers, behind
 from steprail.quality.agreement.ratings import Panel
-from steprail.store.queries import label_arrays, queue, scopes
-from steprail.store.team import deals
+from steprail.store.queries import label_arrays, scopes
 
 
 def read_panel(
@@ -74,18 +72,6 @@ def page(project: Project, by: str | None = None, on_progress: OnProgress = quie
 
 def steps_behind(project: Project, link: Link) -> list[Place]:
     return behind.steps(read_panel(project), link)
-
-
-def fit_to_see(project: Project, name: str, places: Sequence[Place]) -> list[Place]:
-    """Without the steps that this person has yet to label, on traces begun or dealt to them."""
-    rows = list(project.paged(partial(queue.of, name)))
-    theirs = {*project.query(deals.held, name), *(number for number, it in rows if it.labelled)}
-    waiting = theirs - {number for number, it in rows if it.finished}
-    labelled = {
-        number: project.record(number, name).sheet(name).work.labels
-        for number in waiting.intersection(number for number, _ in places)
-    }
-    return [(n, span) for n, span in places if n not in labelled or span in labelled[n]]
 
 
 def check_field(project: Project, by: str | None) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import Link, Page, Text
 from steprail.domain.scope import Scope
-from steprail.project.audit import rates
+from steprail.project.audit import rates, seen
 from steprail.project.exporting.delivery import public_name
 from steprail.project.exporting.files import refuse_projects
 from steprail.project.hours import hours_page
@@ -120,5 +120,5 @@ class PageReader:
         """Those that the viewer may see, and how many others there are."""
         with Project(self._path) as project:
             steps = agreement_data.steps_behind(project.narrowed(scope), link)
-            shown = agreement_data.fit_to_see(project, viewer, steps)
+            shown = seen.fit_to_see(project, viewer, steps)
         return shown, len(steps) - len(shown)

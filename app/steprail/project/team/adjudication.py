@@ -12,7 +12,7 @@ from steprail.domain.questions import Question
 from steprail.domain.resolution import StepStanding, resolve, resolve_trace, votes
 from steprail.domain.resolution.answers import AnswerStanding, answers_of, resolve_answers
 from steprail.domain.trace import Cut, Span, Trace, overlap
-from steprail.domain.work import WHOLE, Event, Topic, TraceRecord
+from steprail.domain.work import WHOLE, Event, Sheet, Topic, TraceRecord
 from steprail.project.labelling.labeller import Labeller, UndoEntry
 from steprail.project.labelling.saver import Saver
 from steprail.project.project import OnProgress, Project, quiet
@@ -113,6 +113,8 @@ class Adjudicator:
         self.places = places
         self._project = project
         self._labeller = Labeller(project, rulings_of(lead), saver)
+        self.on_change: Callable[[int, Sheet], None] = lambda number, sheet: None
+        """Told each trace on which their rulings have just changed, with those rulings."""
 
     def case(self, at: int) -> Case:
         place = self.places[at]
@@ -199,13 +201,21 @@ class Adjudicator:
 
     def undo(self) -> int | None:
         """Returns the position of the step that changed."""
-        action = self._labeller.undo()
-        return action.step if action else None
+        return self._changed(self._labeller.undo())
 
     def redo(self) -> int | None:
-        action = self._labeller.redo()
-        return action.step if action else None
+        return self._changed(self._labeller.redo())
 
     def _do(self, at: int, topic: Topic, value: Label | Note | Review | None) -> None:
-        number, span = self.places[at][0], self.places[at][1]
-        self._labeller.do(UndoEntry("ruling", number, at, [Event(topic, span, value)]))
+        self._record("ruling", at, [Event(topic, self.places[at][1], value)])
+
+    def _record(self, name: str, at: int, events: Sequence[Event]) -> None:
+        action = UndoEntry(name, self.places[at][0], at, events)
+        self._labeller.do(action)
+        self._changed(action)
+
+    def _changed(self, action: UndoEntry | None) -> int | None:
+        if action is None:
+            return None
+        self.on_change(action.trace, self._labeller.sheet(action.trace))
+        return action.step

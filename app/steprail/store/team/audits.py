@@ -3,23 +3,20 @@
 import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from sqlite3 import Connection
 
 from steprail.domain.audit.findings import RETURNED, Audit, Finding
 from steprail.domain.people import rulings_of
 from steprail.domain.work import Work
-from steprail.store.queries import properties
 from steprail.store.schema.bulk import AMONG, column, fetch
-from steprail.store.team import people
+from steprail.store.team import decisions, people
+from steprail.store.team.decisions import Decision, DecisionKind
 
 _TRACES = f"""SELECT DISTINCT l.trace FROM progress AS p
     CROSS JOIN latest AS l ON (l.trace, l.annotator, l.topic) = (p.trace, p.annotator, 'audit')
     CROSS JOIN events ON number = event
     WHERE p.annotator GLOB '*{rulings_of("")}' AND instr(detail, ?) ORDER BY 1"""
-_REVIEWED_BY = """SELECT DISTINCT l.trace FROM progress AS p
-    CROSS JOIN latest AS l ON (l.trace, l.annotator, l.topic) = (p.trace, p.annotator, 'audit')
-    WHERE p.annotator = ?"""
-_IN_PACKS = "in review packs"
 # Inside a JSON string the quotes would be escaped, so no comment can pass for a field.
 _RETURNED = f'"decision":"{RETURNED}"'
 # What an import brought was sent back in the project that it came from.
@@ -33,23 +30,20 @@ def reviewed_traces(connection: Connection) -> list[int]:
     return column(connection, _TRACES, "[")
 
 
-def reviewed_by(connection: Connection, name: str) -> list[int]:
-    return column(connection, _REVIEWED_BY, rulings_of(name))
-
-
 def in_review_packs(connection: Connection) -> dict[str, set[str]]:
     """The keys of the traces that each reviewer has been sent, by their name of today."""
+    sent = decisions.every(connection, DecisionKind.REVIEW_PACK)
+    name_of = cache(people.load(connection).name_of)
     found: dict[str, set[str]] = {}
-    for name, keys in properties.get(connection, _IN_PACKS, {}).items():
-        found.setdefault(people.load(connection).name_of(name), set()).update(keys)
+    for it in sent:
+        found.setdefault(name_of(it.value), set()).add(it.subject)
     return found
 
 
 def note_review_packs(connection: Connection, sent: Mapping[str, Iterable[str]]) -> None:
-    found = in_review_packs(connection)
-    for name, keys in sent.items():
-        found.setdefault(name, set()).update(keys)
-    properties.put(connection, _IN_PACKS, {name: sorted(keys) for name, keys in found.items()})
+    kind = DecisionKind.REVIEW_PACK
+    rows = (Decision(kind, key, 1, name) for name, keys in sent.items() for key in keys)
+    decisions.save(connection, rows)
 
 
 def traces_sent_back(connection: Connection) -> list[int]:

@@ -29,9 +29,11 @@ class DecisionKind(StrEnum):
     """Of a name, that was given a qualification or practice pack. The value is JSON."""
     ATTEMPT = "attempt"
     """Of such a pack, by its id, that it came back. The value is JSON."""
+    REVIEW_PACK = "review pack"
+    """Of a trace, by its key, that it went out for review. The value is the reviewer's name."""
 
 
-LEADS_OWN = DecisionKind.TRIAL, DecisionKind.ATTEMPT
+LEADS_OWN = DecisionKind.TRIAL, DecisionKind.ATTEMPT, DecisionKind.REVIEW_PACK
 """No pack takes these in."""
 
 

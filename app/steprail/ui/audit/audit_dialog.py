@@ -1,9 +1,9 @@
 """The reviewer's queue: adjudication's screen, with one person's label to accept or not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from steprail.domain.audit.findings import ACCEPTED
-from steprail.domain.audit.sample import Item
+from steprail.domain.labels import Note, Review
 from steprail.domain.questions import in_words
 from steprail.project.audit.auditor import Auditor
 from steprail.project.team.adjudication import Case, Opinion
@@ -16,10 +16,9 @@ _SEND_BACK = "trace.flag"
 
 
 class AuditDialog(AdjudicationDialog):
-    def __init__(self, window: Window, items: Sequence[Item], title: str) -> None:
-        state = window.state
-        self.auditor = Auditor(state.project, state.labeller.annotator, items, state.saver)
-        super().__init__(window, self.auditor.places, title, self.auditor)
+    def __init__(self, window: Window, auditor: Auditor, first: Case, title: str) -> None:
+        self.auditor = auditor
+        super().__init__(window, auditor, first, title)
         self._keys[_SEND_BACK] = self._send_back
         key = self._keymap.shown("note.comment")
         self.comment.setPlaceholderText(f"Comment ({key}), which they read if you send it back")
@@ -32,10 +31,6 @@ class AuditDialog(AdjudicationDialog):
         back, skip = buttons.pop("go.previous"), buttons.pop("go.next")
         first = {"label.confirm": "Accept"}
         return first | buttons | {_SEND_BACK: "Send back", "go.previous": back, "go.next": skip}
-
-    def done(self, result: int) -> None:
-        self._state.labeller.reviewed.update(self.auditor.reviewed)
-        super().done(result)
 
     def _send_back(self) -> None:
         self.auditor.send_back(self.at)
@@ -53,15 +48,22 @@ class AuditDialog(AdjudicationDialog):
     def _opinion(self, opinion: Opinion) -> Iterator[Rendered | str]:
         yield from super()._opinion(opinion)
         item = self.auditor.items[self.at]
-        wording = {it.name: it.wording for it in self._state.settings.questions}
-        for name, answer in item.note.answers.items():
-            asked, words = as_html(wording.get(name, name)), as_html(in_words(answer))
-            yield f'<p class="gap"><span class="muted">{asked}</span>  {words}</p>'
+        for asked, words in self._answers(item.note):
+            yield f'<p class="gap"><span class="muted">{as_html(asked)}</span>  '
+            yield f"{as_html(words)}</p>"
         whole = item.review
-        said = [f"{wording.get(name, name)}: {in_words(it)}" for name, it in whole.answers.items()]
+        said = [f"{asked}: {words}" for asked, words in self._answers(whole)]
         said += [whole.verdict and f"Verdict: {whole.verdict}", whole.comment]
         said += [whole.outcome and f"Final answer: {whole.outcome}"]
         if words := " · ".join(filter(None, said)):
             yield f'<p class="gap"><span class="muted">Of the trace</span>  {as_html(words)}</p>'
         if item.why:
             yield f'<p class="gap"><b>Why it is here</b>  {as_html(item.why)}</p>'
+
+    def _answers(self, said: Note | Review) -> Iterator[tuple[str, str]]:
+        """An answer stands beside a question's words only if it was given to those words."""
+        questions = self._state.settings.questions
+        wording = {it.field_in(said): it.wording for it in questions}
+        for field, answer in said.answers.items():
+            name = field.partition("@")[0]
+            yield wording.get(field, f"{name} (not as it is asked now)"), in_words(answer)

@@ -10,7 +10,7 @@ from steprail.project.team.dealing import LARGEST_SEED
 from steprail.ui.widgets.dialog import Dialog
 from steprail.ui.widgets.layouts import form_layout
 from steprail.ui.widgets.plain_text import label
-from steprail.ui.widgets.scope_fields import ScopeFields
+from steprail.ui.widgets.scope_fields import ScopeChoices, ScopeFields
 from steprail.ui.window import Window
 
 _HINT = (
@@ -20,7 +20,9 @@ _HINT = (
 
 
 class SampleDialog(Dialog):
-    def __init__(self, window: Window, last: Sampling, people: Sequence[str] | None) -> None:
+    def __init__(
+        self, window: Window, last: Sampling, parts: ScopeChoices, people: Sequence[str] | None
+    ) -> None:
         """With `people`, the lead reads their work here. Without, reviewers get packs."""
         for_packs = people is None
         super().__init__(window, "Deal review packs" if for_packs else "Review a sample")
@@ -32,7 +34,7 @@ class SampleDialog(Dialog):
         for name in people or ():
             self.whose.addItem(name, name)
         self.seed = QSpinBox(maximum=LARGEST_SEED, value=last.seed)
-        self.part = ScopeFields(self, window.state.project)
+        self.part = ScopeFields(self, window.state.project, choices=parts)
         form = form_layout(("Reviewers", self.names), ("Share", self.share), ("Work", self.whose))
         form.setRowVisible(self.names, for_packs)
         form.setRowVisible(self.whose, not for_packs)

@@ -8,7 +8,9 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import isValid
 
+from steprail.domain.audit.actions import count_reviewed
 from steprail.domain.hours import ActiveClock, Activity
+from steprail.domain.work import Progress, Sheet
 from steprail.project.hours.timesheet import Timesheet, TimesheetJob
 from steprail.project.team import packs
 from steprail.ui.labelling.screen import Screen
@@ -69,6 +71,12 @@ class HoursService(Service):
         finally:
             self.timesheet.new_sitting()
             self._pause(False)
+
+    def note_review(self, own: Sheet) -> None:
+        """`own` has the person's findings and rulings on a trace."""
+        count, name = count_reviewed(own.work), self.state.labeller.annotator
+        now = Progress(labelled=count, total=count, finished=False, flag="")
+        self.timesheet.add(name, own.trace.key, Activity.REVIEW, 0, now)
 
     def tick(self) -> None:
         self._look()

@@ -14,12 +14,12 @@ from steprail.domain.work import Sheet
 from steprail.project.qualification.practice_key import PracticeKey
 from steprail.render.html import Rendered, join, render_markdown, render_step
 from steprail.ui.labelling.screen import Screen
+from steprail.ui.team.reward_words import reward_html
 from steprail.ui.widgets.dialog import Dialog
 from steprail.ui.widgets.layouts import hbox, push_button
 from steprail.ui.widgets.plain_text import as_html, label
 from steprail.ui.widgets.rich_view import RichView
 
-_SIGNS = {Reward.CORRECT: "✓", Reward.NEUTRAL: "–", Reward.INCORRECT: "✗"}
 _SLIDE = QAbstractSlider.SliderAction
 _SCROLLING: dict[int, QAbstractSlider.SliderAction] = {
     Qt.Key.Key_Down: _SLIDE.SliderSingleStepAdd,
@@ -113,8 +113,7 @@ class KeyDialog(Dialog):
         yield "</td></tr>"
 
     def _reward(self, reward: Reward) -> str:
-        words = as_html(f"{_SIGNS[reward]} {self._settings.name_of(reward)}")
-        return f'<p><b style="color:{self._look.of(reward).name()}">{words}</b></p>'
+        return f"<p>{reward_html(reward, self._settings, self._look)}</p>"
 
     def _titled(self, title: str, text: str) -> Iterator[Rendered | str]:
         if text:

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame
 
-from steprail.domain.labels import Reward
 from steprail.domain.trace import Kind
 from steprail.domain.words import counted
 from steprail.domain.work import Sheet
@@ -18,13 +17,13 @@ from steprail.render.html import Rendered, join, render_step
 from steprail.ui.actions.keyboard_layouts import names_of
 from steprail.ui.evidence.beside import beside_reading_pane, problem_and_reference
 from steprail.ui.evidence.evidence_actions import ON_PANE
+from steprail.ui.team.reward_words import reward_html
 from steprail.ui.widgets.dialog import Dialog
 from steprail.ui.widgets.layouts import hbox, push_button, vbox
 from steprail.ui.widgets.plain_text import as_html, label
 from steprail.ui.widgets.rich_view import RichView
 from steprail.ui.window import Window
 
-_SIGNS = {Reward.CORRECT: "✓", Reward.NEUTRAL: "–", Reward.INCORRECT: "✗"}
 _SIDE_BY_SIDE = 3
 _TELLING = ("view.meta", "evidence.verdicts", "evidence.other")
 """These pages could say which model wrote an answer."""
@@ -172,9 +171,7 @@ class RankingDialog(Dialog):
             kind = "" if step.kind is Kind.REASONING else f" · {step.kind.replace('_', ' ')}"
             yield f'<p class="gap muted">Step {index + 1}{kind}'
             if given := sheet.label(index):
-                words = f"{_SIGNS[given.reward]} {self._settings.name_of(given.reward)}"
-                colour = self._look.of(given.reward).name()
-                yield f' · <b style="color:{colour}">{as_html(words)}</b>'
+                yield f" · {reward_html(given.reward, self._settings, self._look)}"
             yield "</p>"
             note = sheet.note(index)
             yield render_step(trace.text_of(step), step.kind, self._look.dark, note.spans)

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QPushButton, QSizeP
 from steprail.domain.errors import SteprailError
 from steprail.domain.figures import OWN_RECORD, Link, Page, Text
 from steprail.domain.trace import Span
-from steprail.domain.words import counted
 from steprail.project.labelling import queue
 from steprail.project.qualification import results
 from steprail.project.team import packs
@@ -205,7 +204,7 @@ class Dashboard(Dialog):
 
     def _open_steps(self, title: str, found: tuple[list[tuple[int, Span]], int]) -> None:
         steps, held = found
-        words = f"{counted(held, 'step')} held back, which you have yet to label" if held else ""
+        words = ruling_actions.held_back_words(held)
         if not steps:
             self.status.setText(f"{words}." if held else "No step there is disputed.")
             return

@@ -14,7 +14,8 @@ from steprail.domain.labels import Answer, Reward
 from steprail.domain.note_actions import marks_on
 from steprail.domain.questions import STEP, in_words
 from steprail.domain.words import counted
-from steprail.project.team.adjudication import Adjudicator, Case, Dispute, Opinion
+from steprail.domain.work import Sheet
+from steprail.project.team.adjudication import Adjudicator, Case, Opinion
 from steprail.render.html import Rendered, join, render_markdown, render_step
 from steprail.ui.actions.keyboard_layouts import names_of
 from steprail.ui.evidence.beside import beside_reading_pane, problem_and_reference
@@ -22,13 +23,13 @@ from steprail.ui.evidence.evidence_actions import ON_PANE
 from steprail.ui.notes import note_words
 from steprail.ui.team import case_text
 from steprail.ui.team.answer_keys import AnswerKeys
+from steprail.ui.team.reward_words import reward_html
 from steprail.ui.widgets.dialog import Dialog
 from steprail.ui.widgets.layouts import STRETCH, hbox, push_button, vbox
 from steprail.ui.widgets.plain_text import as_html, clipped, label
 from steprail.ui.widgets.rich_view import RichView
 from steprail.ui.window import Window
 
-_SIGNS = {Reward.CORRECT: "✓", Reward.NEUTRAL: "–", Reward.INCORRECT: "✗"}
 _EARLIER_STEPS = 12
 _PEOPLE_A_ROW = 5
 
@@ -38,18 +39,13 @@ class AdjudicationDialog(Dialog):
 
     is_work = True
 
-    def __init__(
-        self,
-        window: Window,
-        places: Sequence[Dispute],
-        title: str,
-        judge: Adjudicator | None = None,
-    ) -> None:
+    def __init__(self, window: Window, judge: Adjudicator, first: Case, title: str) -> None:
+        """`judge` and its `first` case come ready, since making them reads the file."""
         super().__init__(QApplication.activeModalWidget() or window, title)
         state, self._look, self._keymap = window.state, window.look, window.keymap
         self._state, self._title, self._actions = state, title, window.by_id
-        lead = state.labeller.annotator
-        self._judge = judge or Adjudicator(state.project, lead, places, state.saver)
+        self._judge, self._hours = judge, window.workspace.hours
+        judge.on_change = self._note_change
         self.at, self._arrived, self._reach = 0, 0.0, _EARLIER_STEPS
         view = partial(RichView, look=self._look, formulas=window.workspace.formulas)
         self.problem, self.earlier = view("Problem"), view("Earlier steps")
@@ -76,7 +72,7 @@ class AdjudicationDialog(Dialog):
                 ("go.previous", "go.previous_trace", "go.back"), partial(self._move, -1)
             ),
             "go.first": lambda: self._show(0),
-            "go.last": lambda: self._show(len(places) - 1),
+            "go.last": lambda: self._show(len(judge.places) - 1),
             "go.down": self.step.page,
             "go.up": self._read_back,
             "view.read_on": self.problem.page,
@@ -91,7 +87,7 @@ class AdjudicationDialog(Dialog):
         state.reading.done.connect(self._pass_held_keys)
         state.reading.failed.connect(self._drop_held_keys)
         self.resize(window.size() * 0.92)
-        self._display(0, "", self._judge.case(0))
+        self._display(0, "", first)
         self.setFocus()
 
     def _button_words(self) -> dict[str, str]:
@@ -163,6 +159,10 @@ class AdjudicationDialog(Dialog):
         self._held_keys.clear()
         self._keep_comment()
         super().done(result)
+
+    def _note_change(self, number: int, own: Sheet) -> None:
+        self._state.labeller.reviewed.add(number)
+        self._hours.note_review(own)
 
     def _run(self, action: str) -> None:
         if self._state.reading.waiting:  # A click, on a step that is about to leave the screen.
@@ -322,14 +322,13 @@ class AdjudicationDialog(Dialog):
         elif reach := case_text.reach(self._case, span):
             yield f'<p class="muted">{as_html(reach)}</p>'
         if given:
-            words = f"{_SIGNS[given.reward]} {self._state.settings.name_of(given.reward)}"
-            colour = self._look.of(given.reward).name()
+            reward = reward_html(given.reward, self._state.settings, self._look)
             facts = (
                 given.how.replace("_", " "),
                 "" if given.seconds is None else f"{given.seconds:.0f} s",
                 "" if counts or answer is not None else "not counted",
             )
-            yield f'<p style="margin:3px 0"><b style="color:{colour}">{as_html(words)}</b>  '
+            yield f'<p style="margin:3px 0">{reward}  '
             yield f'<span class="muted">{" · ".join(filter(None, facts))}</span></p>'
         if tags := ", ".join(filter(None, (*note.tags, note.severity))):
             yield f'<p class="gap muted">{as_html(tags)}</p>'

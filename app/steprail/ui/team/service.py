@@ -62,10 +62,9 @@ class PackService(Service):
         elif self.owner:
             name = self.state.labeller.annotator
             self.screen.notify("pack", f"This is {self.owner}'s pack. You are labelling as {name}.")
-        else:
-            labeller = self.state.labeller
-            read = partial(seen.reviewed, project, labeller.annotator)
-            background.run("reviewed", read, labeller.reviewed.update)
+        labeller = self.state.labeller
+        read = partial(seen.others_labels, project, labeller.annotator)
+        background.run("reviewed", read, labeller.reviewed.update)
 
     def stop(self) -> None:
         with suppress(SteprailError):  # At worst, a trace is shown as sent back once more.
