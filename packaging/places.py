@@ -1,5 +1,6 @@
 """What the packaging scripts share: where things are, and running a program."""
 
+import hashlib
 import os
 import platform
 import runpy
@@ -9,8 +10,11 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
-BUILD = ROOT / "build"
-DIST = ROOT / "dist"
+_OUTPUT = Path(os.environ.get("STEPRAIL_OUTPUT") or ROOT)
+"""A build under Wine has a folder of its own, so that it leaves this system's alone."""
+BUILD = _OUTPUT / "build"
+DIST = _OUTPUT / "dist"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "steprail"
 VERSION: str = runpy.run_path(str(ROOT / "app" / "steprail" / "__init__.py"))["__version__"]
 MACHINE = {"amd64": "x86_64"}.get(platform.machine().lower(), platform.machine().lower())
 SYSTEM: str = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
@@ -30,6 +34,11 @@ def run(*command: str | Path, **variables: str) -> None:
 def output(*command: str | Path) -> str:
     english = {**os.environ, "LC_ALL": "C"}
     return subprocess.run(command, env=english, capture_output=True, text=True).stdout
+
+
+def digest(*ingredients: str) -> str:
+    """For the name of something that is kept until one of its ingredients changes."""
+    return hashlib.sha256(" ".join(ingredients).encode()).hexdigest()[:16]
 
 
 def pinned(name: str) -> str:

@@ -1,16 +1,19 @@
 """llama.cpp for common laptops, as a wheel that is built once a machine."""
 
-import hashlib
-import os
 import shlex
 import sys
 import tempfile
 from pathlib import Path
 
-from places import HERE, MACHINE, OLDEST_MACOS, SYSTEM, pinned, run, say
+from places import CACHE, HERE, MACHINE, OLDEST_MACOS, SYSTEM, digest, pinned, run, say
 
 X86_VARIANTS = ("haswell", "alderlake", "icelake")
 """AVX2, AVX-VNNI and AVX-512, on Intel or AMD. The best that a laptop can run is loaded."""
+MINGW = {
+    "CMAKE_TOOLCHAIN_FILE": HERE / "wine" / "mingw.cmake",
+    "CMAKE_PROJECT_llama_cpp_INCLUDE": HERE / "wine" / "wheel.cmake",
+}
+"""The CMake files that have Linux build for Windows."""
 
 
 def _flags() -> list[str]:
@@ -23,15 +26,21 @@ def _flags() -> list[str]:
     return flags
 
 
-def wheel(python: Path) -> Path:
+def wheel(python: Path, *, mingw: bool = False) -> Path:
+    """For this system, or with `mingw` for Windows."""
     version, flags = pinned("llama_cpp_python"), _flags()
-    key = hashlib.sha256(" ".join([SYSTEM, MACHINE, *flags]).encode()).hexdigest()[:16]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "steprail" / f"llama-cpp-python-{version}-portable-{key}"
+    files, variables = {}, {"CFLAGS": "", "CXXFLAGS": ""}
+    if mingw:
+        flags.append("-DGGML_OPENMP=OFF")
+        files.update(MINGW)
+        variables["SKBUILD_WHEEL_TAGS"] = "py3-none-win_amd64"
+    key = digest(SYSTEM, MACHINE, *flags, *(path.read_text("utf-8") for path in files.values()))
+    folder = CACHE / f"llama-cpp-python-{version}-portable-{key}"
     if not any(folder.glob("*.whl")):
         say(f"Building llama.cpp for the bundle. This takes minutes, once; it is kept in {folder}")
         folder.mkdir(parents=True, exist_ok=True)
-        flags.append(f"-DCMAKE_PROJECT_llama.cpp_INCLUDE={(HERE / 'llama.cmake').as_posix()}")
+        files["CMAKE_PROJECT_llama.cpp_INCLUDE"] = HERE / "llama.cmake"
+        flags += [f"-D{name}={path.as_posix()}" for name, path in files.items()]
         with tempfile.TemporaryDirectory(dir=folder) as draft:
             # pip's own cache ignores CMAKE_ARGS, and the user's CFLAGS may name their processor.
             run(
@@ -39,8 +48,7 @@ def wheel(python: Path) -> Path:
                 *("--no-deps", "--no-cache-dir", "--no-binary", "llama-cpp-python"),
                 *("--wheel-dir", draft, f"llama-cpp-python=={version}"),
                 CMAKE_ARGS=shlex.join(flags),
-                CFLAGS="",
-                CXXFLAGS="",
+                **variables,
             )
             for built in Path(draft).glob("*.whl"):
                 built.replace(folder / built.name)
@@ -48,4 +56,4 @@ def wheel(python: Path) -> Path:
 
 
 if __name__ == "__main__":
-    print(wheel(Path(sys.executable)))
+    print(wheel(Path(sys.executable), mingw="--mingw" in sys.argv))
