@@ -96,6 +96,14 @@ def test_react_turns_get_their_kinds():
     assert kinds == [Kind.REASONING, Kind.TOOL_CALL, Kind.OBSERVATION, Kind.ANSWER]
 
 
+@pytest.mark.parametrize("settings", [Settings(), Settings(min_step_chars=30)])
+def test_calls_and_results_of_a_long_react_log_stay_steps_of_their_own(settings):
+    text = "Thought: Look.\nAction: find[5]\nObservation: It is 6.\n" * 100
+    steps, merged = segment(text, settings)
+    assert [it.kind for it in steps] == [Kind.REASONING, Kind.TOOL_CALL, Kind.OBSERVATION] * 100
+    assert merged == 0
+
+
 def test_the_shortest_neighbours_merge_first():
     text = "A long first paragraph.\n\nNo.\n\nYes.\n\nA long last paragraph."
     assert cut(text, max_steps=3)[1] == "No.\n\nYes."
@@ -115,6 +123,7 @@ def test_math_code_and_tables_are_never_cut(text, settings):
 
 @given(any_text, st.integers(1, 6))
 def test_max_steps_only_merges_and_says_how_many(text, most):
+    text = text.replace("Action: ", "")  # A call is never merged.
     free = segment(text, Settings(max_steps=20_000)).steps
     steps, merged = segment(text, Settings(max_steps=most))
     assert len(steps) == min(most, len(free)) == len(free) - merged
@@ -125,6 +134,7 @@ def test_max_steps_only_merges_and_says_how_many(text, most):
 @given(any_text, st.integers(1, 60))
 def test_no_step_that_has_a_neighbour_is_too_short(text, shortest):
     text = text.replace("think>", "")  # Thinking never joins the reply.
+    text = text.replace("Action: ", "")  # Nor does a call join anything.
     for pair in pairwise(cut(text, min_step_chars=shortest)):
         assert min(map(len, pair)) >= shortest
 

@@ -34,19 +34,16 @@ def segment(
     whole = [Step(*it[:3]) for it in parts or thinking.find(source)]
     kinds = [it.kind for it in whole if it.graded]
     styles = _styles(kinds)
+    cut: list[Step] = []
+    for it in whole:
+        cut += _cut(source, it, styles[it.kind], settings, choose) if it.kind in _WORDS else [it]
     steps: list[Step] = []
-    merged = 0
-    for is_words, run in groupby(whole, key=lambda it: it.kind in _WORDS):
-        if not is_words:
-            steps += run
-            continue
-        cut = [step for it in run for step in _cut(source, it, styles[it.kind], settings, choose)]
-        limited = limit_count(cut, settings.max_steps)
-        merged += len(cut) - len(limited)
-        steps += limited
+    for is_words, group in groupby(cut, key=lambda it: it.kind in _WORDS):
+        run = list(group)
+        steps += limit_count(run, settings.max_steps) if is_words else run
     if parts and kinds == [Kind.ANSWER] and sum(step.graded for step in steps) == 1:
         steps = [it._replace(kind=Kind.ANSWER) if it.kind in _WORDS else it for it in steps]
-    return Segmented(tuple(steps), merged)
+    return Segmented(tuple(steps), merged=len(cut) - len(steps))
 
 
 def _styles(kinds: list[Kind]) -> dict[Kind, Style]:
@@ -67,8 +64,11 @@ def _cut(
     else:
         kind = Kind.REASONING if style is Style.SOLUTION else part.kind
         steps = [Step(start, end, kind) for start, end in _spans(text, style, settings, choose)]
-    steps = join_short(steps, settings.min_step_chars)
-    return [Step(part.start + start, part.start + end, kind) for start, end, kind in steps]
+    joined: list[Step] = []
+    for kind, group in groupby(steps, key=lambda it: it.kind):
+        run = list(group)
+        joined += join_short(run, settings.min_step_chars) if kind in _WORDS else run
+    return [Step(part.start + start, part.start + end, kind) for start, end, kind in joined]
 
 
 def _spans(text: RawText, style: Style, settings: Settings, choose: llm.Chooser) -> list[Span]:
