@@ -13,7 +13,7 @@ from statsmodels.stats.proportion import proportion_confint
 from quality.simulation import coverage, ratings_of
 from steprail.quality.agreement import agreement_figures
 from steprail.quality.agreement.ratings import Ratings
-from steprail.quality.block_bootstrap import proportion
+from steprail.quality.intervals import proportion
 
 CASES = json.loads(Path(__file__).with_name("cases.json").read_bytes())
 STATISTICS = ("alpha_nominal", "alpha_ordinal", "fleiss_kappa", "gwet_ac1")

@@ -6,10 +6,10 @@ has no width where no fault was found, which is common here.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-_Z = NormalDist().inv_cdf(0.975)
+from steprail.quality.intervals import Estimate, undefined, wilson
+
 _CAUTIOUS_LIKENESS = 0.7
 """A sample with few faults understates how alike one trace's labels are. So one more trace with a
 fault is supposed, whose labels have this correlation. It was chosen by simulation."""
@@ -22,18 +22,15 @@ class Sampled(NamedTuple):
     """How many labels it stands for."""
 
 
-def rate(sample: Sequence[Sampled], among: int | None = None) -> dict[str, Any]:
+def rate(sample: Sequence[Sampled], among: int | None = None) -> Estimate:
     """The long-run share of hits or, with `among`, the share among so many other labels."""
     if not sample:
-        return {"value": None, "low": None, "high": None, "reason": "Nothing was reviewed."}
+        return undefined("Nothing was reviewed.")
     value = sum(it.weight for it in sample if it.hit) / sum(it.weight for it in sample)
     size = effective_size(sample, value)
     if among:
         size = 1 / (1 / size + 1 / among)
-    centre = (value * size + _Z**2 / 2) / (size + _Z**2)
-    reach = _Z * (value * (1 - value) * size + _Z**2 / 4) ** 0.5 / (size + _Z**2)
-    low, high = max(0.0, centre - reach), min(1.0, centre + reach)
-    return {"value": value, "low": min(low, value), "high": max(high, value)}
+    return wilson(value, size)
 
 
 def effective_size(sample: Sequence[Sampled], value: float) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from steprail.domain.label_arrays import Integers, runs
 from steprail.quality.agreement.coefficients import Array, share
-from steprail.quality.resampling import Estimate, undefined
+from steprail.quality.intervals import Estimate, Z, between, of_one_trace, undefined
 
 RESAMPLES = 1000
 MOST_BLOCKS = 250
@@ -19,7 +19,6 @@ MOST_BLOCKS = 250
 varies just as much either way, and the cost stops growing."""
 
 _NORMAL = NormalDist()
-_Z = _NORMAL.inv_cdf(0.975)
 _STUDENT = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776, 6: 2.571, 7: 2.447}
 """By the number of traces, for those too few to give many different resamples."""
 
@@ -59,7 +58,7 @@ def estimate(
     if np.isnan(value):
         return undefined(why_undefined)
     if count < 2:
-        return {**undefined("One trace gives no interval."), "value": value}
+        return of_one_trace(value)
     resampled = (_picks(count) @ sums.reshape(count, -1)).reshape(RESAMPLES, *total.shape)
     both = statistic(np.concatenate([resampled, total - sums]))
     draws, without_one = (part[~np.isnan(part)] for part in np.split(both, [RESAMPLES]))
@@ -70,23 +69,12 @@ def estimate(
         error = float(without_one.std()) * (count - 1) ** 0.5 if len(without_one) == count else 2
         reach = _STUDENT[count] * error
         low, high = min(low, max(least, value - reach)), max(high, min(1.0, value + reach))
-    return {"value": value, "low": min(low, value), "high": max(high, value)}
+    return between(value, low, high)
 
 
 def estimate_share(sums: Array, why_undefined: str) -> Estimate:
     """Of each block's first sum over its second."""
     return estimate(share, sums, why_undefined, least=0)
-
-
-def proportion(hits: int, count: int, why_undefined: str) -> Estimate:
-    """With Wilson's interval, which stays wide where a few labels all point one way."""
-    if not count:
-        return undefined(why_undefined)
-    centre = (hits + _Z**2 / 2) / (count + _Z**2)
-    reach = _Z * (hits * (count - hits) / count + _Z**2 / 4) ** 0.5 / (count + _Z**2)
-    value = hits / count
-    low, high = max(0, centre - reach), min(1, centre + reach)
-    return {"value": value, "low": min(low, value), "high": max(high, value)}
 
 
 @lru_cache(maxsize=8)
@@ -106,7 +94,7 @@ def _levels(value: float, draws: Array, without_one: Array, count: int) -> list[
     skew = float((influence**3).sum()) / (6 * spread**1.5) if spread > 1e-18 else 0
     # Student's t in place of z, by its series, and the n - 1 that resampling leaves out.
     free = count - 1
-    reach = _Z + (_Z**3 + _Z) / (4 * free) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * free**2)
+    reach = Z + (Z**3 + Z) / (4 * free) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * free**2)
     reach *= (count / free) ** 0.5
     ends = (bias - reach, bias + reach)
     return [_NORMAL.cdf(bias + z / max(1 - skew * z, 1e-3)) for z in ends]

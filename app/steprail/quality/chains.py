@@ -1,25 +1,15 @@
 """Outcome against process: what one reader of steps finds in traces with a known outcome."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
-_Z = 1.959964
+from steprail.quality.intervals import proportion
+
 PARTS = 5
 """A trace is divided into this many equal parts, to say where it first breaks."""
-
-
-def share(count: int, total: int, reason: str = "There is no such trace.") -> dict[str, Any]:
-    """With Wilson's 95% interval."""
-    if not total:
-        return {"value": None, "low": None, "high": None, "reason": reason}
-    value, pull = count / total, _Z**2 / total
-    centre = (value + pull / 2) / (1 + pull)
-    half = _Z * math.sqrt(value * (1 - value) / total + pull / (4 * total)) / (1 + pull)
-    return {"value": value, "low": max(0.0, centre - half), "high": min(1.0, centre + half)}
 
 
 @dataclass
@@ -58,10 +48,10 @@ class StepReader:
             "share_of_steps_read": self.steps_read / all_steps if all_steps else None,
             "right_answers_read": self.right_read,
             "right_with_wrong_step": self.right_broken,
-            "by_trace": share(self.right_broken, self.right_read, none_read),
+            "by_trace": proportion(self.right_broken, self.right_read, none_read),
             "problems_read": len(self.problems),
             "problems_with_wrong_step": sum(self.problems.values()),
-            "by_problem": share(sum(self.problems.values()), len(self.problems), none_read),
+            "by_problem": proportion(sum(self.problems.values()), len(self.problems), none_read),
             "broken": broken,
             "broken_and_read_on": self.read_past_error,
             "first_error_median": median(self.first_breaks) if broken else None,

@@ -1,15 +1,12 @@
 """A seeded bootstrap over groups of cases, such as the steps of a trace."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from steprail.quality.agreement.coefficients import Array
-
-Estimate = dict[str, Any]
-"""`value`, `low` and `high`, and a `reason` where any of them is None."""
+from steprail.quality.intervals import Estimate, between, of_one_trace, undefined
 
 _MOST_DRAWS, _FEWEST_DRAWS = 1000, 200
 _CELLS_IN_ALL, _CELLS_AT_ONCE = 20_000_000, 1_000_000
@@ -41,14 +38,9 @@ def estimate(value: float, draws: Array, reason: str) -> Estimate:
         return undefined(reason)
     draws = draws[~np.isnan(draws)]
     if not len(draws):
-        reason = "One trace gives no interval."
-        return {"value": float(value), "low": None, "high": None, "reason": reason}
-    low, high = np.percentile(draws, [2.5, 97.5])
-    return {"value": float(value), "low": float(min(low, value)), "high": float(max(high, value))}
-
-
-def undefined(reason: str) -> Estimate:
-    return {"value": None, "low": None, "high": None, "reason": reason}
+        return of_one_trace(float(value))
+    low, high = np.percentile(draws, [2.5, 97.5]).tolist()
+    return between(float(value), low, high)
 
 
 def share(top: Array, bottom: Array) -> Array:

@@ -7,7 +7,7 @@ from making import make_project
 from steprail.project import Project
 from steprail.project.importing.files import import_files
 from steprail.project.reports import outcome_page
-from steprail.quality.chains import share
+from steprail.quality.intervals import proportion
 from steprail.render.terminal import page_as_text
 
 
@@ -56,7 +56,7 @@ def test_wilsons_interval():
     from statsmodels.stats.proportion import proportion_confint
 
     for count, total in ((0, 5), (3, 7), (40, 40), (123, 1000)):
-        found = share(count, total)
+        found = proportion(count, total)
         expected = proportion_confint(count, total, method="wilson")
         assert (found["low"], found["high"]) == pytest.approx(expected, abs=1e-6)
 

@@ -20,9 +20,9 @@ from steprail.project.importance import curves
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.reports.agreement_page import brief
 from steprail.project.reports.audience import VENDOR, Audience
-from steprail.quality.chains import share
 from steprail.quality.importance.advantage import LEAST_ADVANTAGE, LEAST_PROBABILITY
 from steprail.quality.importance.mark_scores import Marker, measure
+from steprail.quality.intervals import proportion
 
 TITLE = "Importance"
 _MOST_GROUPS, _MOST_BAD = 40, 5
@@ -49,9 +49,12 @@ class _Group:
         return {
             "traces": self.traces,
             "with_consequential_step": self.with_consequential,
-            "consequential_share": share(self.with_consequential, self.traces),
+            "consequential_share": proportion(self.with_consequential, self.traces),
             "patterns": {
-                name: {"traces": self.patterns[name], **share(self.patterns[name], self.traces)}
+                name: {
+                    "traces": self.patterns[name],
+                    **proportion(self.patterns[name], self.traces),
+                }
                 for name in PATTERNS
             },
         }

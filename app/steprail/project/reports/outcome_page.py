@@ -15,7 +15,8 @@ from steprail.domain.words import counted
 from steprail.domain.work import TraceRecord
 from steprail.project.checking.final_answer import outcome
 from steprail.project.project import OnProgress, Project, quiet
-from steprail.quality.chains import PARTS, StepReader, share
+from steprail.quality.chains import PARTS, StepReader
+from steprail.quality.intervals import proportion
 
 _PEOPLE = "people"
 _MOST_GROUPS = 40
@@ -101,10 +102,10 @@ def _groups(groups: Mapping[str, _Group]) -> list[dict[str, Any]]:
             "value": value,
             "traces": counts.total(),
             **{word: counts[word] for word in OUTCOMES},
-            "right_share": share(counts["right"], counts["right"] + counts["wrong"]),
+            "right_share": proportion(counts["right"], counts["right"] + counts["wrong"]),
             "right_answers_read": people.right_read,
             "right_with_wrong_step": people.right_broken,
-            "by_trace": share(people.right_broken, people.right_read),
+            "by_trace": proportion(people.right_broken, people.right_read),
         }
         for value, (counts, people) in largest_first
     ]

@@ -12,7 +12,7 @@ from steprail.quality.agreement import coefficients
 from steprail.quality.agreement.coefficients import Array
 from steprail.quality.agreement.ratings import Panel, Ratings
 from steprail.quality.block_bootstrap import Blocks, estimate, estimate_share
-from steprail.quality.resampling import Estimate
+from steprail.quality.intervals import Estimate
 
 REWARDS = len(Reward)
 NO_OVERLAP = "No step has labels from two annotators."

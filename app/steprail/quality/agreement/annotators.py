@@ -12,7 +12,8 @@ from steprail.domain.labels import How
 from steprail.quality.agreement import coefficients
 from steprail.quality.agreement.agreement_figures import NO_VARIATION, REWARDS
 from steprail.quality.agreement.ratings import Panel, Ratings
-from steprail.quality.block_bootstrap import Blocks, estimate, estimate_share, proportion
+from steprail.quality.block_bootstrap import Blocks, estimate, estimate_share
+from steprail.quality.intervals import proportion
 
 BREAK_SECONDS = 180
 FEWEST_LABELS = 30

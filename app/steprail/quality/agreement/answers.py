@@ -16,7 +16,7 @@ from steprail.domain.resolution.answers import choices_in
 from steprail.quality.agreement import coefficients
 from steprail.quality.agreement.ratings import Ratings
 from steprail.quality.block_bootstrap import Blocks, estimate, estimate_share
-from steprail.quality.resampling import Estimate, undefined
+from steprail.quality.intervals import Estimate, undefined
 
 _NO_OVERLAP = "No two annotators have answered it in the same place."
 _NO_VARIATION = "Every compared answer is the same, so agreement cannot be told from chance."

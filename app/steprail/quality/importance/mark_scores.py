@@ -8,8 +8,8 @@ import numpy as np
 
 from steprail.domain.rollouts import Counts, Curve
 from steprail.quality.importance.advantage import analyse, halves
+from steprail.quality.intervals import undefined
 from steprail.quality.ranking import Ranking
-from steprail.quality.resampling import undefined
 
 _RESAMPLES, _AT_ONCE = 1000, 50
 _NO_POSITIVE = "The steps are all consequential, or none is."

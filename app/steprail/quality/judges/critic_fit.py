@@ -11,11 +11,12 @@ from steprail.domain.figures import interval
 from steprail.domain.judges import CRITIC, QUICK
 from steprail.domain.words import counted
 from steprail.quality.agreement.coefficients import Array
+from steprail.quality.intervals import Estimate
 from steprail.quality.judges import logistic
 from steprail.quality.judges.logistic import FOLDS, Flags, Folds
 from steprail.quality.judges.truth import StepPosition
 from steprail.quality.ranking import Ranking
-from steprail.quality.resampling import Estimate, estimate, resample
+from steprail.quality.resampling import estimate, resample
 
 FEWEST_PROBLEMS, FEWEST_OF_EACH = 25, 15
 _LEAST_LEAD, _LEAST_AUC = 0.03, 0.7

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from steprail.domain.work import TraceRecord
-from steprail.quality.chains import share
+from steprail.quality.intervals import proportion
 from steprail.quality.judges.truth import Wrong, cuts_of
 
 _NO_ERROR = "No marked trace has a step that people call incorrect."
@@ -46,8 +46,8 @@ class Marks:
     def report(self) -> dict[str, Any]:
         return {
             "traces": self.traces,
-            "with_error": share(self.with_error, self.traces),
-            "on_first_error": share(self.on_first_error, self.with_error, _NO_ERROR),
-            "within_one_step": share(self.within_one, self.with_error, _NO_ERROR),
+            "with_error": proportion(self.with_error, self.traces),
+            "on_first_error": proportion(self.on_first_error, self.with_error, _NO_ERROR),
+            "within_one_step": proportion(self.within_one, self.with_error, _NO_ERROR),
             "by_chance": self.by_chance / self.with_error if self.with_error else None,
         }

@@ -13,10 +13,11 @@ from steprail.domain.labels import Reward, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.work import TraceRecord
 from steprail.quality.agreement.coefficients import Array
+from steprail.quality.intervals import Estimate, undefined
 from steprail.quality.judges import logistic
 from steprail.quality.judges.truth import StepPosition, Wrong, chains, places_of
 from steprail.quality.ranking import Ranking
-from steprail.quality.resampling import Estimate, estimate, resample, share, undefined
+from steprail.quality.resampling import estimate, resample, share
 
 BINS = 10
 _SAID = ("flagged", "passed", "silent")
