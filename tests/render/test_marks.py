@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steprail.assist.arithmetic import check
+from steprail.domain.trace import joined
 from steprail.render.html import PLACE, render_markdown, render_source
-from steprail.render.marks import joined
 
 MARK = re.compile(r'<span class="false">(.*?)</span>')
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from steprail.domain.labels import Link, Note
-from steprail.domain.trace import Span, Step, overlap
+from steprail.domain.trace import Span, Step, joined, overlap
 from steprail.domain.work import Event, Sheet, Topic
 
 
@@ -16,25 +16,6 @@ def changed(sheet: Sheet, span: Span, **values: Any) -> list[Event]:
     old = sheet.work.notes.get(span, Note())
     new = replace(old, **values)
     return [] if new == old else [Event(Topic.NOTE, span, None if new == Note() else new)]
-
-
-def trimmed(text: str, words: Span) -> Span:
-    """Without the spaces at either end. If it holds nothing else, it has no length."""
-    start, end = words
-    inside = text[start:end]
-    start += len(inside) - len(inside.lstrip())
-    return start, start + len(inside.strip())
-
-
-def joined(spans: Iterable[Span]) -> tuple[Span, ...]:
-    """In order, with those that touch made one."""
-    apart: list[Span] = []
-    for start, end in sorted(spans):
-        if apart and start <= apart[-1][1]:
-            apart[-1] = apart[-1][0], max(end, apart[-1][1])
-        else:
-            apart.append((start, end))
-    return tuple(apart)
 
 
 def toggled(spans: Sequence[Span], words: Span) -> tuple[Span, ...]:

@@ -158,6 +158,25 @@ def overlap(a: Step | Span, b: Step | Span) -> bool:
     return a[:2] == b[:2] or (a[0] < b[1] and b[0] < a[1])
 
 
+def trimmed(text: str, words: Span) -> Span:
+    """Without the spaces at either end. If it holds nothing else, it has no length."""
+    start, end = words
+    inside = text[start:end]
+    start += len(inside) - len(inside.lstrip())
+    return start, start + len(inside.strip())
+
+
+def joined(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """In order, with those that touch made one."""
+    apart: list[Span] = []
+    for start, end in sorted(spans):
+        if apart and start <= apart[-1][1]:
+            apart[-1] = apart[-1][0], max(end, apart[-1][1])
+        else:
+            apart.append((start, end))
+    return tuple(apart)
+
+
 def digest(*parts: str) -> str:
     """128 bits of SHA-256 over the parts, each prefixed by its length."""
     sha = hashlib.sha256()

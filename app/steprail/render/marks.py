@@ -1,7 +1,6 @@
 """Spans of a step's source that stand out once it is rendered: its false claims."""
 
 import re
-from collections.abc import Sequence
 
 from steprail.domain.trace import Span
 from steprail.render.verbatim import visible
@@ -15,17 +14,6 @@ _OPEN, _CLOSE = "\ufdd4", "\ufdd5"
 _AS_HTML = str.maketrans({_OPEN: OPENING, _CLOSE: CLOSING})
 # A mark never holds a line break, the start of a line, emphasis or a table's rule, so it nests.
 _RUN = re.compile(r"(?P<lead>\n[ \t>]*)|\*\*+|\||(?P<run>(?:[^\n*|]|\*(?!\*))+)")
-
-
-def joined(spans: Sequence[Span]) -> Marks:
-    """Links of one chain share a side, and become one mark."""
-    marks: list[Span] = []
-    for start, end in sorted(spans):
-        if marks and start <= marks[-1][1]:
-            marks[-1] = marks[-1][0], max(end, marks[-1][1])
-        else:
-            marks.append((start, end))
-    return tuple(marks)
 
 
 def in_visible(text: str, marks: Marks) -> Marks:

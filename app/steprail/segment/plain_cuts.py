@@ -6,7 +6,7 @@ Nothing here protects math or code, since the tool that made the labels may not 
 import re
 from itertools import pairwise
 
-from steprail.domain.trace import Span
+from steprail.domain.trace import Span, trimmed
 
 _MARKER = re.compile(r"</?step>|</?think>|^[ \t]*(?:-{3,}|\*{3,})[ \t]*$", re.M)
 _BOUNDARIES = (
@@ -35,9 +35,6 @@ def only_cut_into(count: int, text: str) -> list[Span] | None:
 
 def _cut(text: str, boundary: re.Pattern[str] | None) -> list[Span]:
     found = [match.span() for match in boundary.finditer(text)] if boundary else []
-    spans = []
-    for (_, start), (end, _) in pairwise([(0, 0), *found, (len(text), len(text))]):
-        if words := text[start:end].strip():
-            start = text.index(words, start)
-            spans.append((start, start + len(words)))
-    return spans
+    boundaries = pairwise([(0, 0), *found, (len(text), len(text))])
+    spans = (trimmed(text, (start, end)) for (_, start), (end, _) in boundaries)
+    return [(start, end) for start, end in spans if start < end]

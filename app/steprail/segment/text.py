@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from steprail.domain.trace import Span
+from steprail.domain.trace import Span, trimmed
 from steprail.segment.regions import Form, Region, find_regions, find_tables
 
 _HEADING = re.compile(
@@ -41,10 +41,8 @@ class RawText:
         return self.source.endswith(("```", "~~~"), 0, region.end)
 
     def trim(self, start: int, end: int) -> Span | None:
-        piece = self.source[start:end]
-        stripped = piece.lstrip()
-        start += len(piece) - len(stripped)
-        return (start, start + len(stripped.rstrip())) if stripped else None
+        start, end = trimmed(self.source, (start, end))
+        return (start, end) if start < end else None
 
     def cut(self, span: Span, positions: Iterable[int]) -> list[Span]:
         """Cut `span` at those of the rising positions that are safe."""

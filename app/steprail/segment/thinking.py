@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from steprail.domain.trace import Kind
+from steprail.domain.trace import Kind, trimmed
 from steprail.segment.regions import Form, find_regions
 
 _THINKING = {
@@ -73,7 +73,8 @@ class Stretch(NamedTuple):
 
 def find(text: str) -> list[Stretch]:
     """What lies between the marks, without its outer whitespace. Unmarked text is a reply."""
-    return [it for it in (_trimmed(text, it) for it in _stretches(text)) if it.start < it.end]
+    found = (Stretch(*trimmed(text, it[:2]), it.kind, it.tool) for it in _stretches(text))
+    return [it for it in found if it.start < it.end]
 
 
 def _stretches(text: str) -> Iterator[Stretch]:
@@ -141,9 +142,3 @@ def _after_head(head: str) -> tuple[Kind, str]:
     if recipient:
         return Kind.TOOL_CALL, recipient[1].removeprefix("functions.")
     return Kind.REASONING if "<|channel|>analysis" in head else Kind.ANSWER, ""
-
-
-def _trimmed(text: str, stretch: Stretch) -> Stretch:
-    piece = text[stretch.start : stretch.end]
-    start = stretch.end - len(piece.lstrip())
-    return Stretch(start, start + len(piece.strip()), stretch.kind, stretch.tool)

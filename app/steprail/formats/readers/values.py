@@ -19,8 +19,7 @@ from steprail.domain.labels import (
     Reward,
     Suggestion,
 )
-from steprail.domain.note_actions import joined
-from steprail.domain.trace import Kind, Span
+from steprail.domain.trace import Kind, Span, joined
 from steprail.formats.note_fields import StepLink
 from steprail.formats.readers.base import Said
 from steprail.formats.records import (

@@ -12,10 +12,10 @@ from steprail.domain.labels import Note, Reward
 from steprail.domain.proofs import Breach, false_claims
 from steprail.domain.questions import answering
 from steprail.domain.settings import Settings
-from steprail.domain.trace import Kind
+from steprail.domain.trace import Kind, joined
 from steprail.domain.work import Sheet
 from steprail.render.html import Rendered, render_source, render_step
-from steprail.render.marks import Marks, joined
+from steprail.render.marks import Marks
 from steprail.ui.labelling.state import LabellingState
 from steprail.ui.look import Look
 from steprail.ui.notes import note_words, wrong_words

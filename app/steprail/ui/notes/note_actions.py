@@ -5,7 +5,7 @@ from functools import partial
 from steprail.domain import note_actions
 from steprail.domain.label_actions import Refused
 from steprail.domain.labels import CORRECTED_BY, FOLLOWS_FROM, Link
-from steprail.domain.trace import Span
+from steprail.domain.trace import Span, trimmed
 from steprail.ui.actions.action import on_steps
 from steprail.ui.labelling.input_bar import Choice
 from steprail.ui.labelling.label_keys import mark_wrong_words, return_to_mark
@@ -33,7 +33,7 @@ def mark_words(window: Window) -> None:
         return
 
     def picked(start: int, end: int) -> None:
-        words = note_actions.trimmed(text, (start, end))
+        words = trimmed(text, (start, end))
         if words[0] < words[1]:
             prompt.act(partial(_toggle_words, state, words))
         else:
