@@ -3,7 +3,7 @@
 import time
 from collections import deque
 
-_BREAK_SECONDS = 180
+from steprail.domain.hours import IDLE_SECONDS
 
 
 class Stopwatch:
@@ -34,6 +34,6 @@ class Stopwatch:
 
     def _spend(self, seconds: float, steps: int) -> float:
         self.arrive()
-        if seconds < _BREAK_SECONDS * steps:
+        if seconds < IDLE_SECONDS * steps:
             self.recent.extend([seconds / steps] * steps)
         return round(seconds, 2)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from steprail.domain.badges import NO_RULES
+from steprail.domain.hours import IDLE_SECONDS
 from steprail.domain.judges import PROVERS
 from steprail.domain.labels import How, Label, Suggestion
 from steprail.domain.people import holds_rulings, is_excluded
@@ -14,9 +15,6 @@ from steprail.domain.settings import Settings
 from steprail.domain.work import Sheet, TraceRecord
 from steprail.quality.agreement.coefficients import Array
 from steprail.quality.resampling import estimate, resample, share
-
-BREAK_SECONDS = 180
-"""A step that took longer was left for something else."""
 
 
 class _Row(NamedTuple):
@@ -44,8 +42,8 @@ class Anchoring:
             if saw != shown or How.IMPORTED in hows:
                 continue
             for label, suggestion in _pairs(record.sheet(name), shown):
-                seconds = BREAK_SECONDS if label.seconds is None else label.seconds
-                timed, agrees = seconds < BREAK_SECONDS, label.reward is suggestion.reward
+                seconds = IDLE_SECONDS if label.seconds is None else label.seconds
+                timed, agrees = seconds < IDLE_SECONDS, label.reward is suggestion.reward
                 row = _Row(number, shown, agrees, seconds * timed, timed)
                 self._rows[suggestion.judge].append(row)
 
