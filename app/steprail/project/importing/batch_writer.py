@@ -1,13 +1,12 @@
 """Adding what a file holds to a project: new traces, and only the labels that are new."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
-from steprail.domain.labels import Suggestion
 from steprail.domain.questions.history import ever_asked
 from steprail.domain.settings import Settings
-from steprail.domain.trace import Span, Trace
+from steprail.domain.trace import Trace
 from steprail.domain.words import counted, first_few
 from steprail.domain.work import Topic, TraceRecord, Work
 from steprail.formats import limits
@@ -18,6 +17,7 @@ from steprail.project.importing import new_work
 from steprail.project.importing.earlier_readings import Earlier, EarlierReadings
 from steprail.project.importing.import_report import ImportReport
 from steprail.project.importing.matching import TraceFinder
+from steprail.project.importing.page_changes import PageChanges
 from steprail.project.importing.updating import Updater
 from steprail.project.questions.incoming import AnswerCheck
 from steprail.segment import segment
@@ -26,14 +26,12 @@ from steprail.store.file.database import Connection
 from steprail.store.queries import (
     events,
     meta_fields,
-    progress,
     properties,
     records,
-    suggestions,
     traces,
 )
 from steprail.store.queries.meta_fields import MOST_LISTED
-from steprail.store.team import batches, deals, decisions, holds, people, union
+from steprail.store.team import batches, decisions, people, union
 from steprail.store.team.batches import Addition
 from steprail.store.team.deals import Deal, State
 from steprail.store.team.decisions import DecisionKind, Withdrawal
@@ -70,23 +68,6 @@ class _Waiting(NamedTuple):
     batch: str
     source: Fields | None
     """Its record, if the project has traces from format 0002 and it is more than labels."""
-
-
-@dataclass
-class _Changes:
-    """What a page adds, by trace number."""
-
-    traces: dict[int, Trace] = field(default_factory=dict)
-    imported: list[events.Imported] = field(default_factory=list)
-    set_again: list[events.Imported] = field(default_factory=list)
-    """Where an earlier import was taken back, which an event with no counter would lose to."""
-    suggested: list[tuple[int, Span, Suggestion]] = field(default_factory=list)
-    touched: dict[int, TraceRecord] = field(default_factory=dict)
-    gold: list[int] = field(default_factory=list)
-    added: list[tuple[int, str, Addition]] = field(default_factory=list)
-    released: set[tuple[int, str]] = field(default_factory=set)
-    key_holders: list[tuple[str, str]] = field(default_factory=list)
-    sent_back: list[Deal] = field(default_factory=list)
 
 
 class BatchWriter:
@@ -197,7 +178,7 @@ class BatchWriter:
         held = records.load(connection, list(numbers.values()))
         ever_set = events.ever_set(connection, list(held))
         self._page, self._page_chars, self._finder.waiting = [], 0, {}
-        stored, changes = traces.count(connection), _Changes()
+        stored, changes = traces.count(connection), PageChanges()
         for key, record, merged, batch, _ in page:
             if key in numbers:
                 self.report.known += 1
@@ -212,7 +193,7 @@ class BatchWriter:
             if added and held[number].trace.batch != record.trace.batch:
                 changes.added.append((number, batch, added))
                 self.report.batches[batch] = None
-        self._write(changes)
+        changes.write(connection, self._settings, self.report)
 
     def _with_earlier_readings(
         self, page: list[_Waiting], numbers: dict[str, int]
@@ -249,7 +230,7 @@ class BatchWriter:
         known: TraceRecord,
         read: TraceRecord,
         ever_set: dict[events.Slot, bool],
-        changes: _Changes,
+        changes: PageChanges,
     ) -> Addition:
         """Applies what is new. Even a cleared label is the person's own decision, and stays."""
         added = Addition(suggestions=list(new_work.new_suggestions(known, read)))
@@ -323,32 +304,6 @@ class BatchWriter:
             self._merged.append(merged)
         self.report.steps += sum(step.graded for step in trace.steps)
         self.report.batches[trace.batch] = None
-
-    def _write(self, changes: _Changes) -> None:
-        connection, report = self._connection, self.report
-        traces.add(connection, changes.traces)
-        events.append_imported(connection, changes.imported)
-        for number, _, name, event in changes.set_again:
-            events.append(connection, number, name, [event])
-        suggestions.save(connection, changes.suggested)
-        progress.update(connection, changes.touched, self._settings)
-        batches.note(connection, changes.added)
-        if changes.gold:
-            traces.mark_gold(connection, changes.gold)
-        withdrawn = [
-            (it.key, Withdrawal.BY_ITSELF) for it in changes.traces.values() if it.withdrawn
-        ]
-        decisions.record(connection, DecisionKind.WITHDRAWAL, withdrawn)
-        decisions.record(connection, DecisionKind.ANSWER_KEY, changes.key_holders)
-        deals.save(connection, changes.sent_back)
-        flags = holds.on(connection, {number for number, _ in changes.released})
-        released = [(n, it) for n, it, _ in flags if (n, it.annotator) in changes.released]
-        tokens = [(changes.touched[number].trace.key, hold.token) for number, hold in released]
-        decisions.record(connection, DecisionKind.RELEASE, tokens)
-        report.traces += len(changes.traces)
-        written = changes.imported + changes.set_again
-        report.labels += sum(it.event.topic is Topic.LABEL for it in written)
-        report.suggestions += len(changes.suggested)
 
 
 def _weight(trace: Trace) -> int:
