@@ -232,7 +232,9 @@ def test_settings_resegmenting_and_export(sit, tmp_path, qtbot):
         *((ResegmentDialog, try_sentences), (SettingsDialog, forbid_neutral)),
         *((ExportDialog, choose_trl), pick(expert, out), (QMessageBox, QMessageBox.accept)),
     )
-    for words in ("into steps again", "settings", "export"):
+    expert.command("into steps again")
+    assert expert.workspace.status.message.text() == "Gave new steps to 1 trace."
+    for words in ("settings", "export"):
         expert.command(words)
     done()
     assert [len(expert.sheet(n).steps) for n in (1, 2)] == [2, 3]

@@ -8,12 +8,7 @@ from steprail.domain.trace import Span, Trace
 from steprail.domain.work import Topic, TraceRecord
 from steprail.project.importing.import_report import ImportReport
 from steprail.store.file.database import Connection
-from steprail.store.queries import (
-    events,
-    progress,
-    suggestions,
-    traces,
-)
+from steprail.store.queries import events, progress, suggestions, traces
 from steprail.store.team import batches, deals, decisions, holds
 from steprail.store.team.batches import Addition
 from steprail.store.team.deals import Deal

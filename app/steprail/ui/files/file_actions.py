@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog
 
 from steprail.domain.settings import Settings
+from steprail.domain.words import counted
 from steprail.project.project import SUFFIX
 from steprail.project.team.packs import merges_into
 from steprail.ui.prelabel.model_actions import use_model
@@ -16,6 +17,7 @@ from steprail.ui.widgets.progress import with_progress
 from steprail.ui.window import Window
 
 _PROJECTS = f"Steprail projects (*{SUFFIX})"
+_CANCELLED = "Cancelled. The project is as it was."
 
 
 def change_annotator(window: Window) -> None:
@@ -76,7 +78,7 @@ def _import(window: Window, paths: Sequence[Path]) -> None:
     if report and (report.notices or report.skipped):
         notices = "\n\n".join([report.summary, *report.notices[:5]])
         tell(window, "Imported", notices, "\n".join(report.notices[5:] + report.skipped))
-    window.state.said.emit(report.summary if report else "Cancelled. The project is as it was.")
+    window.state.said.emit(report.summary if report else _CANCELLED)
 
 
 def export(window: Window) -> None:
@@ -129,7 +131,9 @@ def resegment(window: Window) -> None:
     if dialog.ask():
         work = partial(use_case.resegment, project, dialog.form.changes())
         count = window.workspace.change("Cutting", work)
-        window.state.said.emit(f"{count or 0:,} traces have new steps.")
+        window.state.said.emit(
+            _CANCELLED if count is None else f"Gave new steps to {counted(count, 'trace')}."
+        )
 
 
 def settings(window: Window) -> None:
