@@ -14,9 +14,9 @@ from steprail.ui.prelabel.model_actions import use_model
 from steprail.ui.team.pack_actions import merge_files
 from steprail.ui.widgets.plain_text import tell
 from steprail.ui.widgets.progress import with_progress
+from steprail.ui.widgets.project_paths import ask_existing_project, ask_project_path
 from steprail.ui.window import Window
 
-_PROJECTS = f"Steprail projects (*{SUFFIX})"
 _CANCELLED = "Cancelled. The project is as it was."
 
 
@@ -29,16 +29,13 @@ def change_annotator(window: Window) -> None:
 
 def new_project(window: Window, suggestion: Path | None = None) -> bool:
     """Choosing a project that exists opens it. Nothing is ever replaced."""
-    start = str(suggestion or Path.home() / f"untitled{SUFFIX}")
-    keep = QFileDialog.Option.DontConfirmOverwrite
-    name, _ = QFileDialog.getSaveFileName(window, "New project", start, _PROJECTS, options=keep)
-    return bool(name) and window.open(Path(name.removesuffix(SUFFIX) + SUFFIX), create=True)
+    path = ask_project_path(window, "New project", suggestion or Path.home() / f"untitled{SUFFIX}")
+    return path is not None and window.open(path, create=True)
 
 
 def open_project(window: Window) -> None:
-    name, _ = QFileDialog.getOpenFileName(window, "Open project", "", _PROJECTS)
-    if name:
-        window.open(Path(name))
+    if path := ask_existing_project(window):
+        window.open(path)
 
 
 def take_files(window: Window, paths: Sequence[Path]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.words import counted
@@ -19,6 +19,7 @@ from steprail.system.lock import NotWritable
 from steprail.ui.actions.action import always, in_project
 from steprail.ui.widgets.plain_text import tell
 from steprail.ui.widgets.progress import with_progress
+from steprail.ui.widgets.project_paths import ask_project_path
 from steprail.ui.window import Window
 
 if TYPE_CHECKING:
@@ -145,10 +146,7 @@ def _ask_where(
     from steprail.project.recovery.restoring import free_name
 
     start = free_name(path, word, Path.home() if away or not path.parent.is_dir() else None)
-    keep = QFileDialog.Option.DontConfirmOverwrite  # A file that exists is refused instead.
-    kinds = f"Steprail projects (*{SUFFIX})"
-    name, _ = QFileDialog.getSaveFileName(window, title, str(start), kinds, options=keep)
-    return Path(name.removesuffix(SUFFIX) + SUFFIX) if name else None
+    return ask_project_path(window, title, start)
 
 
 def _write_and_open(
