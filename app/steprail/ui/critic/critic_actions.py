@@ -5,7 +5,7 @@ from functools import partial
 from steprail.ui.actions.action import in_project
 from steprail.ui.labelling.input_bar import Choice
 from steprail.ui.reports import report_actions
-from steprail.ui.widgets.offer import Offer
+from steprail.ui.widgets.offer import dismiss_offer
 from steprail.ui.window import Window
 
 _OFFER = (
@@ -37,9 +37,7 @@ def choose_hiding(window: Window) -> None:
 
 
 def _hide(window: Window, share: int) -> None:
-    for offer in window.workspace.findChildren(Offer):
-        if offer.accessibleName() == _OFFER:
-            offer.dismiss()
+    dismiss_offer(window.workspace, _OFFER)
     if share != window.state.settings.hide_suggestions:
         with window.workspace.changing_project():
             window.state.project.configure({"hide_suggestions": share})

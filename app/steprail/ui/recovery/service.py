@@ -10,7 +10,7 @@ from steprail.project.recovery.putting_back import PutBack, Waiting
 from steprail.project.recovery.upkeep import Upkeep
 from steprail.ui.labelling.screen import Screen
 from steprail.ui.labelling.service import Service
-from steprail.ui.widgets.offer import Offer
+from steprail.ui.widgets.offer import dismiss_offer
 
 _STILL_WAITING = "Labels that this file lacks still wait on this computer."
 
@@ -39,9 +39,7 @@ class RecoveryService(Service):
             self._upkeep = None
 
     def undo(self) -> None:
-        for offer in self.screen.findChildren(Offer):
-            if offer.accessibleName() == self._said:
-                offer.dismiss()
+        dismiss_offer(self.screen, self._said)
         with self.screen.changing_project():
             putting_back.undo(self.state.project)
         self.state.said.emit("The labels that were put back are taken out again.")

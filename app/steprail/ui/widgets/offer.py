@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from steprail.ui.widgets.layouts import hbox, push_button
 from steprail.ui.widgets.plain_text import label
@@ -24,3 +24,10 @@ class Offer(QFrame):
     def dismiss(self) -> None:
         self.hide()
         self.deleteLater()
+
+
+def dismiss_offer(inside: QWidget, words: str) -> None:
+    """For when its question was answered another way."""
+    for offer in inside.findChildren(Offer):
+        if offer.accessibleName() == words:
+            offer.dismiss()
