@@ -108,7 +108,5 @@ class CheckerJob(Job):
 
 def _mark_may_move(record: TraceRecord) -> bool:
     """Not while a model is part of the way through the trace, which saves twice a second."""
-    said = record.suggestions
     graded = [step.span for step in record.trace.steps if step.graded]
-    scored = all(span in said for span in graded)
-    return scored and any(it.is_mark for found in said.values() for it in found)
+    return all(span in record.suggestions for span in graded) and check_project.has_mark(record)

@@ -135,10 +135,14 @@ def move_mark(project: Project, number: int) -> None:
     from steprail.project.checking.reference_judge import CheckerWithReference
 
     record = project.record(number)
-    if any(it.is_mark for found in record.suggestions.values() for it in found):
+    if has_mark(record):
         checker = CheckerWithReference(project.settings.rules, bool(packs.owner(project)))
         proofs = checker.check(record.trace, own_cuts(record), heard(record))
         save(project, {number: record}, {number: proofs})
+
+
+def has_mark(record: TraceRecord) -> bool:
+    return any(it.is_mark for found in record.suggestions.values() for it in found)
 
 
 def own_cuts(record: TraceRecord) -> list[Cut]:
