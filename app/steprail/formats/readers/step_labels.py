@@ -254,7 +254,7 @@ def detect(
     if named in _BY_FORMAT:
         return replace(_BY_FORMAT[named], key=own_key) if own_key else _BY_FORMAT[named]
     if own_key is not None:
-        return _named(sample, own_key, named, notices) if own_key else None
+        return _named(sample, own_key, named) if own_key else None
     if _present(sample, MR_BEN.key):
         return MR_BEN
     listed = any(isinstance(as_structure(it), list) for it in names.values(sample, body_key))
@@ -284,7 +284,7 @@ def _lists(sample: Sequence[Fields], key: str) -> list[list[Any]]:
     return [cell for cell in cells if isinstance(cell, list)]
 
 
-def _named(sample: Sequence[Fields], key: str, named: str | None, notices: Notices) -> Scheme:
+def _named(sample: Sequence[Fields], key: str, named: str | None) -> Scheme:
     scheme = _from_lists(key, lists, named, []) if (lists := _lists(sample, key)) else None
     if scheme:
         return scheme
