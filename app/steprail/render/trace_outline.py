@@ -6,7 +6,6 @@ from steprail.domain.trace import Step
 from steprail.domain.words import counted
 from steprail.domain.work import TraceRecord
 
-_REWARDS = {1: "correct", 0: "neutral", -1: "incorrect"}
 _MOST_STEPS, _MOST_CHARS = 60, 700
 
 
@@ -60,9 +59,9 @@ def more_steps(record: TraceRecord) -> str:
 def _facts(record: TraceRecord, step: Step) -> list[str]:
     facts = [record.trace.speaker_of(step), step.kind.replace("_", " ")]
     labels = (work.labels.get(step.span) for work in record.works.values())
-    facts += [f"labelled {_REWARDS[it.reward]}" for it in labels if it]
+    facts += [f"labelled {it.reward.name.lower()}" for it in labels if it]
     for it in record.suggestions.get(step.span, ()):
-        facts.append("scored" if it.reward is None else f"suggested {_REWARDS[it.reward]}")
+        facts.append("scored" if it.reward is None else f"suggested {it.reward.name.lower()}")
     return list(filter(None, facts))
 
 

@@ -8,14 +8,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from steprail.assist.arithmetic import units
-from steprail.assist.arithmetic.chains import find_chains
+from steprail.assist.arithmetic.chains import OPERATORS, find_chains
 from steprail.assist.arithmetic.conversion import cancelled, measures_in, quantity, spell_powers
 from steprail.assist.arithmetic.expression import KNOWN, Node, Unreadable, nodes, parse
 from steprail.assist.arithmetic.phrases import read_words
 from steprail.assist.arithmetic.sides import bare
 from steprail.assist.arithmetic.spelling import in_words, spell, with_unit
 from steprail.assist.arithmetic.tokens import LETTER, NUMBER, UNIT, Measure, Token, plain, scan
-from steprail.assist.arithmetic.values import Range, Value, evaluate, middle
+from steprail.assist.arithmetic.values import FLOAT_ERROR, Range, Value, evaluate, middle
 
 LONGEST_LINE = 2000
 MOST_RESULTS = 4
@@ -25,8 +25,6 @@ _FUNCTIONS: dict[str, Callable[[float], float]] = {
     **_OF_ANGLES,
     **{"arcsin": math.asin, "arccos": math.acos, "arctan": math.atan},
 }
-_OPERATORS = frozenset("+-*/÷^")
-_FLOAT_ERROR = Fraction(1, 10**14)
 
 
 class Result(NamedTuple):
@@ -54,7 +52,7 @@ def _sides(line: str) -> Iterator[list[Token]]:
     line = f"= {plain(line).rstrip(' .=?')} ="
     for chain in find_chains(read_words(scan(line, 0, len(line)))):
         first, *rest = chain.sides
-        unfinished = any(it.kind in _OPERATORS for it in chain.before[-2:])  # 2 * (3 + 4
+        unfinished = any(it.kind in OPERATORS for it in chain.before[-2:])  # 2 * (3 + 4
         if len(first) > 1 and not unfinished and chain.starts_cleanly():
             yield first
         yield from rest[:-1]
@@ -169,5 +167,5 @@ def _of_angle(name: str, angle: float) -> float:
 
 def _about(number: float) -> Value:
     exact = Fraction(number)
-    error = abs(exact) * _FLOAT_ERROR
+    error = abs(exact) * FLOAT_ERROR
     return Range(exact - error, exact + error) if exact else 0

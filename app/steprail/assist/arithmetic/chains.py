@@ -20,7 +20,7 @@ _EDGE = "edge"
 """A bracket round prose or round a whole claim, which is no part of an expression."""
 _BREAKS = frozenset({WORD, STOP, LINE, _EDGE, "gap"})
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
-_OPERATORS = frozenset("+-*/÷^")
+OPERATORS = frozenset("+-*/÷^")
 _LOOK = 6
 
 # Words that act on the expression beside them, which is then only a part of what is claimed.
@@ -76,7 +76,7 @@ class Chain:
         if last.kind in (LINE, "gap"):
             earlier = [it for it in before if it.kind not in (LINE, "gap")]
             continued = first.kind == "-" and last.text != "\n"
-            return not (continued or (earlier and earlier[-1].kind in _OPERATORS))
+            return not (continued or (earlier and earlier[-1].kind in OPERATORS))
         if last.kind == _EDGE:
             glued = len(before) > 1 and before[-2].end == last.start and before[-2].kind != LINE
             return last.text in "([" and not glued
@@ -136,7 +136,7 @@ class Chain:
         following = after[0]
         if following.kind in (LINE, "gap"):
             later = [it for it in after if it.kind not in (LINE, "gap")]
-            if len(later) < 2 or later[0].kind not in _OPERATORS:
+            if len(later) < 2 or later[0].kind not in OPERATORS:
                 return True
             listed = later[0].kind in "-*" and following.text == "\n"
             return listed and (later[1].kind == WORD or len(self.sides[-1]) == 1)

@@ -19,7 +19,7 @@ MAX_ROOT = 12
 _RISING: dict[str, Callable[[float], float]] = {"ln": math.log, "exp": math.exp}
 _RISING |= {"log": math.log10, "lg": math.log10}
 _DIGITS = 10**40
-_FLOAT_ERROR = Fraction(1, 10**14)
+FLOAT_ERROR = Fraction(1, 10**14)
 
 
 class Range(NamedTuple):
@@ -232,7 +232,7 @@ def _monotonic(function: Callable[[float], float], value: Value) -> Range:
         raise Unreadable from None
     if function is math.exp and not low:  # too small for a float
         raise Unreadable
-    error = (max(-low, high) + (function is not math.exp)) * _FLOAT_ERROR
+    error = (max(-low, high) + (function is not math.exp)) * FLOAT_ERROR
     return _spanning(low - error, high + error)
 
 

@@ -89,6 +89,7 @@ SOLUTION = (
     "canonical_solution", "gold_reasoning", "gt_cot", "solution", "solution_steps", "cot_content",
     "long_answer", "rationale", "explanation", "exp",
 )  # fmt: skip
+REWARD = ("reward", "label", "rating")
 VERDICTS = ("score", "verdict", "grade", "judgment", "judgement", "judge", "judge_model")
 _OTHER_COLUMNS = ("label", "labels", "index", "reward", "step", "step_index", "step_text", "step_1")
 

@@ -22,9 +22,8 @@ _TRACE_EXTRAS = ("rollouts", "alternatives", "importance", "breaches")
 _READ_ON_TRACE = ("text", "strategy", "gold", "cuts", "other_steps", "reviews", *_TRACE_EXTRAS)
 _ON_AN_EXPORT = ("batch", "withdrawn", "answer_key", "sent_back", "parts", "rankings")
 """Other files may mean something else by these, so they count only beside a `meta`."""
-_FLAT_REWARD = ("reward", "label", "rating")
 _READ_ON_STEP = frozenset(
-    ("index", "text", "start", "end", "kind", "labels", "suggestions", "notes", *_FLAT_REWARD)
+    ("index", "text", "start", "end", "kind", "labels", "suggestions", "notes", *names.REWARD)
 ) | {"label_reviews"}
 
 
@@ -127,7 +126,7 @@ class Native(Layout):
 
     def _read_step(self, record: TraceRecord, step: Step, row: Fields, annotator: str) -> None:
         labels = values.objects(row.get("labels"), "labels")
-        flat = next((row[name] for name in _FLAT_REWARD if row.get(name) is not None), None)
+        flat = next((row[name] for name in names.REWARD if row.get(name) is not None), None)
         if flat is not None:
             labels = [*labels, {**row, "reward": flat}]
         listed = values.objects(row.get("suggestions"), "suggestions")

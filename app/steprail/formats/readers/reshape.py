@@ -8,18 +8,16 @@ from steprail.formats import limits, potato_questions
 from steprail.formats.conversations import messages, replies
 from steprail.formats.conversations.taking import merged
 from steprail.formats.readers import event_logs, names
+from steprail.formats.readers.event_logs import Item
 from steprail.formats.readers.options import ROLES, Doubt, ReadOptions
 from steprail.formats.records import Broken, Fields, Record, normal, path_to, record
 
-Item = Record | Broken
-
 _STEP_COLUMN = re.compile(r"step_?(\d{1,4})")
 _LABEL_COLUMN = re.compile(r"(?:label|reward|rating)_?(\d{1,4})|step_?(\d{1,4})_(?:label|reward)")
-_PROBLEMS = names.PROBLEMS
 _QUESTIONS = names.flat(names.PROBLEM[:-1])
 """The names that are enough to tell a record by."""
 _BODIES = (*names.flat(names.STEPS), *names.TEXTS, *names.MESSAGES, "label.steps")
-_OF_THE_QUESTION = (*_PROBLEMS, *names.REFERENCE, *names.CHOICES, *names.DOCUMENTS, "image")
+_OF_THE_QUESTION = (*names.PROBLEMS, *names.REFERENCE, *names.CHOICES, *names.DOCUMENTS, "image")
 _MOST_SHARED_CHARS = 2000
 
 
@@ -90,7 +88,7 @@ def _list_of_records(fields: Fields, options: ReadOptions) -> str | None:
     if isinstance(fields.get("data"), dict) and isinstance(fields.get("annotations"), list):
         return None  # One of Label Studio's tasks.
     flagged = bool(options.steps_key or options.source_key)
-    outer_problem = _has(fields, _PROBLEMS)
+    outer_problem = _has(fields, names.PROBLEMS)
     # Without a problem beside it, a list such as `samples` may be of records.
     bodies = [
         it for it in _body_keys(options) if flagged or outer_problem or it not in names.SAMPLES
@@ -105,12 +103,12 @@ def _list_of_records(fields: Fields, options: ReadOptions) -> str | None:
         first = value[0]
         if not outer_problem and _has(first, _QUESTIONS):
             return name
-        if not _has(first, _PROBLEMS) and (
+        if not _has(first, names.PROBLEMS) and (
             messages.is_messages(value) or replies.is_structured(value)
         ):
             continue
         # Under a problem, a list is as likely to hold the steps of one trace as several traces.
-        clear = flagged or not outer_problem or _has(first, _PROBLEMS)
+        clear = flagged or not outer_problem or _has(first, names.PROBLEMS)
         if len(fields) == 1 or (clear and _has(first, _body_keys(_inside(options, name)))):
             return name
     return None
@@ -133,7 +131,7 @@ def _unwrapped(items: Iterable[Item], name: str, notices: list[str | Doubt]) -> 
             yield item
             continue
         outer = {key: it for key, it in item.fields.items() if key != name}
-        if not _has(outer, _PROBLEMS):
+        if not _has(outer, names.PROBLEMS):
             outer = _without_the_large(outer, notices)
         for index, member in enumerate(members):
             place = f"{item.place}, {name}[{index}]"
@@ -156,7 +154,7 @@ def _without_the_large(outer: Fields, notices: list[str | Doubt]) -> Fields:
 
 def _under(outer: Fields, member: Fields) -> Fields:
     """A member with no problem of its own answers the one around it. The rest goes to `meta`."""
-    roles = names.DOCUMENTS if _has(member, _PROBLEMS) else _OF_THE_QUESTION
+    roles = names.DOCUMENTS if _has(member, names.PROBLEMS) else _OF_THE_QUESTION
     shared = {key: it for key, it in outer.items() if normal(key) in roles and key not in member}
     about = {
         f"outer_{key}" if key in member else key: it
@@ -197,12 +195,12 @@ def _is_collection(fields: Fields, options: ReadOptions) -> bool:
         return False
     if _is_by_column(fields) or all(map(str.isdecimal, fields)):
         return True
-    if _has(fields, (*_PROBLEMS, *_body_keys(options))):
+    if _has(fields, (*names.PROBLEMS, *_body_keys(options))):
         return False
     first = next(iter(fields.values()))
     if len(fields) > 1 and all(_has(member, names.MESSAGES) for member in fields.values()):
         return True
-    return _is_by_id(fields) or (_has(first, _PROBLEMS) and _has(first, _body_keys(options)))
+    return _is_by_id(fields) or (_has(first, names.PROBLEMS) and _has(first, _body_keys(options)))
 
 
 def _only_objects(fields: Fields) -> bool:

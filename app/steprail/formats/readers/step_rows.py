@@ -29,7 +29,6 @@ from steprail.formats.records import (
 _INDEX = ("step_index", "step_number", "step_no", "step_id", "index", "step")
 _TEXT = ("step_text", "text", "step")
 _MOST_ROWS = 10 * MAX_STEPS
-_REWARD = ("reward", "label", "rating")
 
 
 def _columns(fields: Fields) -> tuple[str, str] | None:
@@ -59,7 +58,7 @@ class StepRows(Layout):
         if options.problem_key is None and "problem" in sample[0]:
             self.keys.setdefault("problem", "problem")  # Later traces may have one.
         self._scored = {"reward"} if are_scores("reward", list(sample)) else set()
-        rewards = (name for name in _REWARD if name in sample[0].keys() - self._scored)
+        rewards = (name for name in names.REWARD if name in sample[0].keys() - self._scored)
         self.use("labels", next(rewards, None))
         self.use("annotator", next((name for name in names.ANNOTATOR if name in sample[0]), None))
 

@@ -10,16 +10,15 @@ from collections.abc import Collection, Iterable, Mapping, Set
 from sqlite3 import Connection
 from typing import Any
 
-from steprail.domain.trace import LOST, Document, Image, Kind, Part, Trace
+from steprail.domain.trace import LOST, Document, Image, Part, Trace
 from steprail.store.queries import search
 from steprail.store.schema.bulk import AMONG, column, fetch, insert_rows, value
-from steprail.store.schema.codec import dumps
+from steprail.store.schema.codec import KINDS, dumps
 
 _USED_IMAGES = """SELECT json_extract(image.value, '$[2]')
     FROM traces, json_each(materials, '$.images') AS image WHERE materials NOT NULL"""
 _USED_DOCUMENTS = """SELECT json_extract(document.value, '$[1]')
     FROM traces, json_each(materials, '$.documents') AS document WHERE materials NOT NULL"""
-_KINDS = {kind.value: kind for kind in Kind}
 
 
 def hash_of(content: str | bytes) -> str:
@@ -56,7 +55,7 @@ def parse(stored: str) -> dict[str, Any]:
         fields["images"] = tuple(Image(name, type_, sha) for name, type_, sha in fields["images"])
     if "parts" in fields:
         fields["parts"] = tuple(
-            Part(start, end, _KINDS[kind], turn, speaker)
+            Part(start, end, KINDS[kind], turn, speaker)
             for start, end, kind, turn, speaker in fields["parts"]
         )
     return fields

@@ -4,7 +4,7 @@ import json
 from sqlite3 import Connection
 
 from steprail.domain.ranking.order import Ranking
-from steprail.store.schema.bulk import fetch
+from steprail.store.schema.bulk import column, fetch
 
 _PROBLEMS = "SELECT number, problem FROM traces WHERE number BETWEEN ? AND ?"
 # Whoever has worked on a trace has a row in `progress`, which leads straight to their ranking.
@@ -26,4 +26,4 @@ def of(annotator: str, connection: Connection, first: int, last: int) -> list[tu
 def ranked(connection: Connection, first: int, last: int) -> list[int]:
     """The traces that are in anyone's ranking, or were."""
     query = "SELECT DISTINCT trace FROM latest WHERE trace BETWEEN ? AND ? AND topic = 'ranking'"
-    return [number for (number,) in fetch(connection, query, first, last)]
+    return column(connection, query, first, last)

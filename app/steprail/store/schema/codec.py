@@ -21,11 +21,11 @@ from steprail.domain.trace import Cut, Kind, Step
 from steprail.domain.work import Event, Topic
 
 dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
-_KINDS = {kind.value: kind for kind in Kind}
+KINDS = {kind.value: kind for kind in Kind}
 
 
 def load_cut(stored: str) -> Cut:
-    return tuple([Step(start, end, _KINDS[kind]) for start, end, kind in json.loads(stored)])
+    return tuple([Step(start, end, KINDS[kind]) for start, end, kind in json.loads(stored)])
 
 
 def event_columns(event: Event) -> tuple[int | None, str | None, str | None]:
