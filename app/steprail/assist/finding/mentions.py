@@ -139,7 +139,7 @@ def _read(token: re.Match[str]) -> Mention | None:
 def _number(words: str, start: int, end: int, doubtful: bool) -> Mention:
     value = numerals.value_of(words)
     percent = words.endswith(("%", "cent"))
-    key = numerals.key_of(value) + "%" * percent
+    key = numerals.key_of(value) + ("%" if percent else "")
     return Mention(Sort.NUMBER, key, start, end, value, percent, doubtful=doubtful or key in _USUAL)
 
 

@@ -86,7 +86,7 @@ class DeliberateJudge:
 
     def messages(self, problem: str, history: History, omitted: bool) -> list[Message]:
         profile, known = self._profile, {"problem": problem, "guidelines": self._guidelines}
-        steps, waiting = [], _OMITTED * omitted
+        steps, waiting = [], _OMITTED if omitted else ""
         for text, kind in history:  # Context goes with the step that follows it.
             if kind in GRADED_KINDS:
                 steps.append((waiting, text))

@@ -81,7 +81,7 @@ class Words(NamedTuple):
         chances = [(text, math.exp(min(0, logprob))) for text, logprob in token.rivals]
         yes, no = (
             sum(p for text, p in chances if _begins(text, own) and not _begins(text, other))
-            for own, other in (self, self[::-1])
+            for own, other in ((self.yes, self.no), (self.no, self.yes))
         )
         if not yes + no:
             return None, 0

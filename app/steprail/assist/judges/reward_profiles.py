@@ -22,8 +22,12 @@ def path_of(name: str) -> Path:
 def load(name: str) -> RewardProfile:
     path = path_of(name)
     profile = RewardProfile(**read_fields(path, RewardProfile))
-    for key, place in (("problem", "{problem}"), ("step", "{step}"), ("first_step", "{step}")):
-        if place not in (getattr(profile, key) or (profile.step if key == "first_step" else "")):
+    for key, template, place in (
+        ("problem", profile.problem, "{problem}"),
+        ("step", profile.step, "{step}"),
+        ("first_step", profile.first_step or profile.step, "{step}"),
+    ):
+        if place not in template:
             raise InputError(path, f"'{key}'", f"it must hold {place}.")
     answers = {profile.correct, profile.incorrect}
     if answers != {""} and len(answers - {""}) != 2:

@@ -30,10 +30,8 @@ class SweAgent(Layout):
         self.use_problem(sample)
 
     def read(self, record: Record) -> Iterable[TraceRecord]:
-        turns, said = (
-            copied(values.steps(record.fields.get("trajectory"), "trajectory")),
-            Transcript(),
-        )
+        turns = copied(values.steps(record.fields.get("trajectory"), "trajectory"))
+        said = Transcript()
         read_messages(turns, "trajectory", said)
         history = values.objects(record.fields.get("history"), "history")
         asked = (it for it in history if it.get("role") == "user" and not it.get("is_demo"))

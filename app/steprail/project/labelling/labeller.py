@@ -43,11 +43,8 @@ class Labeller:
     def __init__(self, project: Project, annotator: str, saver: Saver | None = None) -> None:
         if not annotator.strip():
             raise SteprailError("Labels need an annotator's name.")
-        self.project, self.annotator, self.saver = (
-            project,
-            project.people().name_of(annotator),
-            saver,
-        )
+        self.project, self.saver = project, saver
+        self.annotator = project.people().name_of(annotator)
         self.refusal = ""
         """Why nothing may be recorded, if that is so."""
         self.reassigned: Collection[int] = ()
@@ -112,7 +109,8 @@ class Labeller:
             history[:] = [action for action in history if erased.isdisjoint(action.traces)]
 
     def do(self, action: UndoEntry) -> Progress:
-        if refusal := self.why_not_judge(action.trace) if _judges(action) else self.refusal:
+        refusal = self.why_not_judge(action.trace) if _judges(action) else self.refusal
+        if refusal:
             raise Refused(refusal)
         inverse, progress = self._apply(action)
         self._undo.append(inverse)
@@ -156,7 +154,10 @@ class Labeller:
         try:
             progress = sheet.progress(self.project.settings)
             edit = Edit(number, self.annotator, events, progress, sheet.trace.key)
-            self.saver.submit(edit) if self.saver else commit(self.project, [edit])
+            if self.saver:
+                self.saver.submit(edit)
+            else:
+                commit(self.project, [edit])
         except BaseException:  # The screen must not show what will never be saved.
             for event in reversed(inverse):
                 sheet.work.apply(event)

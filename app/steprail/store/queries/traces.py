@@ -166,6 +166,19 @@ def from_row(row: Sequence[Any], further: Mapping[str, Any]) -> Trace:
     """`further` has the fields that the row keeps in `materials`."""
     _, _, name, _, gold, strategy, reference, final, problem, meta, steps, text = row[:12]
     extras, step_extras = _load_extras(row[12])
-    known = name, problem, text, load_cut(steps), reference, final, json.loads(meta), strategy
-    batch, withdrawn = row[13] or "", row[14] == WITHDRAWN
-    return Trace(*known, bool(gold), extras, step_extras, batch, withdrawn, **further)
+    return Trace(
+        id=name,
+        problem=problem,
+        text=text,
+        steps=load_cut(steps),
+        reference_answer=reference,
+        final_answer=final,
+        meta=json.loads(meta),
+        strategy=strategy,
+        gold=bool(gold),
+        extras=extras,
+        step_extras=step_extras,
+        batch=row[13] or "",
+        withdrawn=row[14] == WITHDRAWN,
+        **further,
+    )
