@@ -27,6 +27,9 @@ class Broken(NamedTuple):
     cause: str
 
 
+Item = Record | Broken
+
+
 class BadRecord(ValueError):
     """What is wrong with one record. The caller knows the file and the place."""
 

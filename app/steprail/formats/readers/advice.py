@@ -6,8 +6,7 @@ from steprail.domain.work import TraceRecord
 from steprail.formats.containers.source import Source
 from steprail.formats.readers.options import Doubt, ReadOptions, Unsure, Way, spelt
 from steprail.formats.readers.reading import Reading
-from steprail.formats.readers.reshape import Item
-from steprail.formats.records import BadRecord, Broken
+from steprail.formats.records import BadRecord, Broken, Item
 
 _RECORDS_TRIED = 5
 _MOST_OPTIONS = 2

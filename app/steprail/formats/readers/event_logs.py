@@ -7,9 +7,7 @@ from steprail.formats import limits
 from steprail.formats.conversations import actions, messages, spans
 from steprail.formats.conversations.taking import first
 from steprail.formats.readers import names
-from steprail.formats.records import Broken, Fields, Record
-
-Item = Record | Broken
+from steprail.formats.records import Broken, Fields, Item, Record
 
 _SESSION = ("sessionId", "session_id", "conversation_id", "thread_id", "trace_id", "chat_id")
 _OF_A_WHOLE_TRACE = frozenset((*names.PROBLEMS, *names.MESSAGES, "steps", "step_index", "response"))

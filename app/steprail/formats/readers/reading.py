@@ -16,7 +16,7 @@ from steprail.formats.readers.omega_prm import OmegaPrm
 from steprail.formats.readers.options import Doubt, ReadOptions, Unsure
 from steprail.formats.readers.potato import Potato
 from steprail.formats.readers.prm800k import Prm800k
-from steprail.formats.readers.reshape import Item, reshape
+from steprail.formats.readers.reshape import reshape
 from steprail.formats.readers.solutions import Solutions
 from steprail.formats.readers.step_rows import StepRows
 from steprail.formats.readers.step_scores import StepScores
@@ -26,6 +26,7 @@ from steprail.formats.records import (
     BadRecord,
     Broken,
     Fields,
+    Item,
     NothingToGrade,
     Record,
     check_step_count,

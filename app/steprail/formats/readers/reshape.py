@@ -8,9 +8,8 @@ from steprail.formats import limits, potato_questions
 from steprail.formats.conversations import messages, replies
 from steprail.formats.conversations.taking import merged
 from steprail.formats.readers import event_logs, names
-from steprail.formats.readers.event_logs import Item
 from steprail.formats.readers.options import ROLES, Doubt, ReadOptions
-from steprail.formats.records import Broken, Fields, Record, normal, path_to, record
+from steprail.formats.records import Broken, Fields, Item, Record, normal, path_to, record
 
 _STEP_COLUMN = re.compile(r"step_?(\d{1,4})")
 _LABEL_COLUMN = re.compile(r"(?:label|reward|rating)_?(\d{1,4})|step_?(\d{1,4})_(?:label|reward)")
