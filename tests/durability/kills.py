@@ -4,7 +4,7 @@ N processes die of SIGKILL: half after a random time, half at a random one of th
 change a file. A further N/2 meet a write error, a failed drive or a full disk there. Each is forked
 from this process, so it costs little more than its job. That needs Linux and a C compiler.
 
-On Windows each process is started afresh, and all N are ended by TerminateProcess after a random time.
+On Windows each is started afresh, and TerminateProcess ends all N after a random time.
 """
 
 import ctypes
@@ -70,12 +70,11 @@ class Trials:
         """The clock starts once the process has imported all that this one has."""
         command = [sys.executable, "-c", "import kills; kills.spawned()"]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(HERE), *sys.path])}
+        modules = [name for name in sys.modules if name.startswith("steprail.")]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, env=environment, **pipes) as child:
             with child.stdin:
-                pickle.dump(
-                    (self.job, [it for it in sys.modules if "steprail." in it]), child.stdin
-                )
+                pickle.dump((self.job, modules), child.stdin)
             assert child.stdout.readline() == b"ready\n"
             self.began = time.perf_counter()
             if kill_after is not None:

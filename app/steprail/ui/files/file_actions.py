@@ -7,15 +7,17 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog
 
 from steprail.domain.settings import Settings
+from steprail.domain.words import counted
 from steprail.project.project import SUFFIX
 from steprail.project.team.packs import merges_into
 from steprail.ui.prelabel.model_actions import use_model
 from steprail.ui.team.pack_actions import merge_files
 from steprail.ui.widgets.plain_text import tell
 from steprail.ui.widgets.progress import with_progress
+from steprail.ui.widgets.project_paths import ask_existing_project, ask_project_path
 from steprail.ui.window import Window
 
-_PROJECTS = f"Steprail projects (*{SUFFIX})"
+_CANCELLED = "Cancelled. The project is as it was."
 
 
 def change_annotator(window: Window) -> None:
@@ -27,16 +29,13 @@ def change_annotator(window: Window) -> None:
 
 def new_project(window: Window, suggestion: Path | None = None) -> bool:
     """Choosing a project that exists opens it. Nothing is ever replaced."""
-    start = str(suggestion or Path.home() / f"untitled{SUFFIX}")
-    keep = QFileDialog.Option.DontConfirmOverwrite
-    name, _ = QFileDialog.getSaveFileName(window, "New project", start, _PROJECTS, options=keep)
-    return bool(name) and window.open(Path(name.removesuffix(SUFFIX) + SUFFIX), create=True)
+    path = ask_project_path(window, "New project", suggestion or Path.home() / f"untitled{SUFFIX}")
+    return path is not None and window.open(path, create=True)
 
 
 def open_project(window: Window) -> None:
-    name, _ = QFileDialog.getOpenFileName(window, "Open project", "", _PROJECTS)
-    if name:
-        window.open(Path(name))
+    if path := ask_existing_project(window):
+        window.open(path)
 
 
 def take_files(window: Window, paths: Sequence[Path]) -> None:
@@ -76,7 +75,7 @@ def _import(window: Window, paths: Sequence[Path]) -> None:
     if report and (report.notices or report.skipped):
         notices = "\n\n".join([report.summary, *report.notices[:5]])
         tell(window, "Imported", notices, "\n".join(report.notices[5:] + report.skipped))
-    window.state.said.emit(report.summary if report else "Cancelled. The project is as it was.")
+    window.state.said.emit(report.summary if report else _CANCELLED)
 
 
 def export(window: Window) -> None:
@@ -129,7 +128,9 @@ def resegment(window: Window) -> None:
     if dialog.ask():
         work = partial(use_case.resegment, project, dialog.form.changes())
         count = window.workspace.change("Cutting", work)
-        window.state.said.emit(f"{count or 0:,} traces have new steps.")
+        window.state.said.emit(
+            _CANCELLED if count is None else f"Gave new steps to {counted(count, 'trace')}."
+        )
 
 
 def settings(window: Window) -> None:
