@@ -13,7 +13,9 @@ setup:
 setup-dev:
 	@scripts/setup.sh --dev
 
-run: setup
+# The demo needs no model, so it opens while llama.cpp is still being built.
+run:
+	@scripts/setup.sh --window-first
 	$(BIN)/steprail demo
 
 test: setup-dev

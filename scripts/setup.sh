@@ -4,12 +4,13 @@
 # a bundle needs, since it has an environment of its own. Each part is skipped once it is done.
 # PYTHON picks the interpreter; CMAKE_ARGS reaches llama.cpp's build (such as -DGGML_CUDA=on).
 # With LLAMA=portable, .venv shares the bundle's build of llama.cpp instead of having its own.
+# With --window-first, it returns once the window can open, and sets up the judge in the background.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 python=${PYTHON:-python3}
 pip=(.venv/bin/python -m pip --disable-pip-version-check)
-package=.
+extra=
 system_packages=(
     build-essential cmake python3-venv ca-certificates
     libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libx11-xcb1
@@ -18,12 +19,12 @@ system_packages=(
     fonts-inter fonts-dejavu-core fonts-noto-cjk
 )
 mode=${1:-}
-if [[ -n $mode ]]; then
+if [[ $mode == --dev || $mode == --dist ]]; then
     # PyInstaller needs Python as a shared library, which Debian's own leaves to libpython3-dev.
     system_packages+=(binutils dpkg-dev libpython3-dev xz-utils xvfb xauth xdotool strace)
 fi
 if [[ $mode == --dev ]]; then
-    package='.[dev]'
+    extra=dev
     system_packages+=(git openbox x11-xkb-utils chromium desktop-file-utils nsis)
 fi
 
@@ -75,6 +76,12 @@ cpu_features() {
         sysctl -n machdep.cpu.brand_string 2>/dev/null || true
 }
 
+# Only this package is replaced, since a window may be running on the others.
+install_wheel() {
+    "${pip[@]}" install --quiet --no-deps --force-reinstall "$1"
+    "${pip[@]}" install --quiet --constraint constraints.txt "$1"
+}
+
 # The build takes minutes and suits only this processor, so its wheel is kept under that key.
 install_llama() {
     local version arguments key wheels draft
@@ -82,6 +89,10 @@ install_llama() {
     arguments="-DLLAVA_BUILD=OFF${CMAKE_ARGS:+ $CMAKE_ARGS}"
     key=$version-$({ echo "$arguments"; cpu_features; } | digest)
     is_done llama "$key" && return 0
+    # The bundle's build runs here too.
+    if [[ -z ${CMAKE_ARGS:-} ]] && grep -qsF -- "-$version-portable-" .venv/llama.stamp; then
+        return 0
+    fi
     wheels=${XDG_CACHE_HOME:-$HOME/.cache}/steprail/llama-cpp-python-$key
     if ! compgen -G "$wheels/*.whl" >/dev/null; then
         say "Building llama.cpp. This takes several minutes, once; it is kept in $wheels"
@@ -94,7 +105,7 @@ install_llama() {
         mv "$draft"/*.whl "$wheels"
         rmdir "$draft"
     fi
-    "${pip[@]}" install --quiet --no-deps --force-reinstall "$wheels"/*.whl
+    install_wheel "$wheels"/*.whl
     mark_done llama "$key"
 }
 
@@ -102,26 +113,75 @@ install_portable_llama() {
     local wheel
     wheel=$(.venv/bin/python packaging/portable_llama.py | tail -1)
     is_done llama "$wheel" && return 0
-    "${pip[@]}" install --quiet --no-deps --force-reinstall "$wheel"
+    install_wheel "$wheel"
     mark_done llama "$wheel"
+}
+
+requirements_but_llama() {
+    .venv/bin/python -c 'import sys, tomllib
+project = tomllib.load(sys.stdin.buffer)["project"]
+wanted = project["dependencies"] + project["optional-dependencies"].get(sys.argv[1], [])
+for requirement in wanted:
+    if not requirement.startswith("llama-cpp-python"):
+        print(requirement)' "$extra" <pyproject.toml
 }
 
 install_steprail() {
     local key
     key=$({ pwd; cat pyproject.toml constraints.txt; } | digest)
-    is_done steprail "$key .[dev]" || is_done steprail "$key $package" && return 0
+    is_done steprail "$key dev" || is_done steprail "$key $extra" && return 0
     say "Installing Python packages into .venv"
-    "${pip[@]}" install --quiet --constraint constraints.txt --editable "$package"
-    mark_done steprail "$key $package"
+    requirements_but_llama >.venv/requirements.txt
+    "${pip[@]}" install --quiet --no-compile --constraint constraints.txt -r .venv/requirements.txt
+    "${pip[@]}" install --quiet --no-deps --editable .
+    mark_done steprail "$key $extra"
+    rm -f .venv/bytecode.stamp
 }
 
+# As an install from a wheel would, even where Python is told to keep no bytecode.
+compile_bytecode() {
+    .venv/bin/python -m compileall -q app
+    is_done bytecode yes && return 0
+    # Some packages hold templates that are named .py and do not compile.
+    .venv/bin/python -m compileall -qq .venv/lib || true
+    mark_done bytecode yes
+}
+
+# The lock lasts as long as this script. Python takes it, since macOS has no `flock` command.
+wait_for_other_setups() {
+    exec 9>.venv/judge.lock
+    .venv/bin/python -c 'import fcntl, sys
+try:
+    fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)
+except BlockingIOError:
+    print("Waiting for the judge that is being built; see .venv/judge.log", file=sys.stderr)
+    fcntl.flock(9, fcntl.LOCK_EX)'
+}
+
+set_up_judge() {
+    wait_for_other_setups
+    compile_bytecode
+    if [[ ${LLAMA:-} == portable ]]; then install_portable_llama; else install_llama; fi
+    .venv/bin/steprail model get starter >/dev/null ||
+        say "Going on without the starter model. To try again: .venv/bin/steprail model get starter"
+}
+
+if [[ $mode == --judge-only ]]; then
+    set_up_judge
+    exit 0
+fi
 install_system_packages
 [[ $mode != --dist ]] || exit 0
 create_environment
-if [[ ${LLAMA:-} == portable ]]; then install_portable_llama; else install_llama; fi
 install_steprail
+if [[ $mode == --window-first ]]; then
+    if [[ ! -f .venv/llama.stamp ]]; then
+        say "The judge is being built in the background, which takes up to ten minutes, once."
+        say "Labelling works meanwhile. \`make setup\` waits for it, and .venv/judge.log tells of it."
+    fi
+    set -m # In a process group of its own, so that Ctrl+C for the window leaves the build running.
+    nohup nice -n 19 scripts/setup.sh --judge-only </dev/null >>.venv/judge.log 2>&1 &
+    exit 0
+fi
+set_up_judge
 [[ $mode != --dev ]] || scripts/llama_server.sh >/dev/null || say "Going on without llama-server."
-# As an install from a wheel would, even where Python is told to keep no bytecode.
-.venv/bin/python -m compileall -q app
-.venv/bin/steprail model get starter >/dev/null ||
-    say "Going on without the starter model. To try again: .venv/bin/steprail model get starter"
