@@ -102,7 +102,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         *note_actions.ACTIONS,
         *importance_actions.STEP_ACTIONS,
         on_steps("step.split", "Split the step", annotating.split, "S"),
-        on_steps("step.merge", "Merge with the next step", lambda w: w.state.merge(), "M"),
+        on_steps("step.merge", "Merge with the next step", annotating.merge, "M"),
         on_trace(
             "step.copy", "Copy the selection or the step", lambda w: w.workspace.copy(), "Ctrl+C"
         ),

@@ -1,9 +1,13 @@
-"""The actions that ask for something more than a key: notes, flags, a split."""
+"""The actions beside labelling: notes, flags, and splitting or merging steps."""
 
+from collections.abc import Sequence
 from functools import partial
 
+from steprail.domain import label_actions
+from steprail.domain.work import Event, Topic
 from steprail.ui.labelling.input_bar import Choice
 from steprail.ui.labelling.label_keys import return_to_mark
+from steprail.ui.labelling.state import LabellingState
 from steprail.ui.notes.rewrite_preview import RewritePreview
 from steprail.ui.window import Window
 
@@ -35,9 +39,33 @@ def rewrite(window: Window) -> None:
 def split(window: Window) -> None:
     state = window.state
     text = state.sheet.trace.text_of(state.sheet.steps[state.index])
+
+    def split_at(offset: int) -> None:
+        _recut(
+            state, "split", label_actions.split(state.sheet, state.index, offset, state.settings)
+        )
+
     window.workspace.prompt.pick_place(
-        f"Split step {state.index + 1} at the cursor", text, state.split
+        f"Split step {state.index + 1} at the cursor", text, split_at
     )
+
+
+def merge(window: Window) -> None:
+    """The selected steps, or the one in focus with the next."""
+    state = window.state
+    steps = state.selected if len(state.selected) > 1 else range(state.index, state.index + 2)
+    events = label_actions.merge(state.sheet, steps.start, state.settings, len(steps))
+    state.focus(steps.start)
+    _recut(state, "merge", events)
+
+
+def _recut(state: LabellingState, name: str, events: Sequence[Event]) -> None:
+    before = state.sheet.steps
+    state.record(name, events)
+    state.go(state.number, state.index, reopen=True)
+    gone = {step.span for step in set(before) - set(state.sheet.steps)}
+    if any(it.topic is Topic.LABEL for it in events) or gone & state.sheet.work.notes.keys():
+        state.said.emit("Labels, tags and comments stay with the old text. Undo restores them.")
 
 
 def flag(window: Window) -> None:

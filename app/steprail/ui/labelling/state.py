@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from steprail.domain import label_actions, note_actions
+from steprail.domain import note_actions
 from steprail.domain.badges import BadgeRules
 from steprail.domain.labels import Review, Suggestion
 from steprail.domain.questions import answering
@@ -293,16 +293,6 @@ class LabellingState(QObject):
                 [Event(Topic.REVIEW, WHOLE, new if new != Review() else None)],
             )
 
-    def split(self, offset: int) -> None:
-        self._recut("split", label_actions.split(self.sheet, self.index, offset, self.settings))
-
-    def merge(self) -> None:
-        """The selected steps, or the one in focus with the next."""
-        steps = self.selected if len(self.selected) > 1 else range(self.index, self.index + 2)
-        events = label_actions.merge(self.sheet, steps.start, self.settings, len(steps))
-        self.focus(steps.start)
-        self._recut("merge", events)
-
     def undo(self) -> None:
         self._retrace(undo=True)
 
@@ -343,14 +333,6 @@ class LabellingState(QObject):
     def _do(self, name: str, events: Sequence[Event]) -> None:
         self.record(name, events)
         self.changed.emit()
-
-    def _recut(self, name: str, events: Sequence[Event]) -> None:
-        before = self.sheet.steps
-        self.record(name, events)
-        self.go(self.number, self.index, reopen=True)
-        gone = {step.span for step in set(before) - set(self.sheet.steps)}
-        if any(it.topic is Topic.LABEL for it in events) or gone & self.sheet.work.notes.keys():
-            self.said.emit("Labels, tags and comments stay with the old text. Undo restores them.")
 
     def _retrace(self, undo: bool) -> None:
         def retrace(_: object) -> None:
