@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 Span = tuple[int, int]
@@ -81,7 +82,7 @@ class Image:
     """Held only on the way into a file or out of one."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Trace:
     id: str
     problem: str
@@ -107,9 +108,9 @@ class Trace:
     first_problem: str | None = None
     """The problem as it was first imported, if an update has since added to it."""
 
-    @property
+    @cached_property
     def key(self) -> str:
-        """The trace's identity, the same on every laptop."""
+        """The trace's identity, the same on every laptop. It is asked for several times a key."""
         return digest(self.id, self.imported_problem, self.text)
 
     @property

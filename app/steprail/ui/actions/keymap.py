@@ -17,6 +17,7 @@ class Keymap(QObject):
         self._defaults = defaults
         stored: dict[str, list[str]] = Preferences().get("keys", {})
         self._own = {a: tuple(map(str, k)) for a, k in stored.items() if isinstance(k, list)}
+        self._owners = self._find_owners()
 
     def keys(self, action: str) -> tuple[str, ...]:
         """A key that the user chose stays theirs when a new version makes it another's default."""
@@ -33,7 +34,7 @@ class Keymap(QObject):
         return next(filter(None, map(self.owner, names_of(event))), None)
 
     def owner(self, key: str) -> str | None:
-        return next((action for action in self._defaults if key in self.keys(action)), None)
+        return self._owners.get(key)
 
     def bind(self, action: str, key: str) -> None:
         """The key becomes this action's only one, and is taken from whichever had it."""
@@ -46,6 +47,11 @@ class Keymap(QObject):
         self._own.clear()
         self._store()
 
+    def _find_owners(self) -> dict[str, str]:
+        """Of two actions that claim a key, the first has it."""
+        return {key: action for action in reversed([*self._defaults]) for key in self.keys(action)}
+
     def _store(self) -> None:
+        self._owners = self._find_owners()
         Preferences().set(keys=self._own)
         self.changed.emit()

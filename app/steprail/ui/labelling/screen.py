@@ -276,5 +276,5 @@ class Screen(QWidget):
             (self.alarm, unsaved),
             (self.banner, "\n".join(n for n in notices if n)),
         ):
-            banner.setText(in_window_words(text))
+            banner.setText(text and in_window_words(text))
             banner.setVisible(bool(text))

@@ -1,6 +1,6 @@
 """The side pane: the suggestion and its reasons, the person's notes, and the keys."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from PySide6.QtGui import QResizeEvent
@@ -58,14 +58,14 @@ class SidePane(QFrame):
         """What the services say about the step in focus, below its suggestion."""
         self.caveat: Callable[[Suggestion], str] = lambda _: ""
         """How far a suggestion's judge is proven on this project."""
-        self.other_keys: Callable[[], Mapping[str, str]] = dict
-        """Keys, and what they do, while the digits do not label."""
-        self._other_keys_shown = False
         self._steps_hidden = self._compact = self._cramped = False
         self.setObjectName("side")
         self.view = RichView("Details", look, formulas, small=True)
         self._hints = RichView("Keys", look, formulas, small=True)
         self._hints.rebuilt.connect(self._fit_hints)
+        keeping_its_room = self._hints.sizePolicy()
+        keeping_its_room.setRetainSizeWhenHidden(True)
+        self._hints.setSizePolicy(keeping_its_room)
         vbox((self.view, 1), self._hints, on=self, margins=(14, 10, 8, 10))
         state.settled.connect(self.refresh)
         state.trace_opened.connect(self.refresh)
@@ -98,8 +98,10 @@ class SidePane(QFrame):
 
     def refresh(self) -> None:
         self.view.display(self._details)
-        if bool(self.other_keys()) != self._other_keys_shown:
-            self.refresh_hints()
+
+    def hide_keys(self, hidden: bool) -> None:
+        """While a question is up the digits do not label, and it names its own keys."""
+        self._hints.setHidden(hidden)
 
     def _keys(self) -> Rendered:
         settings = self._state.settings
@@ -108,8 +110,7 @@ class SidePane(QFrame):
             hints |= {"label.correct": "Move on", "label.incorrect": "The first error is here"}
         hints["label.no_error"] = "No error so far"
         hints = _OUTCOME_HINTS if self._steps_hidden and self._state.number else hints | _HINTS
-        others = self.other_keys()
-        self._other_keys_shown = bool(others)
+        others: dict[str, str] = {}
         if self._state.labeller.refusal:
             others = {self._key_of(action): words for action, words in _REVIEW_HINTS.items()}
         if self._compact and not others:

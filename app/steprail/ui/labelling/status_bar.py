@@ -62,6 +62,8 @@ class StatusBar(QStatusBar):
 
     def say(self, words: str) -> None:
         self._warning = False
+        if not (words or self.message.text()):
+            return
         words = in_window_words(words)
         self.message.setText(words)
         self.message.setToolTip(words and tooltip(words))
@@ -118,10 +120,12 @@ class StatusBar(QStatusBar):
         else:
             synced = "Synced" if sync.current and not pending else "Syncing…"
         self.synced.setText(synced if sync.folder else "")
-        self.synced.setVisible(bool(sync.folder))
         self.synced.setToolTip(tooltip(sync.error or sync.folder))
-        self.judging.setText("Model stopped" if model.failed else model.words)
-        self._share_room()
+        judging = "Model stopped" if model.failed else model.words
+        if judging != self.judging.text() or self.synced.isHidden() == bool(sync.folder):
+            self.synced.setVisible(bool(sync.folder))
+            self.judging.setText(judging)
+            self._share_room()
 
     def _count(self) -> None:
         project, name = self._state.project, self._state.labeller.annotator

@@ -16,12 +16,6 @@ from steprail.ui.questions.strip import Strip
 from steprail.ui.questions.turns import Turn, Turns
 
 _OWN_KEYS = {*"0123456789", "Enter", "Space", "Backspace", "Del", "Esc"}
-_KEYS_IN_WORDS = {
-    "0-9": "Answer the question",
-    "Enter": "Go on",
-    "Backspace": "Go back",
-    "Esc": "Leave the questions",
-}
 
 
 class QuestionService(Service):
@@ -35,9 +29,9 @@ class QuestionService(Service):
         self._questions: tuple[Question, ...] = ()
         screen.show_below_steps(self.strip)
         screen.steps.scrolling.editing = lambda: screen.prompt.isVisible() or self.asking
-        screen.details.other_keys = lambda: _KEYS_IN_WORDS if self.asking else {}
         self.turns.turned.connect(self._turned)
         self.state.changed.connect(self._refresh)
+        self.state.settled.connect(lambda: screen.details.hide_keys(self.asking))
         self.strip.clicked.connect(self._clicked)
         screen.prompt.opened.connect(partial(self._prompt_toggled, True))
         screen.prompt.closed.connect(partial(self._prompt_toggled, False))

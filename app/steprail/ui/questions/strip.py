@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from steprail.ui.look import Look
 
+_KNOWN_FACES = 200
 _WRAPPED = int(Qt.TextFlag.TextWordWrap)
 _LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
 
@@ -46,8 +47,11 @@ class Strip(QWidget):
         self._look = look
         self.face = Face()
         self._expected: Sequence[Face] = ()
+        self._known_places: dict[tuple[object, ...], _Places] = {}
+        self._bold = QFont()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         look.changed.connect(self._fit)
+        self._fit()
         self.hide()
 
     def expect(self, faces: Sequence[Face]) -> None:
@@ -88,7 +92,7 @@ class Strip(QWidget):
             painter.fillRect(0, 0, self.width(), px(2) if face.asking else 1, edge)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_top(painter)
-            painter.setFont(self._bold())
+            painter.setFont(self._bold)
             painter.setPen(look["text" if face.asking else "muted"])
             painter.drawText(places.title, _WRAPPED, face.title)
             for chip, place in zip(face.chips, places.chips, strict=True):
@@ -114,7 +118,7 @@ class Strip(QWidget):
         painter.setBrush(look["accent" if chip.ticked else "card" if asking else "panel"])
         painter.drawRoundedRect(place, px(5), px(5))
         inside = place.adjusted(px(9), 0, -px(7), 0)
-        painter.setFont(self._bold())
+        painter.setFont(self._bold)
         painter.setPen(look["on_fill" if chip.ticked else "accent"])
         painter.drawText(inside, _LEFT, chip.key)
         inside.setLeft(inside.left() + self._key_width(chip))
@@ -125,20 +129,24 @@ class Strip(QWidget):
             inside, _LEFT, painter.fontMetrics().elidedText(chip.words, elide, inside.width())
         )
 
-    def _bold(self) -> QFont:
-        font = QFont(self._look.evidence_font)
-        font.setWeight(QFont.Weight.DemiBold)
-        return font
-
     def _key_width(self, chip: Chip) -> int:
         gap = self._look.px(7) if chip.key and chip.words else 0
-        return QFontMetrics(self._bold()).horizontalAdvance(chip.key) + gap
+        return QFontMetrics(self._bold).horizontalAdvance(chip.key) + gap
 
     def _places(self, face: Face) -> _Places:
+        """The same few questions come round at every step."""
+        key = face.title, *face.chips
+        if key not in self._known_places:
+            if len(self._known_places) > _KNOWN_FACES:
+                self._known_places.clear()
+            self._known_places[key] = self._lay_out(face)
+        return self._known_places[key]
+
+    def _lay_out(self, face: Face) -> _Places:
         px = self._look.px
         left, width = px(14), max(px(200), self.width() - px(28))
         room = QRect(left, px(23), width, 0)
-        title = QFontMetrics(self._bold()).boundingRect(room, _WRAPPED, face.title or " ")
+        title = QFontMetrics(self._bold).boundingRect(room, _WRAPPED, face.title or " ")
         title.setWidth(width)
         width_of = QFontMetrics(self._look.details_font).horizontalAdvance
         chips, x, y = [], left, title.bottom() + px(6)
@@ -151,6 +159,9 @@ class Strip(QWidget):
         return _Places(title, chips, y + px(33))
 
     def _fit(self) -> None:
+        self._bold = QFont(self._look.evidence_font)
+        self._bold.setWeight(QFont.Weight.DemiBold)
+        self._known_places.clear()
         faces = (*self._expected, self.face if self.face.asking else Face())
         self.setFixedHeight(max(self._places(it).height for it in faces))
         self.update()
