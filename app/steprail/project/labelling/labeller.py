@@ -13,7 +13,7 @@ from steprail.project.labelling.saver import Edit, Saver, commit
 from steprail.project.project import Project
 
 _CACHED_SHEETS = 24
-_REVIEWED = "You have reviewed this trace, so you can give no second opinion of it."
+_REVIEWED = "You have seen others' labels on this trace, so you can give no second opinion of it."
 
 
 class UndoEntry(NamedTuple):
@@ -43,17 +43,14 @@ class Labeller:
     def __init__(self, project: Project, annotator: str, saver: Saver | None = None) -> None:
         if not annotator.strip():
             raise SteprailError("Labels need an annotator's name.")
-        self.project, self.annotator, self.saver = (
-            project,
-            project.people().name_of(annotator),
-            saver,
-        )
+        self.project, self.saver = project, saver
+        self.annotator = project.people().name_of(annotator)
         self.refusal = ""
         """Why nothing may be recorded, if that is so."""
         self.reassigned: Collection[int] = ()
         """Traces that the lead dealt to someone else, which moving on passes over."""
         self.reviewed: set[int] = set()
-        """Traces on which they were shown someone's labels to review."""
+        """Traces on which they were shown others' labels, in review or in adjudication."""
         self.finished: set[int] = set()
         """Traces that the file was seen to hold as finished, so that it need not be asked again."""
         self._sheets: dict[int, Sheet] = {}
@@ -112,7 +109,8 @@ class Labeller:
             history[:] = [action for action in history if erased.isdisjoint(action.traces)]
 
     def do(self, action: UndoEntry) -> Progress:
-        if refusal := self.why_not_judge(action.trace) if _judges(action) else self.refusal:
+        refusal = self.why_not_judge(action.trace) if _judges(action) else self.refusal
+        if refusal:
             raise Refused(refusal)
         inverse, progress = self._apply(action)
         self._undo.append(inverse)
@@ -156,7 +154,10 @@ class Labeller:
         try:
             progress = sheet.progress(self.project.settings)
             edit = Edit(number, self.annotator, events, progress, sheet.trace.key)
-            self.saver.submit(edit) if self.saver else commit(self.project, [edit])
+            if self.saver:
+                self.saver.submit(edit)
+            else:
+                commit(self.project, [edit])
         except BaseException:  # The screen must not show what will never be saved.
             for event in reversed(inverse):
                 sheet.work.apply(event)
