@@ -10,16 +10,17 @@ from steprail.domain.judges import CRITIC, MODEL_FREE
 from steprail.domain.labels import Suggestion
 from steprail.project.critic import badge_rules, critic_suggestions
 from steprail.project.critic.critic_suggestions import Criticism
-from steprail.project.critic.labelled_traces import pages
 from steprail.project.project import Project
 from steprail.quality.judges.standing import FEWEST_TRACES, UNPROVEN, Standing
 from steprail.store.queries import events, states
+from steprail.store.schema.bulk import in_pages
 from steprail.system.helper_process import HelperProcess
 from steprail.system.jobs import Job, Runner
 
 REST_SECONDS = 3.0
 """Between reviews at least; and three times what the last one took."""
 _POLL_SECONDS, _BREATH_SECONDS, _SWEEP_SECONDS = 0.5, 0.1, 20
+_TRACES_A_PAGE = 25
 
 
 class CriticStatus(NamedTuple):
@@ -147,4 +148,4 @@ class CriticJob(Job):
 
     def _uncriticised(self) -> Iterator[Sequence[int]]:
         for ends in self._project.ranges():
-            yield from pages(self.call("uncriticised", *ends))
+            yield from in_pages(self.call("uncriticised", *ends), _TRACES_A_PAGE)

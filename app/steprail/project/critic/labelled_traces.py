@@ -73,7 +73,3 @@ class History:
         for page in in_pages(numbers, _TRACES_A_PAGE):
             judged = self._project.query(states.suggested_among, page, MODEL_FREE)
             yield from (number for number in page if number in judged)
-
-
-def pages(numbers: Sequence[int], size: int = 25) -> Iterator[Sequence[int]]:
-    return in_pages(numbers, size)

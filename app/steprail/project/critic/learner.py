@@ -10,7 +10,7 @@ from steprail.assist.judges.evidence import can_judge
 from steprail.assist.judges.state_codec import unpack_states
 from steprail.assist.signs import SIGNS, signs_of
 from steprail.domain.badges import Thresholds
-from steprail.domain.judges import CRITIC
+from steprail.domain.judges import CRITIC, MODEL_FREE
 from steprail.domain.labels import PROJECT, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.work import TraceRecord
@@ -61,6 +61,8 @@ class Learner:
 
     def labelled(self) -> list[Labelled]:
         """The latest traces that people have labelled and a model has judged."""
+        if not self._project.query(states.any_suggested, MODEL_FREE):
+            return []
         numbers = self.history.update().judged(MOST_TRACES)
         return [
             Labelled(number, it, truth_of(it, self._project.settings, self.history.advised))

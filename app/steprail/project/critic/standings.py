@@ -9,7 +9,6 @@ from steprail.project.critic.learner import Labelled, Learner
 from steprail.project.project import Project
 from steprail.quality.judges.scoring import Sample
 from steprail.quality.judges.standing import standing
-from steprail.store.queries import states
 
 
 def standings_on(labelled: Sequence[Labelled]) -> badge_rules.Standings:
@@ -29,6 +28,5 @@ def standings_on(labelled: Sequence[Labelled]) -> badge_rules.Standings:
 
 def rules_today(project: Project) -> BadgeRules:
     """What a window would make of the labels and scores that are there now. Nothing is saved."""
-    judged = project.query(states.any_suggested, MODEL_FREE)
-    labelled = Learner(project.whole()).labelled() if judged else []
+    labelled = Learner(project.whole()).labelled()
     return badge_rules.revised(project, standings_on(labelled))
