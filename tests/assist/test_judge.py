@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from making import calibrate_starter
 from steprail.assist.judges.quick_local import LocalJudge, quick_prompt
-from steprail.assist.llama import cpu_backends
+from steprail.assist.llama import backends
 from steprail.assist.llama.step_scorer import window_starts
 from steprail.domain.errors import SteprailError
 from steprail.domain.labels import Reward
@@ -83,7 +83,7 @@ def write_model(out):
 
 def afresh(model, frame=(OPENING, CLOSING)):
     """The probability of No after the given steps, sharing no code or cache with the judge."""
-    cpu_backends.start()
+    backends.start()
     llm = llama_cpp.Llama(
         str(model),
         n_ctx=512,

@@ -10,6 +10,7 @@ import tarfile
 import pytest
 
 from making import make_project, steprail
+from steprail.assist.llama import gpu_trials
 from steprail.domain.errors import Cancelled, SteprailError
 from steprail.project import Project
 from steprail.project.kit.building import Kit, make_kit
@@ -21,7 +22,7 @@ from steprail.system.preferences import Preferences
 @pytest.fixture
 def model(tmp_path):
     """A kit copies a model and never loads it."""
-    (tmp_path / "judge.gguf").write_bytes(b"GGUF" + bytes(100))
+    (tmp_path / "judge.gguf").write_bytes(b"GGUF\3" + bytes(100))
     return tmp_path / "judge.gguf"
 
 
@@ -59,7 +60,7 @@ def test_a_kit_is_whole_and_lists_what_its_installers_hold(tmp_path, deb, archiv
 def test_what_a_kit_presets_takes_effect_once_installed(tmp_path, archive, model, monkeypatch):
     kit, home = tmp_path / "kit", tmp_path / "a home"
     Preferences().set(keys={"step.correct": ["A"]})
-    chosen = ["--preset", "theme=dark", "--preset", "zoom=130", "--my-keys"]
+    chosen = ["--preset", "theme=dark", "--preset", "zoom=130", "--preset", "gpu=off", "--my-keys"]
     steprail("kit", kit, "--installer", archive, "--model", model, *chosen, "--forbid", "endpoints")
     assert install(kit, home).returncode == 0
     app = (home / ".local/bin/steprail").resolve().parent
@@ -73,6 +74,7 @@ def test_what_a_kit_presets_takes_effect_once_installed(tmp_path, archive, model
     monkeypatch.setenv("STEPRAIL_HOME", str(home / "data"))
     user = Preferences()
     assert (user.get("theme", ""), user.get("zoom", 0)) == ("dark", 130)
+    assert not gpu_trials.allowed()
     assert user.get("keys", {}) == {"step.correct": ["A"]}
     assert [bool(policy.forbidden_by(it)) for it in ("endpoints", "downloads")] == [True, False]
     with Project(make_project(tmp_path)) as project:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QPushButton
 from making import TRACES, make_project, stored_sheet, suggest
 from serving import completion, scripted_server
 from steprail.assist.judges import profiles
+from steprail.assist.llama import gpu_trials
 from steprail.assist.models import catalogue
 from steprail.project import Project
 from steprail.project.prelabel import forecast, model_choice
@@ -222,3 +223,27 @@ def test_d_with_the_real_model_goes_ahead_of_the_cascade(sit, tmp_path, qtbot, s
         ["quick", "deliberate"],
     ]
     assert expert.labels(1) == [None, None]
+
+
+def test_the_gpu_is_tried_again_and_turned_off_but_not_by_cancel(sit, tmp_path, starter_model):
+    expert = sit(make_project(tmp_path))
+    model_choice.choose_model(expert.window.state.project, starter_model)
+    gpu_trials.give_up("It crashed.")
+
+    def choose(key):
+        def fill_in(dialog):
+            assert "has failed before" in dialog.gpu.found.text()
+            dialog.gpu.again.click()
+            assert "another trial" in dialog.gpu.found.text() and dialog.gpu.again.isHidden()
+            dialog.gpu.allowed.setFocus()
+            expert.press("Space")
+            assert "turned off" in dialog.gpu.found.text()
+            expert.press(key)
+
+        done = expert.in_dialog((ModelsDialog, fill_in))
+        expert.press("Ctrl+M")
+        done()
+        return gpu_trials.allowed(), gpu_trials.failure()
+
+    assert choose("Escape") == (True, "It crashed.")
+    assert choose("Enter") == (False, "")

@@ -22,7 +22,8 @@ def command(
         list[Path] | None, Option(metavar="FILE|FOLDER", help="Projects to hand out. Repeatable.")
     ] = None,
     preset: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE", help="theme=dark or zoom=120. Repeatable.")
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="theme=dark, zoom=120 or gpu=off. Repeatable."),
     ] = None,
     my_keys: Annotated[
         bool, Option("--my-keys", help="Preset the keys as you have changed them.")

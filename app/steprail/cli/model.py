@@ -1,13 +1,16 @@
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from steprail.assist.judges import profiles, reward_profiles
+from steprail.assist.llama import gpu_trials
 from steprail.assist.models import catalogue, listed, memory
 from steprail.cli.common import progress_bar, warn
+from steprail.domain.errors import SteprailError
 from steprail.domain.words import size_in_words
-from steprail.project.prelabel import model_choice
+from steprail.project.prelabel import gpu, model_choice
 
 command = typer.Typer(
     help="List, download or add models.", no_args_is_help=True, rich_markup_mode=None
@@ -17,6 +20,12 @@ _NOTES = """\
 Only smollm3-3b comes with a calibration. Any other model, such as a GGUF named with --model,
 only ranks the steps until your project's blind labels have tested it. A published F1 is on
 ProcessBench, and was not measured in Steprail."""
+
+
+class GpuWish(StrEnum):
+    ON = "on"
+    OFF = "off"
+    TRY = "try"
 
 
 @command.command("list")
@@ -72,6 +81,34 @@ def add(
     print(path)
     warn(notes, "note")
     warn(model_choice.warnings(path))
+
+
+@command.command("gpu")
+def choose_gpu(
+    wish: Annotated[
+        GpuWish | None,
+        typer.Argument(
+            metavar="[on|off|try]",
+            help="Turn it on or off for this computer, or forget what was found and try it now.",
+        ),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.gguf", help="The model to ask about; else the best at hand."),
+    ] = None,
+) -> None:
+    """Say whether a model uses the GPU, as it does where a trial finds it faster."""
+    model = model or model_choice.model_at_hand()
+    if wish is GpuWish.TRY:
+        if not model:
+            raise SteprailError("A trial needs a model. Name one with --model FILE.gguf.")
+        with progress_bar("Trying the GPU") as on_progress:
+            on_progress(0, model.name)
+            gpu.try_now(model)
+    elif wish:
+        gpu_trials.allow(wish is GpuWish.ON)
+    found = gpu.status(model)
+    print(*filter(None, (found.words, found.failure, found.failure and gpu.TRY_AGAIN)))
 
 
 @command.command()

@@ -12,7 +12,7 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.judges import DELIBERATE, JUDGES, PRM, QUICK, judge_named
 from steprail.domain.scope import Scope
 from steprail.project import Project
-from steprail.project.prelabel import model_choice
+from steprail.project.prelabel import gpu, model_choice
 from steprail.project.prelabel.prelabeller import Request
 from steprail.system.cores import using_threads
 
@@ -71,4 +71,5 @@ def command(
     if report.failed and not report.verdicts + report.deliberated:
         raise SteprailError(" ".join(report.warnings))
     warn(report.warnings)
+    warn(gpu.failure_notes(using), "note")
     print(summary)

@@ -12,7 +12,7 @@ from steprail.cli.common import AsJson, ProjectPath, print_json, print_page, pro
 from steprail.cli.model_options import EndpointUrl, Threads, named_model
 from steprail.domain.errors import InputError, SteprailError
 from steprail.project import Project
-from steprail.project.prelabel import model_choice
+from steprail.project.prelabel import gpu, model_choice
 from steprail.system.cores import using_threads
 
 _DEFAULT = Sampling()
@@ -119,6 +119,7 @@ def command(
                     with progress_bar("Sampling") as tell:
                         sampled = roller.run(plan, tell)
                     say(sampled.summary, sampled.warnings)
+        warn(gpu.failure_notes(named), "note")
         with progress_bar("Analysing") as tell:
             bad = curves.analyse_project(project, tell).bad
             page = importance_page.page(project, by, tell)

@@ -11,7 +11,7 @@ from steprail.system.paths import vendor_folders
 FILE = "steprail-presets.toml"
 THEMES = ("system", "light", "dark")
 LEAST_ZOOM, MOST_ZOOM = 70, 250
-NAMES = ("theme", "zoom", "keys")
+NAMES = ("theme", "zoom", "gpu", "keys")
 
 
 def preset(name: str) -> Any:
@@ -27,14 +27,16 @@ def preset(name: str) -> Any:
 
 
 def parse(assignment: str) -> tuple[str, str | int]:
-    """`theme=dark` or `zoom=120`."""
+    """`theme=dark`, `zoom=120` or `gpu=off`."""
     name, _, value = assignment.partition("=")
     if name == "theme" and value in THEMES:
         return name, value
     if name == "zoom" and value in map(str, range(LEAST_ZOOM, MOST_ZOOM + 1)):
         return name, int(value)
+    if name == "gpu" and value in ("on", "off"):
+        return name, value == "on"
     raise SteprailError(
-        f"'{assignment}' is no preset. Give theme={'|'.join(THEMES)}, "
+        f"'{assignment}' is no preset. Give theme={'|'.join(THEMES)}, gpu=on|off, "
         f"or zoom= a percentage from {LEAST_ZOOM} to {MOST_ZOOM}."
     )
 

@@ -7,7 +7,7 @@ from steprail.domain.trace import Document, Kind, Step, Trace
 from steprail.domain.words import counted
 
 CANNOT_SEE = "The model cannot see images, so it passes over this trace."
-LEAST_WORTH_READING = 100
+_LEAST_WORTH_READING = 100
 """Characters of a document. With less room than that, the documents are left out."""
 _NAMED_IN_NOTE, _LONGEST_TITLE = 3, 60
 
@@ -47,12 +47,17 @@ def with_documents(problem: str, documents: Sequence[Document], most: int | None
 
 def ever_shorter(problem: str, documents: Sequence[Document]) -> Iterator[Problem]:
     """For a model that only says when a prompt is too long. The last has no documents."""
-    yield with_documents(problem, documents)
+    return (with_documents(problem, documents, most) for most in falling_limits(documents))
+
+
+def falling_limits(documents: Sequence[Document]) -> Iterator[int | None]:
+    """On the characters of each document: none at first, and at last 0."""
+    yield None
     most = max((len(it.text) for it in documents), default=0)
-    while (most := most * 2 // 3) >= LEAST_WORTH_READING:
-        yield with_documents(problem, documents, most)
+    while (most := most * 2 // 3) >= _LEAST_WORTH_READING:
+        yield most
     if documents:
-        yield with_documents(problem, documents, 0)
+        yield 0
 
 
 def longest_fitting(
@@ -63,7 +68,7 @@ def longest_fitting(
     if not documents or fits(whole.text):
         return whole
     best = with_documents(problem, documents, 0)
-    low, high = LEAST_WORTH_READING, max(len(it.text) for it in documents)
+    low, high = _LEAST_WORTH_READING, max(len(it.text) for it in documents)
     while high - low > low // 100:
         middle = (low + high) // 2
         if fits((tried := with_documents(problem, documents, middle)).text):

@@ -13,16 +13,13 @@ from steprail.assist.judges.calibration import calibration_for
 from steprail.assist.judges.evidence import ever_shorter, left_out_note, spoken
 from steprail.assist.judges.parse_verdict import NEITHER
 from steprail.assist.judges.replies import Ask, NoVerdict, Reply, TooLong
+from steprail.assist.llama.model_process import ModelProcess
 from steprail.assist.models.memory import DEFAULT_CONTEXT as DEFAULT_CONTEXT
-from steprail.assist.models.reward_model import is_reward_model, only_scores
-from steprail.domain.errors import InputError, SteprailError
+from steprail.assist.models.reward_model import require_chat_model
 from steprail.domain.judges import QUICK
 from steprail.domain.labels import CHANCE, Reward, Suggestion
 from steprail.domain.settings import Settings
 from steprail.domain.trace import Cut, Kind, Span, Trace, digest
-from steprail.system import cpu
-from steprail.system.cores import model_threads
-from steprail.system.helper_process import HelperProcess
 from steprail.system.paths import bundled
 from steprail.system.preferences import Preferences
 
@@ -31,28 +28,6 @@ _GUIDELINES_CUT = "Judged on only the start of the guidelines."
 T = TypeVar("T")
 History = Sequence[tuple[str, Kind]]
 """The steps that a judge is shown. The last is the one to judge."""
-
-
-def check_gguf(path: Path) -> None:
-    try:
-        with path.open("rb") as file:
-            magic = file.read(4)
-    except OSError as error:
-        raise InputError(path, None, f"the model cannot be read: {error.strerror}.") from error
-    if magic != b"GGUF":
-        raise InputError(path, None, "this is not a GGUF model file.")
-
-
-def model_process(
-    runner: str, model: Path, background: bool, *settings: object, writes: bool = True
-) -> HelperProcess:
-    """`runner` is the class that it runs. One that `writes` needs a chat model."""
-    cpu.require_for_llama()
-    check_gguf(model)
-    if writes and is_reward_model(model):
-        raise SteprailError(only_scores(model.name))
-    arguments = str(model), model_threads(background), *settings
-    return HelperProcess("model's process", runner, *arguments, background=background)
 
 
 def quick_prompt(name: str = "quick") -> str:
@@ -144,14 +119,15 @@ class LocalJudge(BaseJudge):
         self.model = model
         self._reading: tuple[str, Cut] | None = None
         self._saw: tuple[str, ...] = ()
-        check_gguf(model)
+        require_chat_model(model)
         self._calibration = fit = None if prompt else calibration_for(model)
         if fit:
             self.at_chance = fit.name == CHANCE
             self.source = QUICK, "", digest(self.source[2], repr(fit))[:8]
         wording = self._prompt, self._rule, fit
         runner = "steprail.assist.llama.calibrated_model:CalibratedModel"
-        self.worker = model_process(runner, model, background, context, *wording)
+        task = "importance" if prompt else "suggestions"
+        self.worker = ModelProcess(runner, task, model, background, context, *wording)
 
     def load(self) -> None:
         self.worker.call("ready")

@@ -10,11 +10,14 @@ from steprail.assist.answers.outcome import unaided_outcome
 from steprail.assist.judges.calibration import Calibration, Weights
 from steprail.assist.judges.evidence import spoken
 from steprail.assist.llama.generator import LocalModel
+from steprail.assist.llama.specimen import Reading
 from steprail.assist.signs import SIGNS, signs_of
 from steprail.domain.badges import Thresholds
 from steprail.domain.labels import Reward
 from steprail.domain.reference import DEALT_AS_WRONG
 from steprail.domain.trace import Cut, Kind, Trace
+
+_WRITTEN_IN_A_TRIAL = 8
 
 
 class CalibratedModel(LocalModel):
@@ -26,9 +29,6 @@ class CalibratedModel(LocalModel):
         self._weights, self._thresholds = Weights(), Thresholds()
         self._signs: dict[int, dict[str, float]] = {}
         self._wrong_answer = False
-
-    def ready(self) -> None:
-        """Nothing: calling it waits until the model has loaded."""
 
     def begin_trace(self, trace: Trace, steps: Cut) -> tuple[str, ...]:
         """Returns which of the references the judge goes by."""
@@ -67,6 +67,23 @@ class CalibratedModel(LocalModel):
         if reward is Reward.INCORRECT and any(map(self._seems_wrong, earlier)):
             return risk, None, None
         return risk, reward, confidence
+
+    def readings(self, trace: Trace) -> list[Reading]:
+        """For a trial. It also reads some tokens one at a time, as when a reason is written."""
+        self.begin_trace(trace, trace.steps)
+        found = []
+        for index in range(len(trace.steps)):
+            p_model, _, state = self.verdict_and_state(index) or (None, "", b"")
+            if p_model is None:
+                found.append(Reading("neither yes nor no", (), state))
+            elif self._fit and self._fit.alone:
+                risk, reward, _ = self.assess(index)
+                found.append(Reading(str(reward), (p_model, risk), state))
+            else:
+                found.append(Reading("", (p_model,), state))
+        for token in self.engine.tokenize(trace.text)[:_WRITTEN_IN_A_TRIAL]:
+            self.engine.read([*self.engine.cached, token])
+        return found
 
     def _seems_wrong(self, index: int) -> bool:
         proved = bool(self._signs[index]["false_claim"])

@@ -5,7 +5,9 @@ import math
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 import llama_cpp as llama
@@ -14,9 +16,10 @@ from numpy.typing import NDArray
 
 from steprail.assist.judges.replies import Message, turn
 from steprail.assist.judges.thinking import marks_in
-from steprail.assist.llama import cpu_backends
+from steprail.assist.llama import backends
 from steprail.assist.llama.chat_template import Part, layout
 from steprail.assist.llama.hidden_states import HiddenStates, States
+from steprail.assist.models.catalogue import size_of
 from steprail.domain.errors import InputError
 
 BATCH = 512
@@ -61,13 +64,11 @@ class Engine:
         self._path, self._branches, self._depths = path, branches, depths
         self._hidden: HiddenStates | None = None
         llama.llama_log_set(_log, ctypes.c_void_p())
-        cpu_backends.start()
-        # All layers on the GPU where the build has one; if they do not fit there, none.
-        for gpu_layers in (999, 0) if llama.llama_supports_gpu_offload() else (0,):
-            if self._load(gpu_layers, threads, context):
-                break
-        else:
-            self._fail("llama.cpp could not load this model")
+        backends.start()
+        self.on_gpu, self._size = bool(backends.gpus()), size_of(Path(path))
+        with self._watched():
+            if not self._load(threads, context):
+                self._fail("llama.cpp could not load this model")
         self._vocab: Any = llama.llama_model_get_vocab(self._model)
         self._memory: Any = llama.llama_get_memory(self._context)
         self._batch = llama.llama_batch_init(BATCH, 0, 1 + self.most_branches)
@@ -78,10 +79,15 @@ class Engine:
         self.answer_states: list[States] = []
         """With `depths`: the hidden states behind each of the logits last returned."""
 
-    def _load(self, gpu_layers: int, threads: int, context: int) -> bool:
+    def _watched(self) -> AbstractContextManager[None]:
+        return backends.watched(self._size) if self.on_gpu else nullcontext()
+
+    def _load(self, threads: int, context: int) -> bool:
         _errors.clear()
         model_params = llama.llama_model_default_params()
-        model_params.n_gpu_layers = gpu_layers
+        model_params.n_gpu_layers = 999 if self.on_gpu else 0
+        if not self.on_gpu:  # Else a GPU with no layers would still be given the large products.
+            model_params.split_mode, model_params.main_gpu = llama.LLAMA_SPLIT_MODE_NONE, -1
         self._model: Any = llama.llama_model_load_from_file(os.fsencode(self._path), model_params)
         if not self._model:
             return False
@@ -103,8 +109,6 @@ class Engine:
             self._hidden = HiddenStates(layers, llama.llama_model_n_embd(self._model), self._final)
             params.cb_eval = self._hidden.callback
         self._context: Any = llama.llama_init_from_model(self._model, params)
-        if not self._context:
-            llama.llama_model_free(self._model)
         return bool(self._context)
 
     def _fail(self, what: str) -> NoReturn:
@@ -239,12 +243,14 @@ class Engine:
         self.forget()
         prefix, state = self._saved
         usable = 0 < len(prefix) < len(tokens) and prefix == tokens[: len(prefix)]
-        if usable and llama.llama_state_seq_set_data(self._context, state, len(state), 0):
-            self.cached = list(prefix)
+        with self._watched():
+            if usable and llama.llama_state_seq_set_data(self._context, state, len(state), 0):
+                self.cached = list(prefix)
 
     def _save(self) -> None:
         state = (ctypes.c_uint8 * llama.llama_state_seq_get_size(self._context, 0))()
-        llama.llama_state_seq_get_data(self._context, state, len(state), 0)
+        with self._watched():
+            llama.llama_state_seq_get_data(self._context, state, len(state), 0)
         self._saved = list(self.cached), state
 
     def _extend(self, tokens: list[int]) -> Logits:
@@ -269,7 +275,10 @@ class Engine:
             _errors.clear()
             if self._hidden:
                 self._hidden.start()
-            if llama.llama_decode(self._context, batch):
+            with self._watched():
+                failed = llama.llama_decode(self._context, batch)
+                llama.llama_synchronize(self._context)
+            if failed:
                 self.forget()
                 self._fail("llama.cpp could not run this model")
             finals = self._hidden.final() if self._hidden and self._final else []

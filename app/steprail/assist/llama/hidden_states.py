@@ -5,24 +5,27 @@ costs a pass through the vocabulary for each. The evaluation callback costs a co
 """
 
 import ctypes
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import llama_cpp as llama
 import numpy as np
 from numpy.typing import NDArray
 
+from steprail.assist.llama import backends
+
 States = NDArray[np.float32]
 _FINAL = b"result_norm"
 
 
-def _ggml(name: str, result: Any, *arguments: Any) -> Any:
-    library = llama.llama_cpp._lib
-    if sys.platform == "win32":  # There a library does not answer for those that it links to.
-        library = ctypes.CDLL(str(Path(library._name).with_name("ggml-base.dll")))
-    return ctypes.CFUNCTYPE(result, ctypes.c_void_p, *arguments)((name, library))
+def _of_a_tensor(name: str, result: Any, *arguments: Any) -> Any:
+    return backends.ggml(name, result, ctypes.c_void_p, *arguments)
+
+
+def pooled(step: States, last: States) -> States:
+    """What is kept of a step: the state where it is judged, and the mean of its tokens' own."""
+    size = np.sqrt((step**2).mean(-1, keepdims=True))
+    return np.stack([last, (step / np.where(size > 0, size, 1)).mean(0)])
 
 
 class HiddenStates:
@@ -30,13 +33,13 @@ class HiddenStates:
 
     def __init__(self, layers: Sequence[int], width: int, final: bool = False) -> None:
         self._final = [_FINAL] if final else []
-        self.layers, self.width = layers, width
+        self.width = width
         self._names = [b"l_out-%d" % layer for layer in layers]
         self._heard: dict[bytes, list[States]] = {}
-        self._name_of = _ggml("ggml_get_name", ctypes.c_char_p)
-        self._count = _ggml("ggml_nelements", ctypes.c_int64)
-        self._size = _ggml("ggml_nbytes", ctypes.c_size_t)
-        self._copy = _ggml(
+        self._name_of = _of_a_tensor("ggml_get_name", ctypes.c_char_p)
+        self._count = _of_a_tensor("ggml_nelements", ctypes.c_int64)
+        self._size = _of_a_tensor("ggml_nbytes", ctypes.c_size_t)
+        self._copy = _of_a_tensor(
             "ggml_backend_tensor_get", None, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t
         )
         self.callback = llama.ggml_backend_sched_eval_callback(self._hear)

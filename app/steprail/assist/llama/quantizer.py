@@ -6,7 +6,7 @@ from pathlib import Path
 
 import llama_cpp as llama
 
-from steprail.assist.llama import cpu_backends
+from steprail.assist.llama import backends
 from steprail.domain.errors import SteprailError
 
 _MOST_IN_MEMORY = 256 << 20
@@ -14,7 +14,7 @@ _MOST_IN_MEMORY = 256 << 20
 
 class Quantizer:
     def quantize(self, source: Path, target: Path, file_type: int) -> None:
-        cpu_backends.start()
+        backends.start()
         params = llama.llama_model_quantize_default_params()
         params.ftype, params.max_buf_size = file_type, _MOST_IN_MEMORY
         names = os.fsencode(source), os.fsencode(target)

@@ -11,10 +11,13 @@ import numpy as np
 
 from steprail.assist.judges.state_codec import DEPTH, pack_state
 from steprail.assist.llama.engine import BATCH, Engine, Logits, largest
+from steprail.assist.llama.hidden_states import pooled
+from steprail.assist.llama.specimen import Reading
 from steprail.assist.llama.step_scorer import window_starts
 from steprail.assist.models.convert.tensors import Floats, widened
 from steprail.assist.models.reward_model import HEAD_KEY, recipe_of
 from steprail.domain.errors import InputError
+from steprail.domain.trace import Trace
 
 Score = tuple[float, int, bytes]
 """The probability of an error, the first step that was read with this one, and its state."""
@@ -50,9 +53,6 @@ class RewardScorer:
             cause = f"its profile's answer {answer!r} is not one token of its vocabulary."
             raise InputError(self._path, None, cause)
         return tokens[0]
-
-    def ready(self) -> None:
-        """Nothing: calling it waits until the model has loaded."""
 
     def begin(self, problem: str, steps: Sequence[str]) -> bool:
         """Make this the trace that `score` speaks of. False if the problem crowds its steps out."""
@@ -111,6 +111,12 @@ class RewardScorer:
                 self._scores[scored] = self._p_incorrect(output), start, state
         return self._scores[index]
 
+    def readings(self, trace: Trace) -> list[Reading]:
+        """For a trial."""
+        self.begin(trace.problem, [trace.text_of(step) for step in trace.steps])
+        scores = filter(None, map(self.score, range(len(trace.steps))))
+        return [Reading("", (p_incorrect,), state) for p_incorrect, _, state in scores]
+
     def _p_incorrect(self, output: Logits) -> float:
         for number, (weight, bias) in enumerate(self._head):
             output = weight @ (np.maximum(output, 0) if number else output) + bias
@@ -124,7 +130,5 @@ class RewardScorer:
         return float(np.exp(incorrect - np.logaddexp(incorrect, correct)))
 
     def _state(self, start: int, end: int) -> bytes:
-        """For the critic: the state where the score is read, and the mean over the step."""
         states = np.stack(self.engine.states[start:end])[:, 0]
-        size = np.sqrt((states**2).mean(-1, keepdims=True))
-        return pack_state(np.stack([states[-1], (states / np.where(size > 0, size, 1)).mean(0)]))
+        return pack_state(pooled(states, states[-1]))

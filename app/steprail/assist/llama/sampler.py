@@ -12,7 +12,9 @@ from steprail.assist.judges import thinking
 from steprail.assist.judges.replies import turn
 from steprail.assist.llama.chat_template import marked
 from steprail.assist.llama.engine import Engine, Logits, _Entry, largest
+from steprail.assist.llama.specimen import Reading
 from steprail.assist.rollouts.local_rollouts import Continuation, Prefix, Sampling, Speed
+from steprail.domain.trace import Trace
 
 _MOST_AT_ONCE = 64
 _HEADROOM = 32
@@ -43,7 +45,7 @@ class Sampler(Engine):
 
     def __init__(self, path: str, threads: int, context: int, samples: int) -> None:
         super().__init__(path, threads, context, branches=min(samples, _MOST_AT_ONCE))
-        self._enough = _MOST_AT_ONCE if llama.llama_supports_gpu_offload() else _FULL_SPEED
+        self._enough = _MOST_AT_ONCE if self.on_gpu else _FULL_SPEED
 
     def prompt(self, prefix: Prefix) -> list[int]:
         (before, _), _, (after, _) = self.layout([turn("user", "")], prefix.thinks)
@@ -88,6 +90,19 @@ class Sampler(Engine):
         written = sum(len(it.tokens) - 1 + it.ended for it in drafts)
         writing, text = (time.perf_counter() - read) / written, prefix.problem + prefix.text
         return Speed((read - started) / len(prompt), writing, len(text) / len(self.tokenize(text)))
+
+    def readings(self, trace: Trace) -> list[Reading]:
+        """For a trial: how sure the model is of a next token, in branches off the trace's start.
+
+        Samples are only timed, since the least difference in rounding sends one elsewhere.
+        """
+        prefix = Prefix(trace.problem, trace.text_of(trace.steps[0]))
+        tokens = self.prompt(prefix)
+        count = min(self.most_branches, _FULL_SPEED, len(self.tokenize(prefix.text)))
+        answers = self.ask(tokens, range(len(tokens) - count, len(tokens)), tokens[-1:])
+        likeliest = [float(1 / np.exp(it - largest(it)).sum()) for it in answers]
+        self.sample(prefix._replace(text=""), Sampling(count, 2 * len(trace.steps)), seed=0)
+        return [Reading("", (it,)) for it in likeliest]
 
     def _choose(self, drafts: list[_Draft], logits: Logits, temperature: float) -> None:
         """The next token of each of these drafts, which are the same so far. Uses up `logits`."""

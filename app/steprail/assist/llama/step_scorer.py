@@ -17,7 +17,7 @@ from steprail.assist.judges.parse_verdict import LEAST_SHARE, MOST_MARKUP, is_ma
 from steprail.assist.judges.replies import turn
 from steprail.assist.judges.state_codec import DEPTH, pack_state
 from steprail.assist.llama.engine import BATCH, Engine, Logits, largest
-from steprail.assist.llama.hidden_states import States
+from steprail.assist.llama.hidden_states import States, pooled
 from steprail.domain.errors import InputError
 from steprail.domain.labels import Reward
 from steprail.domain.trace import GRADED_KINDS, Document, Kind
@@ -129,7 +129,7 @@ class QuickJudge:
             answers = self.engine.ask(text, list(places.values()), self.question)
             for (judged, end), state in zip(places.items(), self.engine.answer_states, strict=True):
                 own = self.engine.states[end - len(self._steps[judged]) : end]
-                self.pooled[judged] = _pooled(np.stack(own)[:, 0], state[0])
+                self.pooled[judged] = pooled(np.stack(own)[:, 0], state[0])
             for judged, logits in zip(places, answers, strict=True):
                 self._verdicts[judged] = self._weigh(judged, logits)
         return self._verdicts[index]
@@ -198,11 +198,6 @@ class QuickJudge:
             if sentence := _REASON_END.search(text):
                 return lead + text[: sentence.end()]
         return lead + said.decode(errors="ignore").rstrip() + "…"
-
-
-def _pooled(step: States, verdict: States) -> States:
-    size = np.sqrt((step**2).mean(-1, keepdims=True))
-    return np.stack([verdict, (step / np.where(size > 0, size, 1)).mean(0)])
 
 
 def window_starts(lengths: Sequence[int], room: int) -> list[int | None]:

@@ -66,12 +66,11 @@ def read_header(path: Path) -> Header:
 
 @lru_cache(maxsize=32)
 def _read(path: Path, _size: int, _changed: int) -> Header:
-    if not path.is_file():
-        raise InputError(path, None, "it is not a GGUF file.")
-    with path.open("rb") as file:
-        if file.read(4) != b"GGUF":
-            raise InputError(path, None, "it is not a GGUF file.")
-        return _Reader(path, file).header()
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(4) == b"GGUF":
+                return _Reader(path, file).header()
+    raise InputError(path, None, "this is not a GGUF model file.")
 
 
 class _Reader:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from steprail.assist.models.header import read_header
-from steprail.domain.errors import InputError
+from steprail.domain.errors import InputError, SteprailError
 
 RECIPE_KEY, HEAD_KEY = "steprail.prm.recipe", "steprail.prm.head"
 _OWN_NUMBER = re.compile(r"\AStep \d+:\s*")
@@ -79,6 +79,11 @@ def recipe_of(model: Path) -> Recipe:
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         cause = "this Steprail cannot read its recipe. Make it again with `steprail model add`."
         raise InputError(model, None, cause) from error
+
+
+def require_chat_model(model: Path) -> None:
+    if is_reward_model(model):
+        raise SteprailError(only_scores(model.name))
 
 
 def only_scores(name: str) -> str:

@@ -6,7 +6,9 @@ from typing import NamedTuple, Protocol
 
 from steprail.assist.judges import thinking
 from steprail.assist.judges.evidence import can_judge, spoken, with_documents
-from steprail.assist.judges.quick_local import file_hash, model_process
+from steprail.assist.judges.quick_local import file_hash
+from steprail.assist.llama.model_process import ModelProcess
+from steprail.assist.models.reward_model import require_chat_model
 from steprail.domain.trace import Kind, Trace
 
 MOST_SAMPLES = 10_000
@@ -84,11 +86,12 @@ class Policy(Protocol):
 class LocalPolicy:
     def __init__(self, model: Path, samples: int, context: int, background: bool) -> None:
         self.name, self.hash, self.caveat, self._model = model.name, "", "", model
+        require_chat_model(model)
         runner = "steprail.assist.llama.sampler:Sampler"
-        self._worker = model_process(runner, model, background, context, samples)
+        self._worker = ModelProcess(runner, "rollouts", model, background, context, samples)
 
     def load(self) -> None:
-        self._worker.call("forget")
+        self._worker.call("ready")
         self.hash = file_hash(self._model)[:16]
 
     def sample(self, prefix: Prefix, how: Sampling, seed: int) -> list[Continuation] | None:

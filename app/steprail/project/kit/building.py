@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from steprail.assist.judges.quick_local import check_gguf
 from steprail.assist.models.catalogue import get, listing_of, parts_of
+from steprail.assist.models.header import read_header
 from steprail.assist.models.listed import APACHE, CATALOGUE, Listed
 from steprail.domain.dealing import file_name_fault
 from steprail.domain.errors import InputError, SteprailError
@@ -97,7 +97,7 @@ def _parts_of(model: Path) -> list[Path]:
     """A large model may come as several numbered files."""
     parts = parts_of(model) or [model]
     for part in parts:
-        check_gguf(part)
+        read_header(part)
     if model.suffix != ".gguf":
         raise InputError(model, None, "the laptop finds a model only if its name ends in .gguf.")
     return _named_apart(parts)

@@ -5,7 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from steprail.assist.judges.deliberate import DeliberateJudge
-from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, check_gguf
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT
+from steprail.assist.models.header import read_header
 from steprail.assist.models.reward_model import is_reward_model, only_scores
 from steprail.domain.errors import SteprailError
 from steprail.domain.judges import DELIBERATE, PRM
@@ -123,7 +124,7 @@ def run(project: Project, request: Request) -> tuple[PrelabelReport, str]:
     scores = is_reward_model(request.model)
     if request.judge == PRM and not scores:
         if isinstance(request.model, Path):
-            check_gguf(request.model)
+            read_header(request.model)
         raise SteprailError(
             f"{request.model.name} is not a process reward model. Make one from its checkpoint "
             "with `steprail model add FOLDER`, or leave --judge out."

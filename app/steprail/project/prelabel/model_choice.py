@@ -10,7 +10,7 @@ from steprail.assist.endpoint import url_and_key
 from steprail.assist.endpoint.url_and_key import Remote as Remote
 from steprail.assist.judges import profiles
 from steprail.assist.judges.calibration import calibration_for
-from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, BaseJudge, LocalJudge, check_gguf
+from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, BaseJudge, LocalJudge
 from steprail.assist.models.catalogue import (
     STARTER_FILE,
     find,
@@ -19,6 +19,7 @@ from steprail.assist.models.catalogue import (
     size_of,
 )
 from steprail.assist.models.catalogue import get_starter as get_starter
+from steprail.assist.models.header import read_header
 from steprail.assist.models.listed import BETTER_MODELS as BETTER_MODELS
 from steprail.assist.models.listed import STARTER_WARNING as STARTER_WARNING
 from steprail.assist.models.reward_model import is_reward_model
@@ -81,7 +82,7 @@ def choose_model(project: Project, model: Model) -> None:
         url = url_and_key.parse(model.url).url
         project.local.set(endpoint=url, **{"endpoint model": model.model})
     else:
-        check_gguf(model)
+        read_header(model)
         project.local.set(model=str(model.resolve()), endpoint="")
 
 

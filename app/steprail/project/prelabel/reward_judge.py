@@ -8,9 +8,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from steprail.assist.judges.evidence import LEAST_WORTH_READING, left_out_note, with_documents
-from steprail.assist.judges.quick_local import BaseJudge, file_hash, model_process
+from steprail.assist.judges.evidence import falling_limits, left_out_note, with_documents
+from steprail.assist.judges.quick_local import BaseJudge, file_hash
 from steprail.assist.judges.replies import Ask, Reply
+from steprail.assist.llama.model_process import ModelProcess
 from steprail.assist.models.catalogue import listing_of
 from steprail.assist.models.reward_model import only_scores
 from steprail.domain.errors import SteprailError
@@ -36,7 +37,7 @@ class RewardJudge(BaseJudge):
         """For each graded step, its place among those."""
         self._documents_note, self._saw_documents = "", False
         runner = "steprail.assist.llama.reward_scorer:RewardScorer"
-        self.worker = model_process(runner, model, background, context, writes=False)
+        self.worker = ModelProcess(runner, "suggestions", model, background, context)
 
     def load(self) -> None:
         self.worker.call("ready")
@@ -56,16 +57,12 @@ class RewardJudge(BaseJudge):
 
     def _begin(self, trace: Trace, steps: Cut) -> None:
         """The documents lose their ends until the steps have room."""
-        most = max((len(it.text) for it in trace.documents), default=0)
-        kept, self._documents_note = trace.documents, ""
-        while True:
+        for most in falling_limits(trace.documents):
+            kept = tuple(Document(it.title, it.text[:most]) for it in trace.documents if most != 0)
             prompt, turns = script_of(replace(trace, documents=kept), steps)
-            texts = [it.lead_in + it.text for it in turns]
-            if self.worker.call("begin", prompt, texts) or not most:
+            if self.worker.call("begin", prompt, [it.lead_in + it.text for it in turns]):
                 break
-            most = most * 2 // 3 if most * 2 // 3 >= LEAST_WORTH_READING else 0
-            kept = tuple(Document(it.title, it.text[:most]) for it in trace.documents if most)
-            self._documents_note = with_documents("", trace.documents, most).note
+        self._documents_note = with_documents("", trace.documents, most).note
         self._saw_documents = bool(kept)
         self._turns = {it.position: number for number, it in enumerate(turns)}
         self._reading, self._states = (trace.key, steps), {}

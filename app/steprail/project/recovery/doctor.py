@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from steprail import __version__
+from steprail.assist.llama import specimen
 from steprail.domain.errors import SteprailError
 from steprail.domain.settings import Settings
-from steprail.domain.trace import Kind, Step, Trace
 from steprail.domain.words import counted
-from steprail.project.prelabel import model_choice
+from steprail.project.prelabel import gpu, model_choice
 from steprail.project.project import OnProgress, Project, quiet
 from steprail.project.recovery import putting_back, snapshots
 from steprail.store.file.database import Database
@@ -32,12 +32,6 @@ from steprail.system.paths import has_display, home
 
 _LIBRARIES = ("SQLAlchemy", "alembic", "numpy", "ziamath", "llama_cpp_python")
 _LOW_BYTES = 500 << 20
-_PROBLEM = "A tray holds 12 eggs. How many eggs are left of 7 trays after 30 are sold?"
-_STEPS = (
-    "Seven trays hold 7 * 12 = 84 eggs before any are sold.",
-    "After 30 are sold, 84 - 30 = 54 eggs are left.",
-    "As a check, 54 + 30 = 84. So the answer is 54.",
-)
 
 
 class Finding(NamedTuple):
@@ -65,6 +59,7 @@ def examine(
         "Policy": _policy,
         "llama.cpp": _llama,
         "Model": lambda: _model(model or _usual_model(project)),
+        "GPU": lambda: _gpu(model or _usual_model(project)),
     }
     if project:
         checks["Project"] = lambda: _project(project)
@@ -153,7 +148,7 @@ def _llama() -> Finding:
     except SteprailError as error:
         return _note(str(error))
     with closing(
-        HelperProcess("trial of llama.cpp", "steprail.assist.llama.cpu_backends:description")
+        HelperProcess("trial of llama.cpp", "steprail.assist.llama.backends:description")
     ) as worker:
         flags = worker.call("decode").rpartition(":")[2].split("|")
     used = [flag.split()[0] for flag in flags if flag.strip().endswith("= 1")]
@@ -174,9 +169,7 @@ def _model(model: Path | None) -> Finding:
         return _note("None is chosen. Labelling works without one.")
     if cpu.missing_for_llama():
         return _note("Not tried, since this processor cannot run it.")
-    text = "\n\n".join(_STEPS)
-    cut = tuple(Step(at := text.index(it), at + len(it), Kind.REASONING) for it in _STEPS)
-    trace = Trace("trial", _PROBLEM, text, cut)
+    trace, cut = specimen.TRACE, specimen.TRACE.steps
     began = time.perf_counter()
     judge = model_choice.open_judge(model, Settings(), background=False, context=1024)
     with closing(judge):
@@ -188,6 +181,13 @@ def _model(model: Path | None) -> Finding:
     size = f"{model.stat().st_size / 2**20:,.0f} MB"
     words = f"{size}; loads in {loaded - began:.1f} s and judges a short step in {seconds:.2f} s."
     return _ok(words, f"It is {model}")
+
+
+def _gpu(model: Path | None) -> Finding:
+    found = gpu.status(model)
+    if found.failure:
+        return _note(f"{found.words} {gpu.TRY_AGAIN}", found.failure)
+    return _ok(found.words)
 
 
 def _project(project: Project | Path) -> Finding:

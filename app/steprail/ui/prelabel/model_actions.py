@@ -23,6 +23,7 @@ def show_models(window: Window) -> None:
     if not dialog.ask():
         return
     project.local.set(profile=dialog.profile.currentData(), cascade=dialog.cascade.isChecked())
+    dialog.gpu.save()
     if dialog.checkpoint:
         _add(window, dialog.checkpoint)
     elif isinstance(choice := dialog.choice, Listed):

@@ -22,9 +22,9 @@ from PySide6.QtWidgets import (
 
 from steprail.assist.endpoint import url_and_key
 from steprail.assist.judges import profiles
-from steprail.assist.judges.quick_local import check_gguf
 from steprail.assist.judges.replies import turn
 from steprail.assist.models import catalogue, memory
+from steprail.assist.models.header import read_header
 from steprail.assist.models.listed import CATALOGUE, STARTER, Listed, advice, recommended
 from steprail.domain.errors import SteprailError
 from steprail.domain.words import size_in_words
@@ -32,6 +32,7 @@ from steprail.project import Project
 from steprail.project.prelabel import model_choice
 from steprail.system import cpu, policy
 from steprail.ui.background import Background
+from steprail.ui.prelabel.gpu_choice import GpuChoice
 from steprail.ui.widgets.dialog import Dialog
 from steprail.ui.widgets.layouts import STRETCH, form_layout, hbox, panel, push_button, vbox
 from steprail.ui.widgets.plain_text import label, tooltip
@@ -90,7 +91,7 @@ class ModelsDialog(Dialog):
     def accept(self) -> None:
         try:
             if isinstance(choice := self.choice, Path):
-                check_gguf(choice)
+                read_header(choice)
             elif isinstance(choice, model_choice.Remote):
                 url_and_key.parse(choice.url)
             if name := self.profile.currentData():
@@ -130,7 +131,9 @@ class ModelsDialog(Dialog):
         self.own = push_button("Add a checkpoint…", self._pick_checkpoint)
         self.own.setToolTip("A Hugging Face folder: a chat model, or a process reward model")
         buttons = hbox(other, self.own, self.save, STRETCH)
-        layout = vbox(label(advice(), "muted", wrap=True), (self.list, 1), self.about, buttons)
+        self.gpu = GpuChoice()
+        advised = label(advice(), "muted", wrap=True)
+        layout = vbox(advised, (self.list, 1), self.about, buttons, self.gpu)
         return panel(layout, margins=(0, 4, 0, 0))
 
     def _endpoint_page(self, current: model_choice.Remote | None) -> QWidget:
@@ -239,6 +242,7 @@ class ModelsDialog(Dialog):
         except SteprailError:
             pass  # The URL is still being typed.
         self.about.setText(_about(*self._row))
+        self.gpu.show_for(self._row[1])
         self.caution.setText(obstacle or " ".join(warnings))
         self.caution.setVisible(bool(self.caution.text()))
         self.confirm.setText("Download and use" if isinstance(choice, Listed) else "Use")
