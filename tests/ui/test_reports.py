@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMessageBox
 
+import trials
 from formats.writers.workbench import build, pseudonym, record_of, trace_of
 from making import make_project, steprail, stored_labels
 from steprail.domain.people import rulings_of
@@ -59,6 +60,18 @@ def test_every_page_opens_by_keys_and_no_key_reaches_the_steps(sit, path):
 
     visit(lead, look)
     assert lead.labels(1) == [None] * 3
+
+
+def test_the_tenth_page_has_a_key_too(sit, tmp_path):
+    path = trials.job(tmp_path, golds=2, rules="# None yet.")
+    trials.deal_trial(path, trials.PRACTICE, "ann")
+    lead = sit(path, "lead")
+
+    def look(dashboard):
+        lead.press("Ctrl+0")
+        assert (dashboard.tabs.count(), dashboard.title) == (10, "Qualification")
+
+    visit(lead, look)
 
 
 def test_a_cell_leads_to_its_steps_and_a_ruling_there_is_counted(sit, path):

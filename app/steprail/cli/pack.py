@@ -98,7 +98,7 @@ def command(
     from steprail.project.qualification import choosing, trial_packs
     from steprail.project.team import dealing, packing
 
-    kinds = {"--qualify": qualify, "--practice": practice}
+    kinds = {"--qualify": qualify, "--practice": practice, "--review": review is not None}
     others = {
         "--overlap": overlap is not None,
         "--gold-share": gold_share is not None,
@@ -107,7 +107,7 @@ def command(
         "--again": again,
         "--send-back": send_back or send_back_old or comment,
         "--hand-in": hand_in,
-        "--review": review is not None,
+        "--afresh": afresh and review is not None,  # The other two kinds take it.
     }
     given = [flag for flag, value in (kinds | others).items() if value]
     if any(kinds.values()) and len(given) > 1:
@@ -125,14 +125,8 @@ def command(
     if not annotators or not (out or dry_run):
         raise SteprailError("Give --annotators A,B and --out FOLDER, or --hand-in FOLDER.")
     if review is not None:
-        dealing_too = top_up, again, afresh, send_back, send_back_old, comment
-        if any(dealing_too) or (overlap, gold_share, meta_keys) != (None, None, None):
-            raise SteprailError(
-                "--review goes only with --annotators, --out, --seed, --limit, --dry-run and what "
-                "narrows it."
-            )
         scope, folder = Scope.of(batch, where, guidelines), None if dry_run else out
-        _for_review(path, listed(annotators), (review, seed), limit, scope, folder, as_json)
+        _for_review(path, listed(annotators), review, seed, limit, scope, folder, as_json)
         return
     with Project(path, write=not dry_run) as project, progress_bar("Packing") as on_progress:
         scope = Scope.of(batch, where, guidelines)
@@ -174,7 +168,8 @@ def command(
 def _for_review(
     path: Path,
     names: list[str],
-    share_and_seed: tuple[float, int],
+    sampled: float,
+    seed: int,
     limit: int | None,
     scope: Scope,
     out: Path | None,
@@ -183,7 +178,7 @@ def _for_review(
     from steprail.project.audit import review_packs
     from steprail.project.audit.queues import Sampling, prove
 
-    sampling = Sampling(*share_and_seed)
+    sampling = Sampling(sampled, seed)
     sampling.check()
     most = review_packs.MOST_SUSPECTS if limit is None else limit
     with Project(path, write=bool(out)) as project, progress_bar("Sampling") as on_progress:

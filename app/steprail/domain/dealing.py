@@ -91,7 +91,8 @@ class Dealer:
         """
         stuck: list[TraceInfo] = []
         order = together(shuffled(cards, seed, "overlap"))
-        shared = len(leading(order, max(round(overlap * len(cards)), overlap > 0)))
+        wanted = max(1, round(overlap * len(cards))) if overlap else 0
+        shared = len(leading(order, wanted))
         for group, count in ((order[:shared], copies), (order[shared:], 1)):
             for answers in longest_first(group):
                 if able := self.able(answers):

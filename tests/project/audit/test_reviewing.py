@@ -261,6 +261,11 @@ def test_bad_input_is_named(tmp_path):
     (tmp_path / "bad").mkdir()
     with pytest.raises(SteprailError, match=r"steps\[0\], in 'label_reviews', a finding has"):
         make_project(tmp_path / "bad", [trace])
+    flags = "--annotators", "rev", "--dry-run", "--review", "0.1", "--top-up", "--afresh"
+    assert (
+        "--review goes without --top-up and --afresh"
+        in steprail("pack", path, *flags, ok=False).stderr
+    )
 
 
 def test_a_packs_second_queue_leaves_out_what_was_read_in_its_sample(tmp_path):

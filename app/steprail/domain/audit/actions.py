@@ -59,20 +59,26 @@ def _new(item: Item, step: int, decision: str, comment: str) -> Finding:
 
 
 def _file(own: Work, item: Item, new: Finding | None, settings: Settings) -> list[Event]:
+    """Puts `new` in the place of their finding on the item, and brings their ruling into line."""
     old = finding_of(own, item)
     findings = [it for it in own.audits.get(item.span, Audit()).findings if it is not old]
     findings += [new] if new else []
     events = [Event(Topic.AUDIT, item.span, Audit(tuple(findings)) if findings else None)]
+    ruling, reward = own.labels.get(item.span), _corrected_to(findings, new, item)
+    adjudicated = ruling is not None and not ruling.on_review
+    if adjudicated and not (new and new.decision == CORRECTED):
+        return events  # Only a correction changes what they ruled in adjudication.
+    if reward is (ruling.reward if ruling else None):
+        return events
+    label = None
+    if reward is not None:
+        label = replace(new_label(settings, reward, How.ADJUDICATED), on_review=not adjudicated)
+    return [*events, Event(Topic.LABEL, item.span, label)]
+
+
+def _corrected_to(findings: list[Finding], new: Finding | None, item: Item) -> Reward | None:
+    """Their last word on the step, once they have corrected anyone's label on it."""
     corrections = [it.correction for it in findings if it.correction is not None]
-    reward = corrections[-1] if corrections else None
-    if corrections and new and new.decision == ACCEPTED:
-        reward = item.label.reward  # Their last word on the step, as on a label changed since.
-    ruling = own.labels.get(item.span)
-    on_review = ruling is None or ruling.on_review
-    may_change = on_review or (new is not None and new.decision == CORRECTED)
-    if may_change and reward is not (ruling.reward if ruling else None):
-        label = None
-        if reward is not None:
-            label = replace(new_label(settings, reward, How.ADJUDICATED), on_review=on_review)
-        events.append(Event(Topic.LABEL, item.span, label))
-    return events
+    if not corrections:
+        return None
+    return item.label.reward if new and new.decision == ACCEPTED else corrections[-1]

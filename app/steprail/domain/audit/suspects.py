@@ -68,14 +68,14 @@ def _under_a_wrong_answer(
 
 def _too_fast(labels: Sequence[Given]) -> Iterator[tuple[Span, str]]:
     """Someone who reads a whole trace and then runs down it has been reading."""
-    short = {
+    seconds_short = {
         span: (span[1] - span[0]) / FASTEST_READING - label.seconds
         for span, label, _ in labels
         if label.seconds is not None
     }
-    hurried = sum(short.values()) > 0
+    hurried = sum(seconds_short.values()) > 0
     for span, label, _ in labels:
         if label.how is How.UNSEEN:
             yield span, "Given to a step that was never on screen."
-        elif hurried and short.get(span, 0) > 0:
+        elif hurried and seconds_short.get(span, 0) > 0:
             yield span, "Given faster than the step can be read."

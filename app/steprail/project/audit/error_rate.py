@@ -135,9 +135,10 @@ def _marks(record: TraceRecord, delivery: Delivery) -> Iterator[GivenReward]:
         return
     for row in format_.records(record, selection):
         for mark in row.marks:
-            if not isinstance(mark, GivenReward) or mark.how in (None, How.ADJUDICATED):
+            if not isinstance(mark, GivenReward) or mark.how is None:
                 continue
-            if mark.how and not only_follows(mark.how, mark.reward, mark.basis):
+            ruled = mark.how is How.ADJUDICATED
+            if not ruled and not only_follows(mark.how, mark.reward, mark.basis):
                 yield mark
 
 

@@ -94,10 +94,13 @@ def plan(
         # By the trace, so that one person reads its problem, and gets it again in a later pack.
         taker = min(able, key=partial(digest, keys[item.number]), default=None)
         if taker is None:
-            unseen += item.queue == SAMPLE
-        elif item.queue == SAMPLE or room[taker]:
+            if item.queue == SAMPLE:
+                unseen += 1
+        elif item.queue == SAMPLE:
             made.hands[taker].append(item)
-            room[taker] -= item.queue != SAMPLE
+        elif room[taker]:
+            made.hands[taker].append(item)
+            room[taker] -= 1
         else:
             over += 1
     if not any(made.hands.values()):

@@ -75,11 +75,14 @@ class Ranker:
         """By an answer's position. With none, the ranking is taken back. Says if it changed."""
         by_id = {self._shown[at]: place for at, place in places.items()}
         ranking = Ranking.of(by_id, self._earlier) if by_id else None
-        held = {it.work.ranking and it.work.ranking.order for it in self._sheets.values()}
-        if held == {ranking and ranking.order}:
+        if all(_order(it.work.ranking) == _order(ranking) for it in self._sheets.values()):
             return False
         events = [Event(Topic.RANKING, WHOLE, ranking)]
         *others, last = self._sheets
         on_others = [(number, events) for number in others]
         self._labeller.do(UndoEntry("ranking", last, 0, events, others=on_others))
         return True
+
+
+def _order(ranking: Ranking | None) -> tuple[tuple[str, ...], ...]:
+    return ranking.order if ranking else ()

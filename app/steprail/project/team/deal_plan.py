@@ -11,6 +11,16 @@ from steprail.domain.scope import Scope
 from steprail.store.team.deals import Deal
 from steprail.store.team.trials import Trial
 
+_TITLES = {
+    "traces": "New traces",
+    "steps": "Steps",
+    "shared": "Shared",
+    "gold": "Gold",
+    "sent_back": "Sent back",
+    "reassigned": "Reassigned",
+    "held": "In the pack",
+}
+
 
 @dataclass(frozen=True)
 class DealOptions:
@@ -77,12 +87,15 @@ class DealPlan:
     """Each person's, in a round of qualification or practice packs."""
 
     def table(self) -> figures.Table:
-        titles = "New traces", "Steps", "Shared", "Gold", "Sent back", "Reassigned", "In the pack"
-        shown = [at for at in range(len(titles)) if at < 2 or any(it[at + 2] for it in self.loads)]
-        if all(it.held == it.traces for it in self.loads):
-            shown = [at for at in shown if titles[at] != titles[-1]]
-        rows = [[it.annotator, *(f"{it[at + 2]:,}" for at in shown)] for it in self.loads]
-        return figures.Table(["Annotator", *(titles[at] for at in shown)], rows)
+        """Without the columns that would say nothing."""
+        shown = ["traces", "steps"]
+        for count in ("shared", "gold", "sent_back", "reassigned"):
+            if any(getattr(it, count) for it in self.loads):
+                shown.append(count)
+        if any(it.held != it.traces for it in self.loads):
+            shown.append("held")
+        rows = [[it.annotator, *(f"{getattr(it, key):,}" for key in shown)] for it in self.loads]
+        return figures.Table(["Annotator", *(_TITLES[key] for key in shown)], rows)
 
     def as_json(self) -> dict[str, Any]:
         loads = [it._asdict() for it in self.loads]

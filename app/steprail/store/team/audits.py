@@ -18,6 +18,7 @@ _TRACES = f"""SELECT DISTINCT l.trace FROM progress AS p
     CROSS JOIN events ON number = event
     WHERE p.annotator GLOB '*{rulings_of("")}' AND instr(detail, ?) ORDER BY 1"""
 # Inside a JSON string the quotes would be escaped, so no comment can pass for a field.
+_ANY_FINDING = '"decision":'
 _RETURNED = f'"decision":"{RETURNED}"'
 # What an import brought was sent back in the project that it came from.
 _SENT_BACK = f"""SELECT l.trace, key, detail FROM latest AS l
@@ -27,7 +28,7 @@ _SENT_BACK = f"""SELECT l.trace, key, detail FROM latest AS l
 
 
 def reviewed_traces(connection: Connection) -> list[int]:
-    return column(connection, _TRACES, "[")
+    return column(connection, _TRACES, _ANY_FINDING)
 
 
 def in_review_packs(connection: Connection) -> dict[str, set[str]]:

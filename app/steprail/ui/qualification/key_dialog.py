@@ -76,7 +76,8 @@ class KeyDialog(Dialog):
         missed = [str(n) for n, step in steps if self._compared.get(step.span) is False]
         if not missed:
             return "You and the key agree on where the errors are."
-        return f"You and the key differ on step{'s' * (len(missed) > 1)} {first_few(missed, 12)}."
+        noun = "steps" if len(missed) > 1 else "step"
+        return f"You and the key differ on {noun} {first_few(missed, 12)}."
 
     def _page(self) -> Iterator[Rendered | str]:
         yield render_markdown(self._trace.problem, self._look.dark)

@@ -118,11 +118,12 @@ class Dashboard(Dialog):
         self.tabs.tabBar().setDrawBase(False)
         for number, (title, view) in enumerate(self.views.items(), 1):
             self.tabs.addTab(view, title)
-            self.tabs.setTabToolTip(number - 1, as_printed(f"Ctrl+{number}"))
+            key = f"Ctrl+{number % 10}"
+            self.tabs.setTabToolTip(number - 1, as_printed(key))
             view.followed.connect(self._follow)
             view.pointed.connect(self.status.setText)
             go = partial(self.tabs.setCurrentWidget, view)
-            QShortcut(QKeySequence(f"Ctrl+{number}"), self).activated.connect(go)
+            QShortcut(QKeySequence(key), self).activated.connect(go)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.add(self.tabs, self.status)
 
