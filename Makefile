@@ -5,7 +5,7 @@ ONLY ?= judge formulas files sync window reading_pane many_images finding own_wo
 SOURCES := pyproject.toml constraints.txt \
 	$(shell find app migrations packaging resources -name __pycache__ -prune -o -type f -print)
 
-.PHONY: setup setup-dev run test kills reward-models bench bundle dist job clean-root
+.PHONY: setup setup-dev run test manual pictures kills reward-models bench bundle dist job clean-root
 
 setup:
 	@scripts/setup.sh
@@ -23,6 +23,13 @@ test: setup-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 	$(MAKE) job
+
+# The pages that follow from declarations, and the pictures of the window.
+manual: setup
+	$(BIN)/python scripts/manual_pages.py
+
+pictures: setup
+	$(BIN)/python scripts/manual_pictures.py
 
 kills: setup-dev
 	$(BIN)/python tests/durability/kills.py 1000

@@ -7,7 +7,6 @@ import pytest
 
 from formats.writers.workbench import pseudonym
 from making import TRACES, make_project, read_lines, steprail, write_lines
-from steprail.domain.settings import SPECS
 
 
 def test_the_whole_job(tmp_path, starter_model):
@@ -86,11 +85,6 @@ def test_the_demo_without_a_display_or_a_model(tmp_path):
     assert all(len(it) == 1 and "SmolLM3-3B made this" in it[0]["note"] for it in shipped)
     assert {it["reward"] for (it,) in shipped} == {1, -1, None}
     assert not any(step.get("labels") for step in steps)
-
-
-def test_the_manual_lists_every_setting(request):
-    manual = (request.config.rootpath / "docs" / "projects.md").read_text("utf-8")
-    assert [key for key in SPECS if f"| `{key}` |" not in manual] == []
 
 
 @pytest.mark.parametrize("command", ["agreement", "evaluate", "report", "rollouts"])

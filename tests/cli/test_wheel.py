@@ -15,7 +15,7 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path, request):
     where = [sys.executable, "-c", "from steprail.system.paths import bundled; print(bundled())"]
     assert subprocess.check_output(where, text=True, **outside).strip() == str(site / "steprail")
     read = "from steprail.ui.help.manual_dialog import topics; print(*topics())"
-    assert "Handing in" in subprocess.check_output(
+    assert "Start here" in subprocess.check_output(
         [sys.executable, "-c", read], text=True, **outside
     )
     steprail("demo", "d.steprail", **outside)

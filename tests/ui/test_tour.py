@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
@@ -122,8 +123,7 @@ def test_no_other_project_has_one_and_a_demo_from_before_is_kept(sit, tmp_path, 
 
 
 def test_the_manual_and_the_tour_name_only_actions_that_exist_and_no_key():
-    manual = bundled("resources", "manual.md").read_text("utf-8")
-    text = "\n".join([manual, ENDING, *(it.words for it in STOPS)])
+    text = "\n".join([*topics().values(), ENDING, *(it.words for it in STOPS)])
     named = {*re.findall(r"\{(.*?)\}", text), *(name for it in STOPS for name in it.actions)}
     assert len(named) > 30 and named - ACTIONS.keys() == set()
     assert not re.search(r"Ctrl\+|Shift\+|Alt\+|`", text)
@@ -131,7 +131,7 @@ def test_the_manual_and_the_tour_name_only_actions_that_exist_and_no_key():
 
 def test_the_manual_opens_with_no_project_and_is_read_by_keys(sit):
     expert, pages = sit(None), []
-    expert.window.keymap.bind("team.hand_in", "F9")
+    expert.window.keymap.bind("view.guidelines", "F9")
 
     def read(dialog):
         for _ in topics():
@@ -143,9 +143,29 @@ def test_the_manual_opens_with_no_project_and_is_read_by_keys(sit):
     expert.press("Shift+F1")
     done()
     assert [it.split("\n")[0] for it in pages] == list(topics())
-    assert "Hand in with F9" in " ".join(pages[0].split()) and not re.search(
-        "[{}`*]", "".join(pages)
-    )
+    assert "pressing F9" in " ".join(pages[0].split())
+    assert not re.search(r"[{}`*]|!\[", "".join(pages))
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_manual_shows_its_pictures_in_the_windows_theme(sit, theme):
+    window = sit(None).window
+    window.look.set_theme(theme)
+    dialog, seen = ManualDialog(window), set()
+    dialog.show()
+    for row, text in enumerate(topics().values()):
+        dialog.contents.setCurrentRow(row)
+        document = dialog.page.document()
+        assert document.toPlainText().count("\ufffc") == text.count("![")
+        for name in re.findall(r"pictures/(.+)\.png", text):
+            picture = document.resource(QTextDocument.ResourceType.ImageResource, QUrl(name))
+            assert 200 < picture.width() <= dialog.page.viewport().width()
+            assert (picture.scaled(1, 1).pixelColor(0, 0).lightness() < 128) == (theme == "dark")
+            seen.add(name)
+    dialog.reject()
+    assert seen == {
+        it.stem.removesuffix("-dark") for it in bundled("resources", "pictures").iterdir()
+    }
 
 
 @pytest.mark.parametrize(

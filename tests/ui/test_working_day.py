@@ -262,11 +262,9 @@ def test_a_key_can_be_rebound_for_good(sit, tmp_path):
     assert again.labels(1) == [(-1, "typed"), None, None]
 
 
-def test_no_two_actions_share_a_key_and_the_manual_lists_each(request):
+def test_no_two_actions_share_a_key():
     keys = [key for action in ACTIONS.values() for key in action.keys]
     assert len(keys) == len(set(keys))
-    manual = (request.config.rootpath / "docs" / "window.md").read_text("utf-8")
-    assert [k for k in keys if f"`{k.lower() if len(k) == 1 else k}`" not in manual] == []
 
 
 def test_a_dropped_project_opens_and_is_then_offered_at_the_start(sit, tmp_path, qtbot):

@@ -59,28 +59,37 @@ ProjectPath = Annotated[
     Path,
     typer.Argument(metavar="PROJECT", help="A .steprail file.", callback=_with_labels_put_back),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
 Batches = Annotated[
     list[str] | None,
-    typer.Option("--batch", metavar="NAME", help="Only this batch. Can be repeated."),
+    typer.Option("--batch", metavar="NAME", help="Use only this batch. Can be repeated."),
 ]
 Where = Annotated[
     list[str] | None,
-    typer.Option("--where", metavar="FIELD=VALUE", help="Only traces with this in their meta."),
+    typer.Option(
+        "--where",
+        metavar="FIELD=VALUE",
+        help="Use only traces with this value in their meta. A dot reaches into an object. "
+        "If repeated, all must hold.",
+    ),
 ]
 Guidelines = Annotated[
     str | None,
     typer.Option(
-        "--guidelines", metavar="VERSION", help="Only traces labelled under it; or 'old'."
+        "--guidelines",
+        metavar="VERSION",
+        help="Use only traces labelled under this version of the guidelines. `old` means any "
+        "earlier one.",
     ),
 ]
 By = Annotated[
-    str | None, typer.Option(metavar="FIELD", help="Break it down by this field of meta.")
+    str | None, typer.Option(metavar="FIELD", help="Break the figures down by this field of meta.")
 ]
 Internal = Annotated[
-    bool, typer.Option("--internal", help="Real names, pace and gold scores: not for the client.")
+    bool,
+    typer.Option("--internal", help="Add real names, pace and gold scores. Not for the client."),
 ]
 WithGold = Annotated[bool, typer.Option("--with-gold", help="Add the gold traces, marked as gold.")]
 

@@ -10,7 +10,7 @@ def command(
     path: Annotated[Path | None, Argument(metavar="[PROJECT]")] = None,
     annotator: Annotated[str, Option(help="The name on your labels.")] = "demo",
 ) -> None:
-    """Open a demo. With no display: check it, export it and save a screenshot."""
+    """Open the demo. With no display, export it and save a screenshot instead."""
     from steprail.project.checking.check_project import check_new
     from steprail.project.demo import prepare_demo
     from steprail.project.exporting.files import ExportOptions, export

@@ -12,7 +12,7 @@ from steprail.project.hours import hours_page
 def command(
     path: ProjectPath,
     csv: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write them there, for a spreadsheet.")
+        Path | None, Option(metavar="FILE", help="Also write the hours to this CSV file.")
     ] = None,
     batch: Batches = None,
     where: Where = None,

@@ -12,23 +12,32 @@ def command(
     folder: Annotated[Path, Argument(metavar="FOLDER", help="A new folder for the kit.")],
     installer: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="Repeat for each system. Default: those of this app."),
+        Option(
+            metavar="FILE", help="An installer. Repeat for each system. Default: those of this app."
+        ),
     ] = None,
     model: Annotated[
-        str | None, Option(metavar="FILE.gguf|NAME", help="A name is one of `model list`.")
+        str | None,
+        Option(metavar="FILE.gguf|NAME", help="A model file, or a name from `model list`."),
     ] = None,
-    model_licence: Annotated[Path | None, Option(metavar="FILE", help="Its text.")] = None,
+    model_licence: Annotated[
+        Path | None, Option(metavar="FILE", help="The text of the model's licence.")
+    ] = None,
     pack: Annotated[
-        list[Path] | None, Option(metavar="FILE|FOLDER", help="Projects to hand out. Repeatable.")
+        list[Path] | None, Option(metavar="FILE|FOLDER", help="Packs to hand out. Can be repeated.")
     ] = None,
     preset: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE", help="theme=dark or zoom=120. Repeatable.")
+        list[str] | None,
+        Option(
+            metavar="KEY=VALUE", help="A preset, such as theme=dark or zoom=120. Can be repeated."
+        ),
     ] = None,
     my_keys: Annotated[
         bool, Option("--my-keys", help="Preset the keys as you have changed them.")
     ] = False,
     forbid: Annotated[
-        list[str] | None, Option(metavar="endpoints|downloads", help="For the policy. Repeatable.")
+        list[str] | None,
+        Option(metavar="endpoints|downloads", help="What the policy forbids. Can be repeated."),
     ] = None,
 ) -> None:
     """Make a folder with all that a laptop with no network needs."""

@@ -3,13 +3,18 @@
 import gc
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from keyword import iskeyword
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from steprail import __version__
 from steprail.domain.errors import SteprailError
 from steprail.system.escaping import escape_output
+
+if TYPE_CHECKING:
+    import typer
 
 _COMMANDS = (
     "demo",
@@ -89,6 +94,12 @@ def _open_window(arguments: list[str]) -> None:
 
 
 def _run_command(arguments: list[str]) -> None:
+    names = arguments[:1] if arguments[0] in _COMMANDS else _COMMANDS
+    command_line(names)(arguments, prog_name="steprail")
+
+
+def command_line(names: Sequence[str] = _COMMANDS) -> "typer.Typer":
+    """With only the named commands, so that a run imports no more than it needs."""
     import typer
 
     app = typer.Typer(
@@ -100,7 +111,7 @@ def _run_command(arguments: list[str]) -> None:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(lambda: None)  # Even one command is then named on the command line.
-    for name in arguments[:1] if arguments[0] in _COMMANDS else _COMMANDS:
+    for name in names:
         module = import_module(
             f"steprail.cli.{name}_" if iskeyword(name) else f"steprail.cli.{name}"
         )
@@ -108,4 +119,4 @@ def _run_command(arguments: list[str]) -> None:
             app.add_typer(module.command, name=name)
         else:
             app.command(name)(module.command)
-    app(arguments, prog_name="steprail")
+    return app

@@ -13,15 +13,13 @@ def command(
     files: Annotated[
         list[Path] | None, Argument(metavar="FILE...", help="Packs, copies, or folders of them.")
     ] = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Show what would change; change nothing.")
-    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
     list_conflicts: Annotated[
         bool, Option("--conflicts", help="List all the conflicts that stand.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take in the work from packs or copies of this project: all the files, or none."""
+    """Take in the work from packs, from copies of this project, or from a folder of them."""
     from steprail.project.team import conflicts, merging
 
     gc.freeze()  # The collector would otherwise walk every imported module, again and again.

@@ -33,7 +33,8 @@ def list_models() -> None:
 
 @command.command()
 def get(
-    name: str, to: Annotated[Path | None, typer.Option(help="The folder to put it in.")] = None
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    to: Annotated[Path | None, typer.Option(help="The folder to put it in.")] = None,
 ) -> None:
     """Download a model from huggingface.co and print its path. Stop it at any time; it resumes."""
     model = listed.listed(name)
@@ -48,20 +49,22 @@ def get(
 
 @command.command()
 def add(
-    folder: Annotated[Path, typer.Argument(help="A Hugging Face checkpoint, with config.json.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="A Hugging Face checkpoint, with config.json.")
+    ],
     to: Annotated[Path | None, typer.Option(help="The folder to put it in.")] = None,
     file_type: Annotated[
-        str, typer.Option("--type", help="float (the checkpoint's own), Q8_0, Q4_K_M or Q4_0.")
+        str, typer.Option("--type", help="The precision: float (unchanged), Q8_0, Q4_K_M or Q4_0.")
     ] = "Q8_0",
     separator: Annotated[
         str | None,
         typer.Option(help=r"What followed each step in a PRM's training; \n is a line break."),
     ] = None,
     profile: Annotated[
-        str, typer.Option(help=f"A PRM's: {', '.join(reward_profiles.BUILT_IN)} or a file.")
+        str, typer.Option(help=f"A PRM's profile: {', '.join(reward_profiles.BUILT_IN)} or a file.")
     ] = "",
 ) -> None:
-    """Make one GGUF of a chat model or a process reward model (PRM), and print its path."""
+    """Convert a chat model or a process reward model (PRM) to GGUF, and print its path."""
     from steprail.assist.models import adding
 
     if separator:
@@ -75,7 +78,7 @@ def add(
 
 
 @command.command()
-def profile(name: str) -> None:
+def profile(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Check and print a profile of the deliberate judge or of a PRM, to copy and edit."""
     kind = reward_profiles if name in reward_profiles.BUILT_IN else profiles
     kind.load(name)

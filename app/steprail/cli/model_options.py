@@ -11,13 +11,18 @@ ModelName = Annotated[
     str | None,
     Option(
         metavar="FILE.gguf",
-        help="A chat model or a PRM; else the last used. With --endpoint: its name there.",
+        help="The model, or with --endpoint its name there. Default: the last one used.",
     ),
 ]
-EndpointUrl = Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible server.")]
+EndpointUrl = Annotated[str | None, Option(metavar="URL", help="Use an OpenAI-compatible server.")]
 Threads = Annotated[
     int | None,
-    Option(min=1, max=512, help="For a local model; else one for each performance core."),
+    Option(
+        min=1,
+        max=512,
+        metavar="N",
+        help="Threads for a local model. Default: one a performance core.",
+    ),
 ]
 
 

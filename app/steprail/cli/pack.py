@@ -29,14 +29,15 @@ from steprail.render.terminal import page_as_text
 
 def command(
     path: ProjectPath,
-    annotators: Annotated[str, Option(metavar="A,B", help="Who gets a pack.")] = "",
-    out: Annotated[Path | None, Option(metavar="FOLDER", help="Where the packs go.")] = None,
+    annotators: Annotated[str, Option(metavar="A,B", help="The people who get a pack.")] = "",
+    out: Annotated[Path | None, Option(metavar="FOLDER", help="The folder for the packs.")] = None,
     overlap: Annotated[
         float | None,
         Option(
             parser=share,
             metavar="SHARE",
-            help="The share of traces that go to several people, 0 to 1.",
+            help="The share of traces that go to several people, from 0 to 1. Default: that of "
+            "the last deal, or 0.",
         ),
     ] = None,
     copies: Annotated[int, Option(help="How many people get each shared trace.")] = 3,
@@ -46,20 +47,22 @@ def command(
         Option(
             parser=share,
             metavar="SHARE",
-            help="The share of gold in each pack; else all the gold is used.",
+            help="The share of gold in each pack. Default: all the gold.",
         ),
     ] = None,
     meta_keys: Annotated[
-        str | None, Option(metavar="K,L", help="The fields of meta that packs may hold. Is kept.")
+        str | None, Option(metavar="K,L", help="The fields of meta that experts may see.")
     ] = None,
     limit: Annotated[int | None, Option(metavar="N", help="Deal at most N new traces.")] = None,
     top_up: Annotated[
-        bool, Option("--top-up", help="Write files to merge into the packs in use.")
+        bool, Option("--top-up", help="Write files for people to merge into their packs.")
     ] = False,
     again: Annotated[
         str, Option(metavar="C,D", help="Deal these people's unfinished traces to others.")
     ] = "",
-    afresh: Annotated[bool, Option("--afresh", help="Deal every trace anew.")] = False,
+    afresh: Annotated[
+        bool, Option("--afresh", help="Deal every trace anew, even finished ones.")
+    ] = False,
     send_back: Annotated[
         list[str] | None, Option(metavar="ID", help="Send this trace back. Can be repeated.")
     ] = None,
@@ -68,30 +71,32 @@ def command(
     ] = False,
     comment: Annotated[str, Option(help="Why the traces are sent back.")] = "",
     qualify: Annotated[
-        bool, Option("--qualify", help="Packs of gold alone, which the merge scores.")
+        bool, Option("--qualify", help="Deal a test of gold alone, which the merge scores.")
     ] = False,
     pass_mark: Annotated[
         float | None,
         Option(
             parser=share,
             metavar="SHARE",
-            help=f"The score that passes --qualify; else {PASS_MARK}.",
+            help=f"The score that passes the test. Default: {PASS_MARK}.",
         ),
     ] = None,
     practice: Annotated[
-        bool, Option("--practice", help="Packs of gold that show the key after each trace.")
+        bool, Option("--practice", help="Deal gold that shows its answers after each trace.")
     ] = False,
     review: Annotated[
         float | None,
         Option(parser=share, metavar="SHARE", help="Deal this share of the labels for review."),
     ] = None,
     hand_in: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Write a checked copy of this pack there.")
+        Path | None, Option(metavar="FOLDER", help="Hand this pack in: write a checked copy there.")
     ] = None,
     batch: Batches = None,
     where: Where = None,
     guidelines: Guidelines = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the loads; write nothing.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the loads, and write nothing.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Deal traces into one pack for each annotator, or hand a pack in."""

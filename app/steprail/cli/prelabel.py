@@ -27,16 +27,21 @@ def command(
     path: ProjectPath,
     model: ModelName = None,
     endpoint: EndpointUrl = None,
-    judge: Annotated[JudgeName, Option()] = JudgeName[QUICK],
+    judge: Annotated[JudgeName, Option(help="The judge to run.")] = JudgeName[QUICK],
     cascade: Annotated[
-        bool, Option("--cascade", help="Deliberate only where the quick judge doubts.")
+        bool, Option("--cascade", help="Ask the deliberate judge where the quick one doubts.")
     ] = False,
     profile: Annotated[
-        str | None, Option(help="The deliberate judge's: instruct, thinking, genprm or a file.")
+        str | None,
+        Option(help="The deliberate judge's prompt: instruct, thinking, genprm or a file."),
     ] = None,
     limit: Annotated[int | None, Option(min=0, help="Stop after this many traces.")] = None,
-    no_reasons: Annotated[bool, Option("--no-reasons", help="Verdicts only: far faster.")] = False,
-    context: Annotated[int, Option(min=512, help="Tokens read at once.")] = DEFAULT_CONTEXT,
+    no_reasons: Annotated[
+        bool, Option("--no-reasons", help="Write no reasons, which is far faster.")
+    ] = False,
+    context: Annotated[
+        int, Option(min=512, help="How many tokens the model reads at once.")
+    ] = DEFAULT_CONTEXT,
     threads: Threads = None,
     batch: Batches = None,
     where: Where = None,

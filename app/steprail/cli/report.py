@@ -23,7 +23,7 @@ from steprail.render.terminal import pages_as_text
 def command(
     path: ProjectPath,
     out: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Write one self-contained page.")
+        Path | None, Option(metavar="FILE.html", help="Write one HTML page instead of printing.")
     ] = None,
     by: By = None,
     internal: Internal = False,

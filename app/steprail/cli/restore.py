@@ -11,12 +11,12 @@ from steprail.domain.words import counted
 def command(
     path: Annotated[Path, Argument(metavar="PROJECT", help="A .steprail file.")],
     snapshot: Annotated[
-        int | None, Option(metavar="N", help="Which one, from --list. Default: the newest.")
+        int | None, Option(metavar="N", help="Its number in --list. Default: the newest.")
     ] = None,
     salvage: Annotated[
         bool, Option("--salvage", help="Start from what can be read of a damaged file.")
     ] = False,
-    out: Annotated[Path | None, Option(metavar="FILE", help="The new project.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="The file to write.")] = None,
     listing: Annotated[bool, Option("--list", help="List the snapshots.")] = False,
     forget: Annotated[
         bool, Option("--forget", help="Delete this computer's snapshots of the project.")

@@ -25,7 +25,7 @@ def command(
     path: ProjectPath,
     to: Annotated[
         Path | None,
-        Option(metavar="FOLDER", help="Made if missing. It is remembered, with these flags."),
+        Option(metavar="FOLDER", help="The folder. It is remembered, with the other flags."),
     ] = None,
     with_gold: WithGold = False,
     internal: Internal = False,

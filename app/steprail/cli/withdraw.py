@@ -19,7 +19,7 @@ def command(
     undo: Annotated[bool, Option("--undo", help="Put withdrawn traces back.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take traces out of the job. A whole batch goes with all that its import added."""
+    """Take traces out of the job. Withdrawing a batch takes back its whole import."""
     from steprail.project.batches import withdrawing
 
     if erase and undo:

@@ -54,14 +54,14 @@ class Settings:
     neutral_meaning: str = _setting(
         "harmless, but it moves nothing forward",
         "Neutral means",
-        "A few words that stay in view while people label.",
+        "What neutral means. These words stay in view while people label.",
         one_line=True,
     )
     require_verification: bool = _setting(
         True,
         "Require verification",
-        "A trace is not finished while a suggestion is unverified. When off, a trace that you "
-        "have started is finished once every step has a label or a suggested one.",
+        "A trace is not finished until you have labelled every step. When off, a step may be "
+        "left with only a suggestion, which still never becomes a label.",
     )
     carried_error: str = _setting(
         "correct",
@@ -80,7 +80,7 @@ class Settings:
     clamp_lines: int = _setting(
         10,
         "Fold after lines",
-        "Longer context and judged steps fold; 0 never folds.",
+        "Context and labelled steps fold to this many lines. With 0 they never fold.",
         limits=(0, 999),
     )
     questions: tuple[Question, ...] = _setting(
@@ -89,16 +89,22 @@ class Settings:
     tag_sets: tuple[str, ...] = _setting(
         (BY_TRACE,),
         "Tag sets",
-        "Built-in error tags. With auto, each trace gets the set that fits it.",
+        "The built-in error tags to offer. With auto, each trace gets the set that fits it.",
         group="Tags",
         choices=(BY_TRACE, *TAG_SETS),
     )
     tags: tuple[str, ...] = _setting((), "Own tags", "The project's own error tags.", group="Tags")
     tag_meanings: tuple[str, ...] = _setting(
-        (), "Meanings", "Shown beside tags and severities, each as name: meaning.", group="Tags"
+        (),
+        "Meanings",
+        "What tags and severities mean, each written as name: meaning.",
+        group="Tags",
     )
     severities: tuple[str, ...] = _setting(
-        ("minor", "major", "critical"), "Severities", "From least to most severe.", group="Tags"
+        ("minor", "major", "critical"),
+        "Severities",
+        "How severe an error can be, from least to most.",
+        group="Tags",
     )
     strategy: str = _setting(
         "auto",
@@ -117,7 +123,7 @@ class Settings:
     max_steps: int = _setting(
         200,
         "Most steps",
-        "Past this, the shortest neighbours merge. A list of steps is never merged.",
+        "Past this many steps, the shortest neighbours merge. A list of steps is never merged.",
         group="Steps",
         limits=(1, MAX_STEPS),
     )
@@ -128,7 +134,11 @@ class Settings:
         group="Steps",
     )
     sentences_per_step: int = _setting(
-        1, "Sentences a step", "When cutting by sentences.", group="Steps", limits=(1, 1000)
+        1,
+        "Sentences a step",
+        "How many sentences make a step, when cutting by sentences.",
+        group="Steps",
+        limits=(1, 1000),
     )
     guidelines: str = _setting(
         "",
@@ -142,7 +152,9 @@ class Settings:
         "Shown to the experts below the guidelines, and never delivered: contacts, pay, hints.",
         group="Guidelines",
     )
-    rules: str = _setting("", "Sequence rules", "Rules over an agent's history.", group="Rules")
+    rules: str = _setting(
+        "", "Sequence rules", "Rules about the order of an agent's actions.", group="Rules"
+    )
     auto_check: bool = _setting(
         True,
         "Check in the background",
@@ -174,7 +186,7 @@ class Settings:
     rollout_target: str = _setting(
         "own",
         "Re-runs aim at",
-        "In measuring importance, a re-run is a hit when it reaches this answer.",
+        "The answer that a re-run must reach when importance is measured.",
         group="Model",
         choices=("own", "reference"),
     )
