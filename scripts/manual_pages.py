@@ -62,7 +62,7 @@ def _flags(command: Any) -> list[tuple[str, str]]:
 
 
 def _flag(option: Any) -> tuple[str, str]:
-    words = option.help
+    words = option.help or ""
     if isinstance(option.default, Enum):
         words += f" One of {_code(type(option.default))}."
     if option.default not in (None, "") and not option.is_flag:

@@ -135,7 +135,7 @@ def for_the_guide() -> Pictures:
             area(parts.problem).bottomRight() - QPoint(30, 16),
             area(parts.steps).bottomLeft() + QPoint(-12, -60),
             area(parts.reading).center() + QPoint(130, 0),
-            area(parts.status.saved).topLeft() + QPoint(-6, 0),
+            area(parts.status.saved).topLeft() + QPoint(-16, 0),
         ]
         yield "window", lettered(window, places)
         press(window, "Shift+W 1 6 . 2 Enter")
@@ -156,7 +156,7 @@ def for_the_guide() -> Pictures:
     back = {"top_up": True, "send_back": [2], "comment": "Please check step 3 again."}
     with opened(demo_pack(Path("job.steprail"), **back), 1120, 640) as window:
         visit(window, "clinical")
-        yield "sent-back", window.grab(QRect(0, 0, 700, 180))
+        yield "sent-back", window.grab(QRect(0, 0, 620, area(window.workspace.banner).bottom()))
         press(window, "1 3 Enter")
         yield "question", window.workspace.questions.strip.grab()
 

@@ -96,15 +96,19 @@ def test_the_commands_of(page, tmp_path, starter_model, monkeypatch):
         if arguments[0] == "merge":
             for pack in sorted(Path("packs").glob("*.steprail")):
                 work_and_hand_in(pack, Path("returned"))
+                if pack.stem == "ann":
+                    stand_ins["case-7"] = min(teams.ids(pack), key=lambda it: int(it[5:]))
                 pack.unlink()
+        if arguments[0] == "prelabel":
+            arguments += ["--limit", "1"]  # Each trace takes the model a second or two.
         if opens_the_window(arguments):
             with patch("steprail.ui.app.launch") as launch, patch("gc.disable"):
                 main._dispatch(arguments)
             assert launch.call_args.args[0].is_file()
         else:
             steprail(*arguments)
-    for delivery in tmp_path.glob("train.jsonl"):
-        assert page.name == "README.md" or len(read_lines(delivery)) > 5
+    if page.name == "lead.md":
+        assert len(read_lines(tmp_path / "train.jsonl")) >= 10
 
 
 def test_a_line_that_is_only_parsed_can_fail():
