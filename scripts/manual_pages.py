@@ -32,7 +32,7 @@ or command at a time may change a project. Commands that only read it work at an
 _SETTINGS = """\
 Change these under *Project > Settings*, or with `steprail config`. Write a list with commas, or as
 JSON. They belong to the project and travel in packs. Your keys, theme, zoom, model and sync folder
-belong to the computer, so nobody else's project can change them."""
+belong to the computer, so choose the last two again if you move a project."""
 _KEYS = """\
 These are the default keys, by menu. *Help > Keys* changes them. On macOS, read Cmd for Ctrl. On an
 AZERTY keyboard the digits work without Shift, and on a non-Latin one each key acts as the key in

@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 from unittest.mock import patch
 
-from PIL import Image
+from PIL import Image, ImageOps
 from PySide6.QtCore import QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QPainter, QPixmap
 from PySide6.QtTest import QTest
@@ -218,9 +218,8 @@ def take(pictures: Callable[[], Pictures], theme: str, folder: Path, ending: str
         for name, picture in pictures():
             picture.save("taken.png")
             with Image.open("taken.png") as image:
-                small = image.convert("RGB").quantize(
-                    method=Image.Quantize.MAXCOVERAGE, kmeans=1000
-                )
+                framed = ImageOps.expand(image.convert("RGB"), border=2, fill="grey")
+            small = framed.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1000)
             small.save(folder / f"{name}{ending}.png", optimize=True)
 
 

@@ -1,4 +1,7 @@
-"""The ways to spell a number, and its value. A sign is no part of it: 5 - 3 holds a 3."""
+"""The ways to spell a number, and its value. A sign is no part of it: 5 - 3 holds a 3.
+
+Nor is a unit. A fraction is two numbers, and a comma is never a decimal point.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""Taking back what an import added to traces that were already there, and putting it back."""
+"""Taking back what an import added to traces that were already there, and putting it back.
+
+Only the file into which the import was made knows of those additions. Settings are not taken back.
+"""
 
 from collections.abc import Iterator, Sequence
 

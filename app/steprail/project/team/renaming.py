@@ -39,7 +39,10 @@ def would_join(people: People, old: str, new: str) -> bool:
 
 
 def rename(project: Project, old: str, new: str) -> Renamed:
-    """No event changes. Joining cannot be undone, so a snapshot is taken first."""
+    """No event changes. Joining cannot be undone, so a snapshot is taken first.
+
+    A label on hidden gold stays in the gold score, even if the other name had practised that trace.
+    """
     packs.refuse_in_a_pack(project, "Renaming")
     people, new = project.people(), tidy(new)
     if old not in people or holds_rulings(old):

@@ -70,7 +70,7 @@ class ManualDialog(Dialog):
             f'<p class="heading" style="font-size:{look.px(20)}px">{as_html(title)}</p>'
         ]
         for paragraph in text.split("\n\n"):
-            parts.append(f'<p style="font-size:{look.px(7)}px">&nbsp;</p>')
+            parts.append(f'<p style="font-size:{look.px(10)}px">&nbsp;</p>')
             if picture := _PICTURE.fullmatch(paragraph):
                 parts.append(f'<p><img src="{picture[2]}" alt="{as_html(picture[1])}"></p>')
             else:
