@@ -28,14 +28,15 @@ _ARROWS = {"Left": "←", "Right": "→", "Up": "↑", "Down": "↓"}
 _COMMANDS = """\
 `steprail [PROJECT] [--annotator NAME]` opens the window, and `steprail --version` prints the
 version. A command exits with status 0, or else prints the cause on standard error. Only one window
-or command at a time may change a project. Commands that only read it work at any time."""
+or command at a time may change a project. Commands that only read it work at any time. Piped output
+is UTF-8."""
 _SETTINGS = """\
 Change these under *Project > Settings*, or with `steprail config`. Write a list with commas, or as
 JSON. They belong to the project and travel in packs. Your keys, theme, zoom, model and sync folder
 belong to the computer, so choose the last two again if you move a project."""
 _KEYS = """\
-These are the default keys, by menu. *Help > Keys* changes them. On macOS, read Cmd for Ctrl. On an
-AZERTY keyboard the digits work without Shift, and on a non-Latin one each key acts as the key in
+These are the default keys, by menu. *Help > Keys* changes them. On macOS, read Cmd for Ctrl and Option
+for Alt. On an AZERTY keyboard the digits work without Shift, and on a non-Latin one each key acts as the key in
 its place on a US keyboard."""
 
 
