@@ -9,7 +9,7 @@ import pytest
 import typer
 
 import teams
-from making import read_lines, steprail, write_lines
+from making import read_lines, working, write_lines
 from manual.pages import MANUAL, command_lines, name_of
 from steprail.cli import main
 from steprail.project import Project
@@ -48,6 +48,8 @@ def give_a_labelled_project(path):
     Project(path, create=True).close()
     for name in ("ann", "bob"):
         teams.add(path, list(sums(range(12), labelled=True)), name)
+    with working(path) as window:
+        window.snapshot()
 
 
 def work_and_hand_in(pack, stick):
@@ -76,8 +78,15 @@ class ParsedOnly(typer.core.TyperCommand):
         return None
 
 
-def opens_the_window(arguments):
-    return not arguments or arguments[0].endswith(".steprail")
+def run(arguments):
+    """In this process, since starting one for each line would take most of the time."""
+    with patch("steprail.ui.app.launch") as launch, patch("gc.disable"), patch("gc.freeze"):
+        try:
+            main._dispatch(arguments)
+        except SystemExit as ending:
+            assert not ending.code
+        else:
+            assert launch.call_args.args[0].is_file()
 
 
 @pytest.mark.parametrize("page", list(filter(command_lines, MANUAL)), ids=name_of)
@@ -101,12 +110,7 @@ def test_the_commands_of(page, tmp_path, starter_model, monkeypatch):
                 pack.unlink()
         if arguments[0] == "prelabel":
             arguments += ["--limit", "1"]  # Each trace takes the model a second or two.
-        if opens_the_window(arguments):
-            with patch("steprail.ui.app.launch") as launch, patch("gc.disable"):
-                main._dispatch(arguments)
-            assert launch.call_args.args[0].is_file()
-        else:
-            steprail(*arguments)
+        run(arguments)
     if page.name == "lead.md":
         assert len(read_lines(tmp_path / "train.jsonl")) >= 10
 
