@@ -35,9 +35,9 @@ Change these under *Project > Settings*, or with `steprail config`. Write a list
 JSON. They belong to the project and travel in packs. Your keys, theme, zoom, model and sync folder
 belong to the computer, so choose the last two again if you move a project."""
 _KEYS = """\
-These are the default keys, by menu. *Help > Keys* changes them. On macOS, read Cmd for Ctrl and Option
-for Alt. On an AZERTY keyboard the digits work without Shift, and on a non-Latin one each key acts as the key in
-its place on a US keyboard."""
+These are the default keys, by menu. *Help > Keys* changes them. On macOS, read Cmd for Ctrl and
+Option for Alt. On an AZERTY keyboard the digits work without Shift, and on a non-Latin one each key
+acts as the key in its place on a US keyboard."""
 
 
 def _table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -15,7 +15,7 @@ from PIL import Image, ImageOps
 from PySide6.QtCore import QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QPainter, QPixmap
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
 
 from steprail.project import Project
 from steprail.project.checking.check_project import check_new
@@ -195,13 +195,13 @@ def for_the_light_docs() -> Pictures:
             form.names.setText("ann, bob, cy")
             form.resize(1000, 380)
 
+        def turn_to_agreement(dashboard: Any) -> None:
+            dashboard.tabs.setCurrentWidget(dashboard.views["Agreement"])
+            while not dashboard.loaded:
+                settle()
+
         yield "deal", dialog(window, "team.deal", name_them)
-        yield (
-            "dashboard",
-            dialog(
-                window, "team.dashboard", lambda it: it.findChild(QTabWidget).setCurrentIndex(1)
-            ),
-        )
+        yield "dashboard", dialog(window, "team.dashboard", turn_to_agreement)
 
 
 def for_the_dark_docs() -> Pictures:
