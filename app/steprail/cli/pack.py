@@ -29,14 +29,15 @@ from steprail.render.terminal import page_as_text
 
 def command(
     path: ProjectPath,
-    annotators: Annotated[str, Option(metavar="A,B", help="Who gets a pack.")] = "",
-    out: Annotated[Path | None, Option(metavar="FOLDER", help="Where the packs go.")] = None,
+    annotators: Annotated[str, Option(metavar="A,B", help="The people who get a pack.")] = "",
+    out: Annotated[Path | None, Option(metavar="FOLDER", help="The folder for the packs.")] = None,
     overlap: Annotated[
         float | None,
         Option(
             parser=share,
             metavar="SHARE",
-            help="The share of traces that go to several people, 0 to 1.",
+            help="The share of traces that go to several people, from 0 to 1. Default: that of "
+            "the last deal, or 0.",
         ),
     ] = None,
     copies: Annotated[int, Option(help="How many people get each shared trace.")] = 3,
@@ -46,20 +47,22 @@ def command(
         Option(
             parser=share,
             metavar="SHARE",
-            help="The share of gold in each pack; else all the gold is used.",
+            help="The share of gold in each pack. Default: all the gold.",
         ),
     ] = None,
     meta_keys: Annotated[
-        str | None, Option(metavar="K,L", help="The fields of meta that packs may hold. Is kept.")
+        str | None, Option(metavar="K,L", help="The fields of meta that experts may see.")
     ] = None,
     limit: Annotated[int | None, Option(metavar="N", help="Deal at most N new traces.")] = None,
     top_up: Annotated[
-        bool, Option("--top-up", help="Write files to merge into the packs in use.")
+        bool, Option("--top-up", help="Write files for people to merge into their packs.")
     ] = False,
     again: Annotated[
         str, Option(metavar="C,D", help="Deal these people's unfinished traces to others.")
     ] = "",
-    afresh: Annotated[bool, Option("--afresh", help="Deal every trace anew.")] = False,
+    afresh: Annotated[
+        bool, Option("--afresh", help="Deal every trace anew, even finished ones.")
+    ] = False,
     send_back: Annotated[
         list[str] | None, Option(metavar="ID", help="Send this trace back. Can be repeated.")
     ] = None,
@@ -68,37 +71,39 @@ def command(
     ] = False,
     comment: Annotated[str, Option(help="Why the traces are sent back.")] = "",
     qualify: Annotated[
-        bool, Option("--qualify", help="Packs of gold alone, which the merge scores.")
+        bool, Option("--qualify", help="Deal a test of gold alone, which the merge scores.")
     ] = False,
     pass_mark: Annotated[
         float | None,
         Option(
             parser=share,
             metavar="SHARE",
-            help=f"The score that passes --qualify; else {PASS_MARK}.",
+            help=f"The score that passes the test. Default: {PASS_MARK}.",
         ),
     ] = None,
     practice: Annotated[
-        bool, Option("--practice", help="Packs of gold that show the key after each trace.")
+        bool, Option("--practice", help="Deal gold that shows its answers after each trace.")
     ] = False,
     review: Annotated[
         float | None,
         Option(parser=share, metavar="SHARE", help="Deal this share of the labels for review."),
     ] = None,
     hand_in: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Write a checked copy of this pack there.")
+        Path | None, Option(metavar="FOLDER", help="Hand this pack in: write a checked copy there.")
     ] = None,
     batch: Batches = None,
     where: Where = None,
     guidelines: Guidelines = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the loads; write nothing.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the loads, and write nothing.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Deal traces into one pack for each annotator, or hand a pack in."""
     from steprail.project.qualification import choosing, trial_packs
     from steprail.project.team import dealing, packing
 
-    kinds = {"--qualify": qualify, "--practice": practice}
+    kinds = {"--qualify": qualify, "--practice": practice, "--review": review is not None}
     others = {
         "--overlap": overlap is not None,
         "--gold-share": gold_share is not None,
@@ -107,7 +112,7 @@ def command(
         "--again": again,
         "--send-back": send_back or send_back_old or comment,
         "--hand-in": hand_in,
-        "--review": review is not None,
+        "--afresh": afresh and review is not None,  # The other two kinds take it.
     }
     given = [flag for flag, value in (kinds | others).items() if value]
     if any(kinds.values()) and len(given) > 1:
@@ -125,14 +130,8 @@ def command(
     if not annotators or not (out or dry_run):
         raise SteprailError("Give --annotators A,B and --out FOLDER, or --hand-in FOLDER.")
     if review is not None:
-        dealing_too = top_up, again, afresh, send_back, send_back_old, comment
-        if any(dealing_too) or (overlap, gold_share, meta_keys) != (None, None, None):
-            raise SteprailError(
-                "--review goes only with --annotators, --out, --seed, --limit, --dry-run and what "
-                "narrows it."
-            )
         scope, folder = Scope.of(batch, where, guidelines), None if dry_run else out
-        _for_review(path, listed(annotators), (review, seed), limit, scope, folder, as_json)
+        _for_review(path, listed(annotators), review, seed, limit, scope, folder, as_json)
         return
     with Project(path, write=not dry_run) as project, progress_bar("Packing") as on_progress:
         scope = Scope.of(batch, where, guidelines)
@@ -174,7 +173,8 @@ def command(
 def _for_review(
     path: Path,
     names: list[str],
-    share_and_seed: tuple[float, int],
+    sampled: float,
+    seed: int,
     limit: int | None,
     scope: Scope,
     out: Path | None,
@@ -183,7 +183,7 @@ def _for_review(
     from steprail.project.audit import review_packs
     from steprail.project.audit.queues import Sampling, prove
 
-    sampling = Sampling(*share_and_seed)
+    sampling = Sampling(sampled, seed)
     sampling.check()
     most = review_packs.MOST_SUSPECTS if limit is None else limit
     with Project(path, write=bool(out)) as project, progress_bar("Sampling") as on_progress:
