@@ -30,19 +30,21 @@ import teams
 import trials
 from reviewing import queue_of, review
 from steprail.domain.settings import Settings
+from steprail.project.audit.auditor import Auditor
 from steprail.project.audit.queues import Sampling
 from steprail.project.demo import prepare_demo
 from steprail.project.qualification.practice_key import PracticeKey
 from steprail.project.ranking.ranker import Ranker
 from steprail.project.recovery.doctor import Finding
 from steprail.project.team import conflicts, held_back
-from steprail.project.team.adjudication import open_disputes
+from steprail.project.team.adjudication import Adjudicator, open_disputes
 from steprail.system.jobs import Errand
 from steprail.ui.batches.withdraw_dialog import may_erase
 from steprail.ui.main_window import MainWindow
 from steprail.ui.widgets.dialog import Dialog
 from steprail.ui.widgets.fitting import room_for, show_fitted
 from steprail.ui.widgets.plain_text import tell
+from steprail.ui.widgets.scope_fields import ScopeChoices
 
 FOLDER, THEME = Path(sys.argv[1]), "".join(sys.argv[2:])
 LONG = "A long line of words, such as a real message may have. " * 5
@@ -65,6 +67,7 @@ def arguments(window, merged, finished):
     """By a parameter's name, what any dialog is given. A new name has to be added here."""
     state, project = window.state, window.state.project
     people = [f"Annotator number {n}" for n in range(30)]
+    judge = Adjudicator(project, "ann", open_disputes(project, False))
     return {
         "parent": window,
         "window": window,
@@ -91,8 +94,10 @@ def arguments(window, merged, finished):
         "model": Path("model.gguf"),
         "paths": [Path(__file__).parents[1] / "fixtures" / "imports" / "clinical.jsonl"],
         "held": held_back.find(project),
-        "places": open_disputes(project, False),
-        "items": queue_of(project, "ann"),
+        "judge": judge,
+        "first": judge.case(0),
+        "auditor": Auditor(project, "ann", queue_of(project, "ann")),
+        "parts": ScopeChoices.read(project),
         "last": Sampling(),
         "ranker": Ranker(state.labeller, project.numbers()[:4]),
         "screen": window.workspace,
