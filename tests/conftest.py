@@ -7,8 +7,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from steprail.assist.models import catalogue
+from systems import WINDOWS
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if WINDOWS:  # Without a display, Qt does not ask Windows for its fonts.
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
 
 settings.register_profile(
     "quick",
