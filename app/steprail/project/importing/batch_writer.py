@@ -165,8 +165,8 @@ class BatchWriter:
             )
         for name, count in self._finder.unplaced.items():
             notices.append(
-                f"Left out: {counted(count, 'answer')} to '{name}', on turns that are context or "
-                "that Potato's numbers cannot be shown to mean."
+                f"Left out: {counted(count, 'answer')} to '{name}', on turns that take no label, "
+                "or whose number in the file has no sure place."
             )
         if self._conflicts:
             notices.append(
