@@ -78,7 +78,11 @@ def stored_labels(path, number, annotator="ann"):
 
 def steprail(*arguments, ok=True, **options):
     done = subprocess.run(
-        [*PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options
+        [*PROGRAM, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        timeout=600,
+        **options,
     )
     assert "Traceback" not in done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stderr

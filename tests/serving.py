@@ -1,6 +1,7 @@
 """Servers on loopback: a real llama-server, and a scripted one for what that never does."""
 
 import json
+import shutil
 import socket
 import subprocess
 import threading
@@ -10,14 +11,16 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import pytest
+
+from systems import WINDOWS
+
 _SCRIPT = Path(__file__).resolve().parents[1] / "scripts" / "llama_server.sh"
 
 
 @contextmanager
 def real_server(model, folder, *options):
-    program = subprocess.run(
-        [_SCRIPT], stdout=subprocess.PIPE, text=True, check=True
-    ).stdout.strip()
+    program = _llama_server()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     place = ["--model", model, "--host", "127.0.0.1", "--port", str(port)]
@@ -34,6 +37,12 @@ def real_server(model, folder, *options):
     finally:
         server.kill()
         server.wait()
+
+
+def _llama_server():
+    if WINDOWS:
+        return shutil.which("llama-server") or pytest.skip("there is no llama-server.exe on PATH")
+    return subprocess.check_output([_SCRIPT], text=True).strip()
 
 
 def _healthy(port):

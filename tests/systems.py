@@ -1,8 +1,10 @@
-"""What some systems lack, as marks that skip a test and say why, and a file that Excel has open."""
+"""What some systems lack, as marks that skip a test and say why, and what each does its own way."""
 
 import ctypes
 import errno
 import os
+import shutil
+import signal
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,6 +37,39 @@ needs_modes = not_on_windows("Windows has no permission bits")
 needs_terminal = not_on_windows("Windows has no pseudo-terminals of the POSIX kind")
 needs_odd_names = not_on_windows("Windows allows no such character in a file's name")
 moves_open_files = not_on_windows("Windows lets nobody move, replace or delete an open file")
+
+
+def kill(pid):
+    """As Task Manager does, or a kernel that is short of memory."""
+    if WINDOWS:
+        with _opened(pid) as process:
+            assert ctypes.windll.kernel32.TerminateProcess(process, 1)
+    else:
+        os.kill(pid, signal.SIGKILL)
+
+
+def freeze(pid):
+    """The process lives on, and never runs again."""
+    if WINDOWS:
+        with _opened(pid) as process:
+            assert ctypes.windll.ntdll.NtSuspendProcess(process) == 0
+    else:
+        os.kill(pid, signal.SIGSTOP)
+
+
+@contextmanager
+def _opened(pid):
+    terminate, suspend = 0x1, 0x800
+    process = ctypes.windll.kernel32.OpenProcess(terminate | suspend, False, pid)
+    yield process
+    ctypes.windll.kernel32.CloseHandle(process)
+
+
+def link_or_copy(source, target):
+    if WINDOWS:
+        shutil.copy(source, target)
+    else:
+        target.symlink_to(source)
 
 
 @contextmanager

@@ -246,7 +246,7 @@ def test_a_template_without_a_system_role_gets_it_in_the_first_turn():
 )
 def test_a_slip_in_a_profile_is_named(tmp_path, old, new, words):
     path = tmp_path / "mine.toml"
-    path.write_text(profiles.path_of("instruct").read_text().replace(old, new))
+    path.write_text(profiles.path_of("instruct").read_text("utf-8").replace(old, new))
     with pytest.raises(InputError, match=f"mine.toml.*{words}"):
         profiles.load(str(path))
 
@@ -255,7 +255,7 @@ def test_a_profile_in_the_users_folder_goes_by_its_name(steprail_home):
     with pytest.raises(SteprailError, match="instruct, thinking, genprm"):
         profiles.load("ours")
     (steprail_home / "profiles").mkdir()
-    text = profiles.path_of("instruct").read_text().replace("512", "64")
+    text = profiles.path_of("instruct").read_text("utf-8").replace("512", "64")
     (steprail_home / "profiles" / "ours.toml").write_text(text)
     assert profiles.load("ours").max_tokens == 64
 

@@ -2,7 +2,6 @@ import hashlib
 import json
 import random
 import re
-import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from steprail.domain.trace import Step, Trace
 from steprail.project import Project
 from steprail.project.prelabel import model_choice as choice
 from steprail.system import capacity, cpu
+from systems import link_or_copy, only_on_linux
 
 DATA = b"GGUF" + random.Random(0).randbytes(600_000)
 KNOWN = {"small.gguf": listed.RemoteFile(len(DATA), hashlib.sha256(DATA).hexdigest())}
@@ -115,7 +115,7 @@ def test_a_model_too_large_for_a_stick_goes_in_parts_that_judge_alike(
 ):
     catalogue.own_folder().mkdir()
     own = catalogue.own_folder() / catalogue.STARTER_FILE
-    own.symlink_to(starter_model)
+    link_or_copy(starter_model, own)
     monkeypatch.setattr(capacity, "largest_file", lambda _: 70_000_000)
     first = catalogue.get_starter(tmp_path)
     assert sorted(tmp_path.iterdir()) == catalogue.parts_of(first) and catalogue.found(
@@ -155,7 +155,7 @@ def test_each_laptop_is_warned_off_what_it_cannot_hold(gibibytes, largest, monke
     }
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the process's peak from /proc")
+@only_on_linux("the peak of a process's memory is read from /proc")
 def test_the_memory_estimate_covers_what_the_model_takes(starter_model):
     shape = memory.Shape.of(read_header(starter_model))
     assert shape == listed.STARTER.shape

@@ -69,7 +69,7 @@ finally:
     print("HEAVY", [name for name in ("PySide6", "llama_cpp") if name in sys.modules])
 """
     command = [sys.executable, "-c", script, "sync", make_project(tmp_path), "--to", tmp_path / "s"]
-    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
     assert "HEAVY []" in printed and "SOCKET" not in printed
 
 

@@ -41,7 +41,7 @@ def test_what_is_broken_is_named_and_the_report_quotes_none_of_it(tmp_path, step
         "broken: Policy, Model, Project." in done.stderr
         and "its trace 1 has changed" in done.stdout
     )
-    text = report.read_text()
+    text = report.read_text("utf-8")
     assert "Damaged" in text and SECRET not in text.lower() and str(steprail_home) not in text
 
 

@@ -62,7 +62,9 @@ def test_a_larger_model_takes_the_doubts_of_a_smaller_one(tmp_path):
 
 def test_failed_steps_get_no_suggestion_and_the_next_run_tries_them(tmp_path):
     path, profile = make_project(tmp_path, UNPROVED), tmp_path / "ours.toml"
-    profile.write_text(steprail("model", "profile", "instruct").stdout.replace("Redo", "Repeat"))
+    profile.write_text(
+        steprail("model", "profile", "instruct").stdout.replace("Redo", "Repeat"), "utf-8"
+    )
     troubled = ["Step to check:\nSo 10."]
 
     def answer(body):

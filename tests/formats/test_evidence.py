@@ -25,6 +25,7 @@ from steprail.assist.answers.outcome import unaided_outcome
 from steprail.domain.errors import InputError
 from steprail.formats import limits
 from steprail.project import Project
+from systems import needs_symlinks
 
 BASE = {"question": "Which is red?", "response": "Blood is red.\n\nSo it is B."}
 LETTERED = "Which is red?\n\nA. grass\nB. blood\nC. sky"
@@ -204,7 +205,7 @@ def test_an_address_is_kept_and_never_fetched(jsonl):
         ("../secret.png", "is outside the folder"),
         ("{outside}", "is outside the folder"),
         ("file://{outside}", "is outside the folder"),
-        ("link.png", "is outside the folder"),
+        pytest.param("link.png", "is outside the folder", marks=needs_symlinks),
         ("cut.jpg", "is damaged"),
         ("text.png", "is damaged"),
         ("heavy.png", "larger than the limit of 10 MB"),
@@ -222,7 +223,8 @@ def test_a_bad_image_names_the_record_and_leaves_the_project(tmp_path, name, cau
     }
     if name in made:
         write(folder / name, made[name]())
-    (folder / "link.png").symlink_to(outside)
+    if name == "link.png":
+        (folder / name).symlink_to(outside)
     path = write(
         folder / "t.jsonl", as_jsonl([BASE, BASE | {"image": name.format(outside=outside)}])
     )

@@ -79,7 +79,9 @@ def test_what_has_two_readings_stays_source(tex):
 
 
 def test_every_formula_of_the_chemistry_case_is_typeset():
-    trace = json.loads((Path(__file__).parents[1] / "fixtures/imports/chem.jsonl").read_text())
+    trace = json.loads(
+        (Path(__file__).parents[1] / "fixtures/imports/chem.jsonl").read_text("utf-8")
+    )
     formulas = render_markdown("\n".join([trace["problem"], *trace["steps"]]), False).formulas
     assert formulas
     assert [it.tex for it in formulas if not typeset(it.tex, it.display)] == []
@@ -105,7 +107,7 @@ def luminance(colour):
 @pytest.mark.parametrize("dark", [False, True])
 def test_every_colour_is_readable(dark):
     theme = bundled("resources", "themes") / ("dark.toml" if dark else "light.toml")
-    grounds = tomllib.loads(theme.read_text())
+    grounds = tomllib.loads(theme.read_text("utf-8"))
     for name in INKS:
         svg = typeset(rf"\color{{{name}}} x", False).in_colours("none", dark).decode()
         ink = re.search(r'fill="(#\w+)"', svg)[1]

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from making import stored_labels, stored_sheet
 from steprail.ui.main_window import MainWindow
+from systems import WINDOWS
 
 
 class Expert:
@@ -128,6 +129,8 @@ def sit(qtbot, monkeypatch):
 @pytest.fixture
 def display():
     """The environment of a real X server with a small laptop's screen."""
+    if WINDOWS:
+        pytest.skip("Windows has no X server")
     read, write = os.pipe()
     command = ["Xvfb", "-displayfd", str(write), "-screen", "0", "1366x768x24", "-noreset"]
     with subprocess.Popen([*command, "-nolisten", "tcp"], pass_fds=[write]) as server:

@@ -1,8 +1,6 @@
 """The critic, the judges' standing and hidden suggestions, in the window."""
 
-import os
 import shutil
-import signal
 
 from PySide6.QtWidgets import QPushButton
 
@@ -12,6 +10,7 @@ from steprail.project.critic.background import CriticJob
 from steprail.project.prelabel import model_choice
 from steprail.ui.critic.critic_actions import offer_hiding
 from steprail.ui.widgets.offer import Offer
+from systems import kill
 
 
 def test_the_critic_takes_over_in_the_background_but_not_under_the_finger(
@@ -76,7 +75,7 @@ def test_a_critic_whose_process_dies_says_so_and_comes_back(
     service, banner = expert.workspace.critic, expert.workspace.banner
     qtbot.waitUntil(lambda: bool(service.review.words))
     dead = service._job.tool.pid
-    os.kill(dead, signal.SIGKILL)
+    kill(dead)
     expert.press("1 1")
     qtbot.waitUntil(lambda: "The critic will try again" in banner.text())
     assert "withdrawn" not in expert.workspace.status.message.text()

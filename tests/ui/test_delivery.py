@@ -223,4 +223,4 @@ def test_the_export_and_sync_dialogs_resolve_and_keep_to_a_batch(sit, pick, tmp_
     lead.command("Choose the sync folder")
     lead.window.close()
     assert read_lines(tmp_path / "resolved_trl.jsonl") == read_lines(tmp_path / "train.jsonl")
-    assert json.loads((tmp_path / "manifest.json").read_text())["traces"] == 1
+    assert json.loads((tmp_path / "manifest.json").read_text("utf-8"))["traces"] == 1

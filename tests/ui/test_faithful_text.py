@@ -12,7 +12,7 @@ from making import make_project
 from steprail.render.html import render_markdown, render_source
 from steprail.ui.widgets.document import Document
 
-PLAIN = json.loads((Path(__file__).parents[1] / "fixtures/imports/plain.jsonl").read_text())
+PLAIN = json.loads((Path(__file__).parents[1] / "fixtures/imports/plain.jsonl").read_text("utf-8"))
 PRINTABLE = [chr(code) for code in range(0x21, 0x7F)]
 PAIRS = [a + b for a, b in product(PRINTABLE, repeat=2)]
 LONGER = ["2x1", "3 x 4", "<=>", "-->", "<->", "==>", "ffi", "1/2", "12:30", "A-B", "(A)", "1*2"]

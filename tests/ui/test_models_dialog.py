@@ -209,7 +209,7 @@ def test_d_with_the_real_model_goes_ahead_of_the_cascade(sit, tmp_path, qtbot, s
     records = [{"problem": "Add 2, 3 and 4.", "steps": ["2 + 3 = 5.", "5 + 4 = 9."]}]
     path, profile = make_project(tmp_path, records, doubt_below=100), tmp_path / "short.toml"
     # Led to its verdict, even the starter model gives one in a few tokens.
-    text = profiles.path_of("instruct").read_text()
+    text = profiles.path_of("instruct").read_text("utf-8")
     profile.write_text(f'{text}begin = "I have checked it.\\nVerdict:"\nstop = "\\n"\n')
     with Project(path) as project:
         model_choice.choose_model(project, starter_model)

@@ -203,4 +203,4 @@ def test_the_doctor_is_in_the_help_menu(sit, path, tmp_path, monkeypatch):
     done = expert.in_dialog((DoctorDialog, read))
     expert.command("Check this computer")
     done()
-    assert "3 traces, 1 labelled step" in report.read_text()
+    assert "3 traces, 1 labelled step" in report.read_text("utf-8")

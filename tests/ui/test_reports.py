@@ -1,8 +1,6 @@
 """The dashboard and the sync folder through a real window, by keys."""
 
 import json
-import os
-import signal
 
 import pytest
 from PySide6.QtCore import Qt
@@ -18,6 +16,7 @@ from steprail.render.terminal import page_as_text
 from steprail.ui.reports.dashboard import TABS, Dashboard
 from steprail.ui.reports.figure_tables import GridView
 from steprail.ui.team.adjudication_dialog import AdjudicationDialog
+from systems import freeze
 
 
 @pytest.fixture
@@ -190,7 +189,7 @@ def test_a_missing_sync_folder_stops_nothing_and_catches_up(syncing, tmp_path):
     assert not folder.parent.exists()
     (tmp_path / "pulled").rename(folder.parent)
     expert.qtbot.waitUntil(lambda: expert.workspace.status.synced.text() == "Synced")
-    assert json.loads((folder / "manifest.json").read_text())["labels"] == 2
+    assert json.loads((folder / "manifest.json").read_text("utf-8"))["labels"] == 2
     assert "sync folder" not in expert.workspace.banner.text()
 
 
@@ -198,7 +197,7 @@ def test_a_sync_that_never_answers_stops_neither_labelling_nor_closing(syncing, 
     expert, folder = syncing
     sync = expert.workspace.sync
     monkeypatch.setattr(sync_service, "_CLOSING_SECONDS", 0.2)
-    os.kill(sync.tool.pid, signal.SIGSTOP)
+    freeze(sync.tool.pid)
     expert.press("1")
     assert expert.labels(1) == [(1, "typed"), None, None]
     told = []

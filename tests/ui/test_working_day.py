@@ -1,9 +1,7 @@
 """Everything that a day holds, with no mouse."""
 
 import json
-import os
 import shutil
-import signal
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
@@ -20,6 +18,7 @@ from steprail.ui.files.import_dialog import ImportDialog
 from steprail.ui.files.resegment_dialog import ResegmentDialog
 from steprail.ui.files.settings_dialog import SettingsDialog
 from steprail.ui.widgets.progress import ProgressDialog
+from systems import kill, link_or_copy
 
 
 def pick(expert, path):
@@ -68,9 +67,9 @@ def test_from_an_empty_window_to_synced_labels_with_a_real_model(
         (0, suggested[0].reward, "ai", True),
         (1, -suggested[1].reward, "human", True),
     ]
-    assert json.loads((folder / "agreement.json").read_text())["units"] == 0
+    assert json.loads((folder / "agreement.json").read_text("utf-8"))["units"] == 0
 
-    os.kill(expert.workspace.model.run.tool.worker.pid, signal.SIGKILL)
+    kill(expert.workspace.model.run.tool.worker.pid)
     expert.press("] s Enter")  # New steps give the dead worker something to do.
     qtbot.waitUntil(lambda: "it was killed" in expert.workspace.banner.text())
     expert.press("2")
@@ -115,7 +114,8 @@ def test_p_judges_only_the_trace_on_screen(sit, tmp_path, starter_model, steprai
     expert = sit(make_project(tmp_path))
     expert.press("] p")
     assert "no model yet" in expert.workspace.status.message.text()
-    (steprail_home / "models").symlink_to(starter_model.parent)
+    (steprail_home / "models").mkdir()
+    link_or_copy(starter_model, steprail_home / "models" / starter_model.name)
     expert.press("p")
     qtbot.waitUntil(lambda: bool(expert.window.state.sheet.opinions(1)))
     assert "no better than chance" in expert.workspace.banner.text()

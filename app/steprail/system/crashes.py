@@ -49,6 +49,8 @@ def in_words(code: int) -> str:
         return _BY_SIGNAL.get(name, f"it was ended by {name}.")
     if code > 0xFFFF:
         return _BY_WINDOWS_STATUS.get(code, f"it crashed with Windows status 0x{code:08X}.")
+    if code == 1 and sys.platform == "win32":  # Task Manager and `taskkill` leave this too.
+        return "it was killed, or it failed with exit status 1."
     return f"exit status {code}."
 
 

@@ -180,7 +180,7 @@ def test_potato_and_the_card(tmp_path):
     assert [it["data"] for it in row["images"]] == [encoded(0), encoded(1)]
     assert [it["speaker"] for it in row["steps"]] == ["Planner", "Writer"]
     assert "solution1" not in json.dumps(row)
-    card = report.files[1].read_text()
+    card = report.files[1].read_text("utf-8")
     assert "Traces with documents: 1." in card and "Traces with images: 1." in card
 
 

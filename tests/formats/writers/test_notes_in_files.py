@@ -73,8 +73,8 @@ def test_a_resolved_row_has_the_marks_of_a_steps_parts(tmp_path):
 
 def test_a_table_has_the_columns_only_if_some_note_needs_them(tmp_path):
     plain = write(build(tmp_path, record_of(TRACE, ann=[1, 1, 1, 1]), name="plain"), "csv")
-    header = write(build(tmp_path, marked()), "csv").files[0].read_text().splitlines()[0]
-    assert header == plain.files[0].read_text().splitlines()[0] + ",spans,links,unsure"
+    header = write(build(tmp_path, marked()), "csv").files[0].read_text("utf-8").splitlines()[0]
+    assert header == plain.files[0].read_text("utf-8").splitlines()[0] + ",spans,links,unsure"
 
 
 def test_another_tools_column_of_links_is_only_a_field(tmp_path):

@@ -174,7 +174,7 @@ def test_the_second_queue_says_why_and_enters_no_rate(tmp_path):
     review(path, {("ann", "proof", 0): -1}, queue=SUSPECTS)
     after = figures(path)
     assert after["acceptance"]["value"] is None and counts(after["likely_wrong"]) == [2, 1, 0, 0]
-    assert "Not estimated" in exported(path, card=True).files[-1].read_text()
+    assert "Not estimated" in exported(path, card=True).files[-1].read_text("utf-8")
     assert ("ann", "proof", 0) in waiting(path) and not waiting(path, queue=SUSPECTS)
 
 
@@ -194,7 +194,7 @@ def test_the_cards_estimate_matches_a_count_by_hand(tmp_path):
     ann, bob = ([it for it in waiting(path) if it[0] == name] for name in ("ann", "bob"))
     said = dict.fromkeys(ann[:5] + bob[:4], 1) | {ann[0]: -1, ann[1]: BACK}
     review(path, said | dict.fromkeys(bob[:3], -1), accept_the_rest=False)
-    card = exported(path, card=True).files[-1].read_text()
+    card = exported(path, card=True).files[-1].read_text("utf-8")
     section = card[card.index("## Estimated error rate") :].split("\n## ")[0]
     value, low, high = map(
         float, re.search(r"([\d.]+)%\*\* .*l (\S+)% to (\S+)%", section).groups()
@@ -208,7 +208,9 @@ def test_the_cards_estimate_matches_a_count_by_hand(tmp_path):
     assert [it["acceptance"]["value"] for it in internal["people"]] == [3 / 5, 1 / 4]
     assert sum(it["reviewed"] for it in internal["batches"]) == 9
     review(path)  # All is now read, and what was wrong is corrected or held back.
-    assert "**0.0%** (95% interval 0.0% to 0.0%)" in exported(path, card=True).files[-1].read_text()
+    assert "**0.0%** (95% interval 0.0% to 0.0%)" in exported(path, card=True).files[-1].read_text(
+        "utf-8"
+    )
 
 
 def test_a_reviewer_gives_no_second_opinion(tmp_path):

@@ -179,7 +179,7 @@ def test_a_reworded_question_keeps_its_old_answers_apart_and_the_card_has_both(t
     answer(path, "dee", 1, quality=9)
     [old] = (it for it in resolved(path) if it.startswith("quality@"))
     assert resolved(path)["quality"] == 9 and resolved(path)[old] == 4
-    card = exported(path, "potato", card=True).files[-1].read_text()
+    card = exported(path, "potato", card=True).files[-1].read_text("utf-8")
     assert f"| `{old}` | `Quality` | Each trace | 1 (`poor`) to 5 (`fine`) |" in card
     assert "| `quality` | `Quality` | Each trace | 1 to 10 |" in card
     assert "| `needed` | 1 step | 33.3% |" in card and "draft" not in card
@@ -193,8 +193,8 @@ def test_sync_has_the_answers_and_their_agreement_and_its_cache_no_text(tmp_path
             sync(project, folder)
             figures, cache = measure(project)["questions"], project.local_folder / "sync.cache"
         assert read_lines(folder / "prm_training_data.jsonl") == delivered(path, "potato")
-        assert json.loads((folder / "agreement.json").read_text())["questions"] == figures
-    assert '"question","faults","b"' in (folder / "agreement.csv").read_text()
+        assert json.loads((folder / "agreement.json").read_text("utf-8"))["questions"] == figures
+    assert '"question","faults","b"' in (folder / "agreement.csv").read_text("utf-8")
     assert cache.is_file() and not holding("Too long", cache)
 
 

@@ -189,7 +189,7 @@ def test_the_sync_folder_and_the_report_are_fit_for_the_client(job, tmp_path):
     folder = tmp_path / "client"
     steprail("sync", job, "--to", folder)
     steprail("report", job, "--out", folder / "report.html")
-    (folder / "report.json").write_text(steprail("report", job, "--json").stdout)
+    (folder / "report.json").write_text(steprail("report", job, "--json").stdout, "utf-8")
     assert read_lines(folder / "resolved_trl.jsonl") == delivered(job)
     with Project(job) as project:
         secrets = ["Quenby", "Xiomara", "Zoltan", "of g0", "of t1", "passport", project.id]

@@ -58,7 +58,7 @@ def test_a_pair_on_which_people_are_split_is_left_out_and_counted(tmp_path):
     report = exported(path, "preferences", card=True)
     assert pairs(path) == {(B, C)}
     assert "Pairs left out because people's rankings of them have no majority: 2." in report.notices
-    assert "left out unless more people preferred" in report.files[1].read_text()
+    assert "left out unless more people preferred" in report.files[1].read_text("utf-8")
     rank(path, "cy", {A: 1, B: 2, C: 3})
     assert pairs(path) == {(A, B), (A, C), (B, C)}
 
@@ -128,8 +128,8 @@ def test_a_pair_has_its_documents_and_images_and_no_reference(tmp_path):
     report = exported(path, "preferences", card=True)
     [row] = read_lines(report.files[0])
     assert first.documents[0].text in row["prompt"] and len(row["images"]) == len(first.images) > 0
-    assert "8675309" not in str(row) and "two whole answers" in report.files[1].read_text()
-    assert "Each step has one label" not in report.files[1].read_text()
+    assert "8675309" not in str(row) and "two whole answers" in report.files[1].read_text("utf-8")
+    assert "Each step has one label" not in report.files[1].read_text("utf-8")
 
 
 def test_agents_share_a_prompt_however_they_begin_unless_they_were_told_other_things(tmp_path):

@@ -63,7 +63,7 @@ def test_an_export_from_the_command_line_has_them_and_says_so(older, tmp_path):
     shutil.copy(copy, path)
     done = steprail("export", path, "--format", "trl", "--out", tmp_path / "train.jsonl")
     assert "was an older copy" in done.stderr
-    assert json.loads((tmp_path / "train.jsonl").read_text())["labels"] == whole["sum"]
+    assert json.loads((tmp_path / "train.jsonl").read_text("utf-8"))["labels"] == whole["sum"]
 
 
 def test_a_label_given_in_the_older_copy_outranks_those_that_it_lacks(older):
@@ -79,7 +79,9 @@ def test_a_logbook_of_format_0002_is_read(older, steprail_home):
     path, copy = older
     (log,) = steprail_home.rglob("recent.jsonl")
     log.write_text(
-        "".join(f"\n{json.dumps(json.loads(it)[:2])}" for it in log.read_text().split("\n")[1:])
+        "".join(
+            f"\n{json.dumps(json.loads(it)[:2])}" for it in log.read_text("utf-8").split("\n")[1:]
+        )
     )
     shutil.copy(copy, path)
     assert opened(path) == 4

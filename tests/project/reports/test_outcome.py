@@ -63,7 +63,7 @@ def test_wilsons_interval():
 
 def test_processbench_agrees_with_its_own_fields(tmp_path, shared):
     source = shared / "data" / "processbench-gsm8k.json"
-    records = json.loads(source.read_text())
+    records = json.loads(source.read_text("utf-8"))
     with Project(tmp_path / "p.steprail", create=True) as project:
         import_files(project, [source])
         data = outcome_page.page(project).data
