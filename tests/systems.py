@@ -39,6 +39,13 @@ needs_odd_names = not_on_windows("Windows allows no such character in a file's n
 moves_open_files = not_on_windows("Windows lets nobody move, replace or delete an open file")
 
 
+def without_a_display():
+    """An environment for a command. Only Linux can lack one; elsewhere Qt is told to use none."""
+    if sys.platform != "linux":
+        return {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
+    return {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "QT_" not in k}
+
+
 def kill(pid):
     """As Task Manager does, or a kernel that is short of memory."""
     if WINDOWS:

@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 
@@ -7,6 +6,7 @@ import pytest
 
 from formats.writers.workbench import pseudonym
 from making import TRACES, make_project, read_lines, steprail, write_lines
+from systems import without_a_display
 
 
 def test_the_whole_job(tmp_path, starter_model):
@@ -74,8 +74,7 @@ finally:
 
 
 def test_the_demo_without_a_display_or_a_model(tmp_path):
-    environment = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "QT_" not in k}
-    done = steprail("demo", tmp_path / "d.steprail", env=environment)
+    done = steprail("demo", tmp_path / "d.steprail", env=without_a_display())
     assert str(tmp_path / "d.png") in done.stdout
     assert (tmp_path / "d.png").read_bytes().startswith(b"\x89PNG")
     records = read_lines(tmp_path / "d-export.jsonl")

@@ -1,5 +1,4 @@
 import json
-import os
 
 import pytest
 
@@ -8,6 +7,7 @@ from steprail.cli import main
 from steprail.project import Project
 from steprail.project.recovery import doctor
 from steprail.system import support_log
+from systems import without_a_display
 
 SECRET = "the-unreleased-problem"
 
@@ -17,7 +17,7 @@ def checks(done):
 
 
 def test_no_display_and_no_model_are_not_broken():
-    bare = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "QT_QPA" not in k}
+    bare = without_a_display()
     found = checks(steprail("doctor", "--json", env=bare))
     assert {topic for topic, it in found.items() if it["state"] != "ok"} == {"Window", "Model"}
     assert "Qt 6" in found["Window"]["words"] and "SQLite 3" in found["Steprail"]["words"]
