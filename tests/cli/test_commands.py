@@ -73,6 +73,31 @@ finally:
     assert "HEAVY []" in printed and "SOCKET" not in printed
 
 
+def test_the_demo_opens_before_llama_cpp_is_built_and_a_model_says_why_it_cannot_run(tmp_path):
+    script = """
+import sys
+sys.modules["llama_cpp"] = None
+from steprail.cli.main import run
+run(sys.argv[1:])
+"""
+
+    def without_llama(*arguments):
+        environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+        command = [sys.executable, "-c", script, *arguments]
+        return subprocess.run(command, capture_output=True, text=True, env=environment)
+
+    demo = tmp_path / "d.steprail"
+    assert without_llama("demo", demo).returncode == 0 and demo.with_suffix(".png").exists()
+    assert "until llama.cpp is built" in without_llama("doctor").stdout
+
+
+def test_the_window_starts_without_what_is_slow_to_load():
+    script = "import sys, steprail.ui.app; print(*sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    slow = {"numpy", "sqlalchemy", "steprail.formats.readers", "steprail.formats.writers"}
+    assert "steprail.ui.window" in printed.stdout and not slow & {*printed.stdout.split()}
+
+
 def test_the_demo_without_a_display_or_a_model(tmp_path):
     environment = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "QT_" not in k}
     done = steprail("demo", tmp_path / "d.steprail", env=environment)

@@ -3,6 +3,7 @@
 import ctypes
 import platform
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from steprail.domain.errors import SteprailError
@@ -56,6 +57,11 @@ def require_for_llama() -> None:
         raise SteprailError(
             f"This processor cannot run a model: it lacks {names}. Labelling still works, "
             "and so do suggestions that were made on another machine."
+        )
+    if not find_spec("llama_cpp"):  # `make run` opens the window before it has built the judge.
+        raise SteprailError(
+            "No model can run until llama.cpp is built, which takes up to ten minutes after the "
+            "first `make run`. Labelling works meanwhile."
         )
 
 

@@ -25,7 +25,6 @@ from steprail.assist.models.listed import STARTER_WARNING as STARTER_WARNING
 from steprail.assist.models.reward_model import is_reward_model
 from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.settings import Settings
-from steprail.project.prelabel.reward_judge import RewardJudge
 from steprail.project.project import Project
 from steprail.system import policy
 
@@ -122,5 +121,7 @@ def open_judge(
 
         return RemoteJudge(model, settings, prompt)
     if is_reward_model(model) and not prompt:
+        from steprail.project.prelabel.reward_judge import RewardJudge  # It is slow to load.
+
         return RewardJudge(model, settings, background, context)
     return LocalJudge(model, settings, background, context, prompt)

@@ -16,6 +16,7 @@ from steprail.assist.models.convert.tensors import narrowed
 from steprail.assist.models.convert.vocabulary import Vocabulary
 from steprail.assist.models.download import need_room
 from steprail.domain.errors import SteprailError
+from steprail.system import cpu
 from steprail.system.atomic import replacing, scratch
 from steprail.system.helper_process import HelperProcess
 
@@ -67,6 +68,7 @@ class Conversion:
                 need_room(target.parent, size)
                 self._write(draft, weights, file_type == "Q8_0", name, report)
                 return
+            cpu.require_for_llama()
             need_room(target.parent, size + self.size("float"))
             with scratch(target) as floats:
                 self._write(floats, weights, False, name, lambda done, it: report(done / 2, it))
