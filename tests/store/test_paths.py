@@ -13,7 +13,7 @@ from steprail.project.sync.folder import sync
 from steprail.project.team import packing
 from steprail.store.file.connecting import uri_of
 from steprail.system.atomic import scratch_folder
-from systems import needs_odd_names, only_on_windows
+from systems import WINE, needs_odd_names, only_on_windows
 
 
 def work_in(folder):
@@ -48,7 +48,9 @@ def test_sqlite_is_given_no_server_and_the_name_as_windows_spells_it(name):
 
 
 @only_on_windows("only there has a path a prefix that lifts the limit of 260 characters")
-def test_a_long_path(tmp_path):
+def test_a_long_path(tmp_path, monkeypatch):
+    if WINE:  # It cannot resolve a path of over 260 characters.
+        monkeypatch.setattr(Path, "resolve", Path.absolute)
     work_in(Path(rf"\\?\{tmp_path}", "a" * 120, "b" * 120))
 
 
