@@ -39,7 +39,7 @@ ONLY_UNTIL_NEXT_TIME = ("*.part", "*.lock", "*-journal")
 
 class Trials:
     def __init__(self, job, folder):
-        self.job, self.name = job, type(job).__name__
+        self.job, self.name, self.modules = job, type(job).__name__, []
         self.prepared, self.folder = folder / self.name, folder / "trial"
         self.prepared.mkdir()
         with chdir(self.prepared):
@@ -49,11 +49,18 @@ class Trials:
             job.run(lambda _: None, lambda: None)
         with chdir(self.prepared):
             job.study(self.folder)
+        if not FORKS:
+            self.modules = self.run_undisturbed()["modules"].split(",")
+        self.calls = int(self.run_undisturbed().get("calls", 0))
+        self.seconds = time.perf_counter() - self.began
+        assert self.calls or not FORKS
+
+    def run_undisturbed(self):
         self.reset()
         with chdir(self.folder):
-            status, _, self.calls = self.launch()
-            self.seconds = time.perf_counter() - self.began
-        assert status == DONE and (self.calls or not FORKS)
+            status, _, said = self.launch()
+        assert status == DONE
+        return said
 
     def reset(self):
         self.job.again = False
@@ -61,20 +68,19 @@ class Trials:
         shutil.copytree(self.prepared, self.folder)
 
     def launch(self, fault=0, call=0, kill_after=None):
-        """Returns the exit status, the last acknowledgement and the number of calls."""
+        """Returns the exit status, the last acknowledgement and all else that the process said."""
         status, lines = self.fork(fault, call, kill_after) if FORKS else self.spawn(kill_after)
         said = dict(line.split() for line in lines)
-        return status, int(said.get("saved", 0)), int(said.get("calls", 0))
+        return status, int(said.get("saved", 0)), said
 
     def spawn(self, kill_after):
-        """The clock starts once the process has imported all that this one has."""
+        """The clock starts once the process has imported what the job needs."""
         command = [sys.executable, "-c", "import kills; kills.spawned()"]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(HERE), *sys.path])}
-        modules = [name for name in sys.modules if name.startswith("steprail.")]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, env=environment, **pipes) as child:
             with child.stdin:
-                pickle.dump((self.job, modules), child.stdin)
+                pickle.dump((self.job, self.modules), child.stdin)
             assert child.stdout.readline() == b"ready\n"
             self.began = time.perf_counter()
             if kill_after is not None:
@@ -155,6 +161,9 @@ def spawned():
     except BaseException:
         traceback.print_exc()
         os._exit(2)
+    if not modules:
+        own = (name for name in sys.modules if name.startswith("steprail."))
+        os.write(pipe, f"modules {','.join(own)}\n".encode())
     os._exit(DONE)
 
 

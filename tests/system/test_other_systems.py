@@ -8,6 +8,7 @@ import subprocess
 from contextlib import closing
 from datetime import UTC, datetime
 from types import SimpleNamespace
+from zipfile import ZipFile
 
 import pyarrow
 import pytest
@@ -17,7 +18,9 @@ from making import PROGRAM, TRACES, make_project, steprail, write_lines
 from steprail.cli.main import with_wildcards_expanded
 from steprail.domain.dealing import file_name_fault
 from steprail.project import Project
+from steprail.project.exporting import ExportOptions, export
 from steprail.project.recovery import snapshots
+from steprail.project.sync.folder import sync
 from steprail.project.team import dealing, packing
 from steprail.system import atomic, crashes
 from steprail.system.helper_process import HelperDied, HelperProcess
@@ -190,3 +193,16 @@ def test_on_a_played_mac_a_network_drive_gets_a_plain_flush(tmp_path, mac, monke
     monkeypatch.setattr(os, "fsync", plain.append)
     atomic.write_text(tmp_path / "out", "new")
     assert len(plain) == 2
+
+
+def test_a_delivery_holds_nothing_of_the_system_that_wrote_it(tmp_path):
+    steps = [{"text": "one\ntwo", "labels": [{"annotator": "ann", "reward": 1}]}]
+    with Project(make_project(tmp_path, [{"problem": "Count.", "steps": steps}])) as project:
+        for name in ("potato", "trl", "xlsx"):
+            export(project, tmp_path / "out" / name, ExportOptions(name, card=True))
+        sync(project, tmp_path / "out")
+    texts = [it for it in (tmp_path / "out").iterdir() if it.name != "xlsx" and it.suffix != ".csv"]
+    assert len(texts) == 10 and not [it for it in texts if b"\r" in it.read_bytes()]
+    with ZipFile(tmp_path / "out" / "xlsx") as book:
+        assert b"one\ntwo" in book.read("xl/worksheets/sheet1.xml")
+        assert {it.create_system for it in book.infolist()} == {3}

@@ -4,8 +4,8 @@ import json
 
 import pytest
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu, QMessageBox, QToolTip, QTreeWidget
+from PySide6.QtGui import QFont, QKeyEvent
+from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from making import make_project, steprail
 from steprail.project.sync import background
@@ -56,15 +56,18 @@ def test_a_mac_is_shown_its_own_names_for_keys(mac, sit, tmp_path):
     assert expert.labels(1)[0] is None
 
 
-def test_menus_lists_and_boxes_keep_the_font_in_either_theme(sit, tmp_path):
-    """Windows and macOS name a font of their own for each."""
+def test_menus_lists_and_boxes_keep_the_font_in_either_theme(sit, tmp_path, qapp, monkeypatch):
+    def as_on_windows(sheet):
+        QApplication.setStyleSheet(qapp, sheet)
+        for kind in kinds:
+            QApplication.setFont(QFont("MS Shell Dlg"), kind)
+
+    kinds = ("QMenu", "QMenuBar", "QMessageBox", "QAbstractItemView")
+    monkeypatch.setattr(qapp, "setStyleSheet", as_on_windows)
     window = sit(make_project(tmp_path)).window
     for theme in ("dark", "light"):
         window.look.set_theme(theme)
-        widgets = [window.menuBar(), *window.findChildren(QMenu), QMessageBox(), QTreeWidget()]
-        for widget in widgets:
-            widget.ensurePolished()
-        fonts = [QToolTip.font(), *(it.font() for it in widgets)]
+        fonts = [QToolTip.font(), *map(QApplication.font, kinds)]
         assert {(it.family(), it.pixelSize()) for it in fonts} == {("Inter", 13)}
 
 

@@ -97,4 +97,5 @@ def _levels(value: float, draws: Array, without_one: Array, count: int) -> list[
     reach = Z + (Z**3 + Z) / (4 * free) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * free**2)
     reach *= (count / free) ** 0.5
     ends = (bias - reach, bias + reach)
-    return [_NORMAL.cdf(bias + z / max(1 - skew * z, 1e-3)) for z in ends]
+    # Rounded, since each system's maths library has last digits of its own.
+    return [round(_NORMAL.cdf(bias + z / max(1 - skew * z, 1e-3)), 9) for z in ends]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from steprail.domain.errors import SteprailError
 from steprail.formats.spreadsheet import guard
@@ -16,6 +17,7 @@ MOST_ROWS = 1_048_576
 _LONGEST_CELL = 32_767
 _CUT_SHORT = -2
 """What XlsxWriter returns for text that a cell cannot hold."""
+_CHUNK, _UNIX = 1 << 20, 3
 _ADVICE = "Export as csv or parquet."
 _WIDTHS = {"id": 18, "problem": 40, "text": 80, "comment": 40, "rewrite": 40}
 # What XML cannot hold or would change, and text that would be read as such an escape.
@@ -65,7 +67,7 @@ def _open(columns: Columns, draft: Path, target: Path) -> Iterator[Write]:
         rows += 1
 
     with scratch_folder() as folder:
-        book = Workbook(draft, {"constant_memory": True, "tmpdir": folder})
+        book = Workbook(folder / "book", {"constant_memory": True, "tmpdir": folder})
         book.set_properties({"created": datetime(1980, 1, 1)})  # The same rows give the same bytes.
         stays_text = book.add_format({"quote_prefix": True})  # Even after the cell is edited.
         sheet = book.add_worksheet("Steps")
@@ -82,6 +84,18 @@ def _open(columns: Columns, draft: Path, target: Path) -> Iterator[Write]:
                 raise SteprailError(f"{target}: the sheet would be over 2 GB. {_ADVICE}") from None
             except FileCreateError as error:
                 raise error.args[0] from None  # The OSError that it wraps.
+        _repack(folder / "book", draft)
+
+
+def _repack(book: Path, draft: Path) -> None:
+    """The same bytes on every system. XlsxWriter leaves line ends and file modes to Windows."""
+    with ZipFile(book) as source, ZipFile(draft, "w") as out:
+        for name in source.namelist():
+            entry = ZipInfo(name)
+            entry.create_system, entry.compress_type = _UNIX, ZIP_DEFLATED
+            with source.open(name) as reading, out.open(entry, mode="w") as writing:
+                while chunk := reading.read(_CHUNK):
+                    writing.write(chunk.replace(b"\r", b""))  # A cell's own are escaped.
 
 
 FORMAT = table_format("Excel", ".xlsx", _open, _LONGEST_CELL)
