@@ -88,7 +88,8 @@ run(sys.argv[1:])
 
     demo = tmp_path / "d.steprail"
     assert without_llama("demo", demo).returncode == 0 and demo.with_suffix(".png").exists()
-    assert "until llama.cpp is built" in without_llama("doctor").stdout
+    doctor = without_llama("doctor")
+    assert "until llama.cpp is built" in doctor.stdout and doctor.returncode == 0
 
 
 def test_the_window_starts_without_what_is_slow_to_load():

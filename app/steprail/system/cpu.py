@@ -51,18 +51,25 @@ def missing_for_llama() -> list[str]:
     return [name for name in BUNDLE_NEEDS if name not in present]
 
 
-def require_for_llama() -> None:
+def why_no_model() -> str:
+    """Empty if llama.cpp can run here."""
     if missing := missing_for_llama():
         names = ", ".join(name.upper().replace("_", ".") for name in missing)
-        raise SteprailError(
+        return (
             f"This processor cannot run a model: it lacks {names}. Labelling still works, "
             "and so do suggestions that were made on another machine."
         )
     if not find_spec("llama_cpp"):  # `make run` opens the window before it has built the judge.
-        raise SteprailError(
-            "No model can run until llama.cpp is built, which takes up to ten minutes after the "
-            "first `make run`. Labelling works meanwhile."
+        return (
+            "No model can run until llama.cpp is built, which takes up to ten minutes after "
+            "Steprail is first started from source."
         )
+    return ""
+
+
+def require_for_llama() -> None:
+    if obstacle := why_no_model():
+        raise SteprailError(obstacle)
 
 
 def _from_glibc() -> set[str]:

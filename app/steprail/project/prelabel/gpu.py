@@ -16,7 +16,7 @@ TRY_AGAIN = "To try it again, choose Try again in Model > Models, or run `stepra
 
 def status(model: Path | None) -> gpu_trials.Status:
     """It waits for a helper process. `gpu_trials.status` does not, and knows a little less."""
-    return gpu_trials.status(model, "" if cpu.missing_for_llama() else built_in_gpu())
+    return gpu_trials.status(model, "" if cpu.why_no_model() else built_in_gpu())
 
 
 def try_now(model: Path) -> None:

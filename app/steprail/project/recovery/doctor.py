@@ -143,10 +143,8 @@ def _policy() -> Finding:
 
 
 def _llama() -> Finding:
-    try:
-        cpu.require_for_llama()
-    except SteprailError as error:
-        return _note(str(error))
+    if obstacle := cpu.why_no_model():
+        return _note(obstacle)
     with closing(
         HelperProcess("trial of llama.cpp", "steprail.assist.llama.backends:description")
     ) as worker:
@@ -167,8 +165,8 @@ def _usual_model(project: Project | Path | None) -> Path | None:
 def _model(model: Path | None) -> Finding:
     if not model:
         return _note("None is chosen. Labelling works without one.")
-    if cpu.missing_for_llama():
-        return _note("Not tried, since this processor cannot run it.")
+    if cpu.why_no_model():
+        return _note("Not tried, since no model can run here.")
     trace, cut = specimen.TRACE, specimen.TRACE.steps
     began = time.perf_counter()
     judge = model_choice.open_judge(model, Settings(), background=False, context=1024)
