@@ -76,3 +76,10 @@ def test_such_calls_are_only_where_each_system_is_provided_for(is_risky, example
     assert is_risky(ast.parse(example, mode="eval").body)
     found = [(file, call.lineno) for file, call in calls() if is_risky(call)]
     assert [it for it in found if it[0] not in allowed] == []
+
+
+def test_the_window_inverts_no_flags():
+    """On Windows `~ShiftModifier` lacks Ctrl and Alt too, so that Alt+1 would be the label 1."""
+    trees = {file: ast.parse(file.read_bytes()) for file in (SOURCE / "ui").rglob("*.py")}
+    nodes = [(file, node) for file, tree in trees.items() for node in ast.walk(tree)]
+    assert nodes and not [file for file, node in nodes if isinstance(node, ast.Invert)]

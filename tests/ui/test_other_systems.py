@@ -4,7 +4,7 @@ import json
 
 import pytest
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QFont, QKeyEvent
+from PySide6.QtGui import QFont, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from making import make_project, steprail
@@ -42,6 +42,13 @@ def test_an_event_from_no_keyboard_is_not_taken_for_a(mac):
 
 def test_command_and_option_with_a_digit_is_no_label(mac):
     assert "1" not in on_a_mac("1", 18, Modifier.ControlModifier | Modifier.AltModifier)
+
+
+@pytest.mark.parametrize("name", ["Alt+1", "Ctrl+0", "Ctrl+,", "Ctrl+-", "Ctrl+Shift+Z", "1"])
+def test_a_chord_keeps_its_modifiers_on_this_system(name):
+    chord = QKeySequence(name)[0]
+    held = chord.keyboardModifiers() | Modifier.KeypadModifier
+    assert names_of(QKeyEvent(QEvent.Type.KeyPress, chord.key(), held))[0] == name
 
 
 def test_a_mac_is_shown_its_own_names_for_keys(mac, sit, tmp_path):

@@ -8,6 +8,12 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 
 SYSTEM: str = sys.platform
 _Modifier = Qt.KeyboardModifier
+_CHORD_KEYS = (
+    _Modifier.ShiftModifier
+    | _Modifier.ControlModifier
+    | _Modifier.AltModifier
+    | _Modifier.MetaModifier
+)
 _ROWS = {2: "1234567890", 16: "QWERTYUIOP[]", 30: "ASDFGHJKL;'", 44: "ZXCVBNM,./"}
 _BY_SCAN_CODE = {start + i: key for start, row in _ROWS.items() for i, key in enumerate(row)}
 _BY_MAC_KEY_CODE = dict(enumerate("ASDFHGZXCV BQWERYT123465=97-80]OU[IP LJ'K;\\,/NM."))
@@ -34,14 +40,14 @@ def names_of(event: QKeyEvent) -> list[str]:
     key = event.key()
     if key in _NOT_KEYS:
         return []
-    held = event.modifiers() & ~(_Modifier.KeypadModifier | _Modifier.GroupSwitchModifier)
+    held = held_with(event)
     shifted = bool(held & _Modifier.ShiftModifier)
     character = chr(key) if 0x20 < key < 0x10000 else ""
     alt_gr = _Modifier.ControlModifier | _Modifier.AltModifier  # As Windows reports it.
     typed = character and event.text() and event.text().isprintable()
     if typed and held & alt_gr == alt_gr and SYSTEM != "darwin":
-        held &= ~alt_gr
-    unshifted = held & ~_Modifier.ShiftModifier
+        held ^= alt_gr
+    unshifted = held ^ _Modifier.ShiftModifier if shifted else held
     key = Qt.Key.Key_Return if key == Qt.Key.Key_Enter else key
     names = [_name(unshifted if character and not character.isalpha() else held, key)]
     place = _place(event) or _BY_CHARACTER.get(character.upper(), "")
@@ -52,6 +58,11 @@ def names_of(event: QKeyEvent) -> list[str]:
     elif place and character > "\u024f":
         names.append(_name(held, ord(place)))
     return names
+
+
+def held_with(event: QKeyEvent) -> Qt.KeyboardModifier:
+    """Never take a modifier away with `~`: on Windows, PySide's loses the others too."""
+    return event.modifiers() & _CHORD_KEYS
 
 
 def as_printed(key: str) -> str:
