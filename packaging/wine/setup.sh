@@ -78,6 +78,9 @@ install_system_packages
 once "" install_python python=3.11 ucrt vc14_runtime
 once "packaging/wine/prefix.sh packaging/wine/*.c" make_prefix
 [[ ${1:-} == --dev ]] || exit 0
+# The tests' Qt has no display, and so finds only the fonts that are in Windows's own folder.
+ln -sf /usr/share/fonts/{truetype/dejavu/*,opentype/noto/NotoSansCJK-Regular.ttc} \
+    "$WINEPREFIX/drive_c/windows/Fonts"
 mapfile -t packages < <(requirements)
 once constraints.txt install_packages "${packages[@]}"
 [[ ${LLAMA:-} != none ]] || exit 0
