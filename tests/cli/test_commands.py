@@ -82,9 +82,8 @@ run(sys.argv[1:])
 """
 
     def without_llama(*arguments):
-        environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
         command = [sys.executable, "-c", script, *arguments]
-        return subprocess.run(command, capture_output=True, text=True, env=environment)
+        return subprocess.run(command, capture_output=True, text=True, env=without_a_display())
 
     demo = tmp_path / "d.steprail"
     assert without_llama("demo", demo).returncode == 0 and demo.with_suffix(".png").exists()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from making import TRACES, make_project, suggest
 from steprail.domain.labels import Reward, Suggestion
 from steprail.project.labelling import focus_badge
+from systems import WINDOWS
 
 NONE, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -22,6 +23,8 @@ def path(tmp_path):
 
 def send(expert, text, modifiers=NONE, scan_code=0, key=None, repeat=False):
     key = key or ord(text.upper())
+    if scan_code and WINDOWS:
+        scan_code -= 8  # These are X's codes, which add 8 to the keyboard's own.
     event = QKeyEvent(QEvent.Type.KeyPress, key, modifiers, scan_code, 0, 0, text, repeat)
     QApplication.sendEvent(expert.target, event)
 
