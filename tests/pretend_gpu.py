@@ -10,10 +10,17 @@ from pathlib import Path
 
 import llama_cpp
 
-from steprail.assist.llama import backends
+from steprail.assist.llama import backends, model_process
 from steprail.assist.llama.gpu_trials import Use
 from steprail.assist.llama.host import Host
 from steprail.assist.llama.specimen import Result
+
+
+def install(monkeypatch, host):
+    """Models get this module's host, and their trial at the first trace."""
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+    monkeypatch.setattr(model_process, "HOST", f"pretend_gpu:{host}")
+    monkeypatch.setattr(model_process, "TRIAL_AFTER_SECONDS", 0)
 
 
 class PretendHost(Host):
@@ -54,3 +61,11 @@ class PretendHost(Host):
         if self._on_gpu and self._plan.get("wrong"):
             readings = readings[::-1]
         return Result(readings, self._plan.get("seconds", 1) if self._on_gpu else 2)
+
+
+class PatientHost(Host):
+    """For a real device that may take minutes over a batch."""
+
+    def __init__(self, use):
+        backends.PATIENCE_SECONDS = 900
+        super().__init__(use)

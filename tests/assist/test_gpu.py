@@ -1,15 +1,14 @@
 """When a model goes to the GPU and back, with real processes and a pretended device."""
 
 import json
-import os
 import threading
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from checkpoints import Tiny
 from making import calibrate_starter, make_project, steprail
+from pretend_gpu import install
 from steprail.assist.llama import gpu_trials, model_process, specimen
 from steprail.assist.llama.specimen import Reading, Result
 from steprail.assist.models.adding import add
@@ -46,9 +45,7 @@ class Pretence:
 def pretend(tmp_path, monkeypatch):
     pretence = Pretence(tmp_path)
     monkeypatch.setenv("STEPRAIL_VULKAN", str(pretence.file))
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
-    monkeypatch.setattr(model_process, "HOST", "pretend_gpu:PretendHost")
-    monkeypatch.setattr(model_process, "TRIAL_AFTER_SECONDS", 0)
+    install(monkeypatch, "PretendHost")
     return pretence
 
 
@@ -141,7 +138,7 @@ def test_a_failure_in_the_middle_of_a_trace_loses_nothing(pretend, prm, on_cpu, 
     with judging(prm) as judge:
         judge.load()
         judge.worker.call("begin", "Another problem", ["Another step."])
-        judge._begin(TRACE, TRACE.steps)
+        judge._begin(TRACE, TRACE.steps)  # Its first verdict would score every step.
         pretend.plan(decode=fault)
         assert scores(judge) == on_cpu
     assert pretend.processes() == ["BUILT_IN", "NONE"]
@@ -201,27 +198,30 @@ def test_a_calibrated_judge_and_rollouts_each_have_a_trial(
     with Project(make_project(tmp_path), write=True) as project:
         report = prelabel(project, starter_model, limit=1, reasons=False, context=1024)
     assert report.verdicts and not report.failed
-    with closing(LocalPolicy(starter_model, 2, 512, background=False)) as policy:
+    assert gpu_trials.outcomes(starter_model)["suggestions"].passed
+    chat = add(Tiny(tmp_path / "chat", task="ForCausalLM").folder, tmp_path, "float").path
+    with closing(LocalPolicy(chat, 2, 512, background=False)) as policy:
         policy.load()
         assert len(policy.sample(Prefix("What is 2 + 2?", ""), Sampling(2, 4), seed=0)) == 2
-    passed = {task: it.passed for task, it in gpu_trials.outcomes(starter_model).items()}
-    assert passed == {"suggestions": True, "rollouts": True}
+    assert gpu_trials.outcomes(chat)["rollouts"].passed
 
 
 STATE = bytes(range(0, 256, 2))
 
 
 @pytest.mark.parametrize(
-    ("other", "same"),
+    ("change", "same"),
     [
-        (Reading("1", (0.21, 0.052), STATE[:-1] + b"\xfd"), True),
-        (Reading("None", (0.2, 0.05), STATE), False),
-        (Reading("1", (0.2, 0.1), STATE), False),
-        (Reading("1", (float("nan"), 0.05), STATE), False),
-        (Reading("1", (0.2, 0.05), STATE[::-1]), False),
-        (Reading("1", (0.2, 0.05), bytes(len(STATE))), False),
+        ({"probability": 0.25, "risk": 0.052, "state": STATE[:-1] + b"\xfd"}, True),
+        ({"verdict": "None"}, False),
+        ({"probability": 0.35}, False),
+        ({"probability": float("nan")}, False),
+        ({"risk": 0.07}, False),
+        ({"state": STATE[::-1]}, False),
+        ({"state": bytes(len(STATE))}, False),
     ],
 )
-def test_the_verdict_the_risk_and_the_critics_state_must_all_be_alike(other, same):
-    one = Reading("1", (0.2, 0.05), STATE)
+def test_the_verdict_the_risk_and_the_critics_state_must_all_be_alike(change, same):
+    one = Reading(0.2, STATE, 0.05, "1")
+    other = one._replace(**change)
     assert specimen.agree(Result([one, one], 1), Result([one, other], 1)) == same

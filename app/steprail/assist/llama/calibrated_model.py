@@ -75,12 +75,12 @@ class CalibratedModel(LocalModel):
         for index in range(len(trace.steps)):
             p_model, _, state = self.verdict_and_state(index) or (None, "", b"")
             if p_model is None:
-                found.append(Reading("neither yes nor no", (), state))
+                found.append(Reading(0, state, verdict="neither yes nor no"))
             elif self._fit and self._fit.alone:
                 risk, reward, _ = self.assess(index)
-                found.append(Reading(str(reward), (p_model, risk), state))
+                found.append(Reading(p_model, state, risk, str(reward)))
             else:
-                found.append(Reading("", (p_model,), state))
+                found.append(Reading(p_model, state))
         for token in self.engine.tokenize(trace.text)[:_WRITTEN_IN_A_TRIAL]:
             self.engine.read([*self.engine.cached, token])
         return found

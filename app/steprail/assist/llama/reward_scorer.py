@@ -115,7 +115,7 @@ class RewardScorer:
         """For a trial."""
         self.begin(trace.problem, [trace.text_of(step) for step in trace.steps])
         scores = filter(None, map(self.score, range(len(trace.steps))))
-        return [Reading("", (p_incorrect,), state) for p_incorrect, _, state in scores]
+        return [Reading(p_incorrect, state) for p_incorrect, _, state in scores]
 
     def _p_incorrect(self, output: Logits) -> float:
         for number, (weight, bias) in enumerate(self._head):

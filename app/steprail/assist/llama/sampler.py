@@ -92,17 +92,17 @@ class Sampler(Engine):
         return Speed((read - started) / len(prompt), writing, len(text) / len(self.tokenize(text)))
 
     def readings(self, trace: Trace) -> list[Reading]:
-        """For a trial: how sure the model is of a next token, in branches off the trace's start.
+        """For a trial: how sure the model is of the next token, all through the first step.
 
         Samples are only timed, since the least difference in rounding sends one elsewhere.
         """
         prefix = Prefix(trace.problem, trace.text_of(trace.steps[0]))
         tokens = self.prompt(prefix)
-        count = min(self.most_branches, _FULL_SPEED, len(self.tokenize(prefix.text)))
-        answers = self.ask(tokens, range(len(tokens) - count, len(tokens)), tokens[-1:])
-        likeliest = [float(1 / np.exp(it - largest(it)).sum()) for it in answers]
-        self.sample(prefix._replace(text=""), Sampling(count, 2 * len(trace.steps)), seed=0)
-        return [Reading("", (it,)) for it in likeliest]
+        places = range(len(tokens) - len(self.tokenize(prefix.text)), len(tokens))
+        likeliest = [1 / np.exp(it - largest(it)).sum() for it in self.read_at(tokens, places)]
+        how = Sampling(min(self.most_branches, _FULL_SPEED), max_tokens=2 * len(trace.steps))
+        self.sample(prefix._replace(text=""), how, seed=0)
+        return [Reading(float(it)) for it in likeliest]
 
     def _choose(self, drafts: list[_Draft], logits: Logits, temperature: float) -> None:
         """The next token of each of these drafts, which are the same so far. Uses up `logits`."""

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from steprail.domain.trace import Kind, Step, Trace
 
-_MOST_LOG_ODDS_APART = 0.3
-_LEAST_CORRELATION = 0.98
+_PROBABILITIES_APART, _RISKS_APART = 0.6, 0.2
+"""In log-odds. On one processor, another way of summing the attention alone moves a model's own
+probability by up to 0.32, and SmolLM3's calibrated risk by up to 0.05."""
+_LEAST_CORRELATION = 0.995
+"""Rounding leaves 0.999 between two states of one step. Neighbouring steps have 0.8 to 0.9."""
 _SUREST = 0.01
 
 
@@ -35,10 +38,13 @@ TRACE = _trace(
 class Reading(NamedTuple):
     """Of one step."""
 
-    verdict: str
-    probabilities: tuple[float, ...]
+    probability: float
+    """The model's own."""
     state: bytes = b""
     """As the critic gets it."""
+    risk: float = 0
+    """What a calibration makes of the probability and the state."""
+    verdict: str = ""
 
 
 class Result(NamedTuple):
@@ -53,10 +59,10 @@ def agree(one: Result, other: Result) -> bool:
 
 
 def _alike(one: Reading, other: Reading) -> bool:
-    pairs = zip(one.probabilities, other.probabilities, strict=True)
     return (
         one.verdict == other.verdict
-        and all(abs(_log_odds(a) - _log_odds(b)) <= _MOST_LOG_ODDS_APART for a, b in pairs)
+        and abs(_log_odds(one.probability) - _log_odds(other.probability)) <= _PROBABILITIES_APART
+        and abs(_log_odds(one.risk) - _log_odds(other.risk)) <= _RISKS_APART
         and (one.state == other.state or _correlation(one.state, other.state) >= _LEAST_CORRELATION)
     )
 
