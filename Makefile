@@ -33,6 +33,12 @@ manual: setup
 pictures: setup
 	$(BIN)/python scripts/manual_pictures.py
 
+# Builds llama.cpp's Vulkan back end, and compares its results on lavapipe with the processor's.
+test-gpu: setup-dev
+	@scripts/setup.sh --gpu
+	STEPRAIL_VULKAN="$$($(BIN)/python packaging/vulkan_part.py | tail -1)" \
+		$(BIN)/pytest tests/assist/on_lavapipe.py
+
 kills: setup-dev
 	$(BIN)/python tests/durability/kills.py 1000
 

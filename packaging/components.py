@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import vulkan_part
 from places import BUILD, HERE, MACHINE, ROOT, SYSTEM, VERSION, output
 
 TEXTS = HERE / "licences"
@@ -105,6 +106,10 @@ def _inside_others(files: set[Path]) -> Iterator[Component]:
     fonts, ofl = ROOT / "resources" / "fonts", [TEXTS / "OFL-1.1.txt"]
     yield Component("Qt", qt, "LGPL-3.0-only", _LGPL, kind="framework")
     yield Component("llama.cpp", f"in llama-cpp-python {llama}", "MIT", [TEXTS / "llama.cpp.txt"])
+    if SYSTEM != "macos":
+        vulkan, spirv = vulkan_part.HEADERS.values()
+        yield Component("Vulkan-Headers", vulkan, "Apache-2.0", [TEXTS / "Apache-2.0.txt"])
+        yield Component("SPIRV-Headers", spirv, "MIT", [TEXTS / "SPIRV-Headers.txt"])
     yield Component("Inter", "4.0-beta7", "OFL-1.1", [fonts / "Inter-LICENSE.txt"], kind="file")
     yield Component("STIX Two Math", "2.11", "OFL-1.1", ofl, kind="file")
     yield Component("DejaVu Sans", "2.37", "Bitstream-Vera", [TEXTS / "DejaVu.txt"], kind="file")

@@ -68,7 +68,7 @@ def _dependencies(root: Path, files: list[Path]) -> str:
     binaries = [path for path in files if _is_elf(path)]
     command = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0"]
     command += [f"-l{folder}" for folder in sorted({path.parent for path in binaries})]
-    command += [str(path) for path in binaries if path.parent.name != "spare"]
+    command += [str(path) for path in binaries if path.parent.name not in ("spare", "gpu")]
     found = subprocess.check_output(command, cwd=root.parents[1], text=True)
     needed = found.strip().removeprefix("shlibs:Depends=").split(", ")
     return ", ".join(it for it in needed if it.split()[0] in _NOT_CARRIED)

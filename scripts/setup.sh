@@ -2,6 +2,7 @@
 # Prepares a checkout: system packages, .venv, llama.cpp and the starter model.
 # With --dev, also what the tests and benchmarks need. With --dist, only the system packages that
 # a bundle needs, since it has an environment of its own. Each part is skipped once it is done.
+# With --gpu, a software Vulkan device for the tests of the GPU.
 # PYTHON picks the interpreter; CMAKE_ARGS reaches llama.cpp's build (such as -DGGML_CUDA=on).
 # With LLAMA=portable, .venv shares the bundle's build of llama.cpp instead of having its own.
 # With --window-first, it returns once the window can open, and sets up the judge in the background.
@@ -27,6 +28,7 @@ if [[ $mode == --dev ]]; then
     extra=dev
     system_packages+=(git openbox x11-xkb-utils chromium desktop-file-utils nsis)
 fi
+[[ $mode != --gpu ]] || system_packages+=(mesa-vulkan-drivers)
 
 say() { printf '%s\n' "$*" >&2; }
 

@@ -24,8 +24,9 @@ jobs:
       image: debian:12
       options: --privileged
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make python3
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make python3 bzip2
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
       - run: make dist
         env:
           MAINTAINER: ${{ vars.MAINTAINER }}
@@ -46,6 +47,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
       - run: |
           choco install nsis --no-progress --yes
           echo 'C:\Program Files (x86)\NSIS' >>"$GITHUB_PATH"

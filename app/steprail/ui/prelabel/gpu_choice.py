@@ -23,7 +23,7 @@ class GpuChoice(QWidget):
         self.again = push_button("Try again", self._try_again)
         words = vbox(self.allowed, self.found)
         words.setSpacing(2)
-        hbox((words, 1), self.again, on=self, margins=(0, 0, 0, 0))
+        hbox((words, 1), self.again, on=self, margins=(0, 8, 0, 0))
 
     def show_for(self, model: Path | None) -> None:
         self._model = model
