@@ -22,7 +22,7 @@ root=$(mktemp -d "$bare.XXXXXX")
 trap 'rm -rf --one-file-system "$root"' EXIT
 cp -a "$bare/." "$root"
 mkdir "$root/stick"
-cp dist/*.deb dist/*.tar.xz packaging/job.sh "$root/stick"
+cp -r dist/*.deb dist/*.tar.xz packaging/job.sh packaging/job "$root/stick"
 cp "$model" "$root/stick/model.gguf"
 dist/steprail/steprail kit "$root/stick/kit" --model "$model" --forbid endpoints,downloads
 chmod -R a+rX "$root/stick"

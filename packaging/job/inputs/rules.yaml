@@ -1,0 +1,1 @@
+rules: [{name: Back up first, call: erase, only_after: back_up}]
