@@ -2,10 +2,12 @@
 BIN := .venv/bin
 PYTHON ?= python3
 ONLY ?= judge formulas files sync window reading_pane many_images finding own_work checker reference boundaries critic merge hours agreement rollouts bundle
+WINDOWS := build/windows/dist
 SOURCES := pyproject.toml constraints.txt \
 	$(shell find app migrations packaging resources -name __pycache__ -prune -o -type f -print)
 
 .PHONY: setup setup-dev run test manual pictures kills reward-models bench bundle dist job clean-root
+.PHONY: windows test-windows test-windows-system
 
 setup:
 	@scripts/setup.sh
@@ -69,3 +71,23 @@ job: bundle
 # The same job with the .deb and with the archive, in a bare Debian. It needs root.
 clean-root: dist
 	packaging/clean_root.sh "$$(dist/steprail/steprail model get starter)"
+
+# The Windows installer, built under Wine. It reaches dist/ once it has done the same job there.
+windows: $(WINDOWS)/SHA256SUMS
+	packaging/wine/check.sh $(WINDOWS)/*-setup.exe
+	mkdir -p dist
+	rm -f dist/steprail-*-windows-*
+	cp $(WINDOWS)/steprail-*-windows-* dist
+
+$(WINDOWS)/SHA256SUMS: $(SOURCES)
+	@packaging/wine/setup.sh
+	packaging/wine/build.sh
+
+# The tests with Windows's Python, under Wine. TESTS=tests/system narrows them.
+test-windows:
+	@packaging/wine/setup.sh --dev
+	packaging/wine/python -m pytest -p no:cacheprovider -rsfE $(TESTS)
+
+# Those that touch the system. They need no model, so llama.cpp is not compiled for them.
+test-windows-system:
+	$(MAKE) test-windows LLAMA=none TESTS="tests/system tests/store tests/project/sync tests/durability"

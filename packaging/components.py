@@ -23,6 +23,13 @@ _LGPL = [
     TEXTS / "LGPL-3.0.txt",
     TEXTS / "GPL-3.0.txt",
 ]  # The first is written as changes to the other.
+_FROM_GCC = "gcc-mingw-w64-x86-64-posix-runtime", "GPL-3.0-or-later WITH GCC-exception-3.1"
+_FROM_MINGW = {
+    "libstdc++-6.dll": _FROM_GCC,
+    "libgcc_s_seh-1.dll": _FROM_GCC,
+    "libwinpthread-1.dll": ("mingw-w64-x86-64-dev", "MIT AND BSD-3-Clause"),
+}
+"""What wine/wheel.cmake puts into llama.cpp's wheel: each library's Debian package and licence."""
 
 
 @dataclass
@@ -84,8 +91,9 @@ def _components(files: set[Path]) -> Iterator[Component]:
         files -= own
     library = Path(sysconfig.get_path("stdlib"))
     python = library if SYSTEM == "linux" else Path(sys.base_prefix)
-    texts = filter(Path.exists, (library / "LICENSE.txt", library.parent / "LICENSE.txt"))
-    yield Component("CPython", platform.python_version(), "PSF-2.0", list(texts), kind="platform")
+    yield from _from_conda(files)
+    texts = [*library.glob("LICENSE.txt"), *library.parent.glob("LICENSE*.txt")]
+    yield Component("CPython", platform.python_version(), "PSF-2.0", texts, kind="platform")
     others = [
         path
         for path in sorted(files)
@@ -111,6 +119,25 @@ def _inside_others(files: set[Path]) -> Iterator[Component]:
     for path in files:
         if path.name.startswith("libicuuc.so."):
             yield Component("ICU", path.name.split(".")[2], "Unicode-DFS-2016", [TEXTS / "ICU.txt"])
+    for package, licence in {_FROM_MINGW[it.name] for it in files if it.name in _FROM_MINGW}:
+        # Under Wine, Debian's files can be read though dpkg cannot be run.
+        installed = Path("/var/lib/dpkg/status").read_text("utf-8")
+        version = re.findall(rf"(?ms)^Package: {package}$.*?^Version: (\S+)", installed)[0]
+        text = Path("/usr/share/doc", package, "copyright").absolute()
+        yield Component(
+            package, version, licence, [text], f"pkg:deb/debian/{package}@{quote(version)}"
+        )
+
+
+def _from_conda(files: set[Path]) -> Iterator[Component]:
+    """A Python from conda has its libraries, and their licences, in packages of their own."""
+    for record in Path(sys.base_prefix).glob("conda-meta/*.json"):
+        about = json.loads(record.read_bytes())
+        name, version = about["name"], about["version"]
+        if name != "python" and files & {Path(sys.base_prefix, it) for it in about["files"]}:
+            folder = Path(about["extracted_package_dir"], "info", "licenses").absolute()
+            texts = [it for it in folder.rglob("*") if it.is_file() and it.suffix != ".DOCX"]
+            yield Component(name, version, about["license"], texts, f"pkg:conda/{name}@{version}")
 
 
 def _from_python_package(package: metadata.Distribution, own: set[Path]) -> Component:

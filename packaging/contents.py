@@ -38,6 +38,7 @@ _LEFT_OUT_FILES = re.compile(
     ^pyarrow/(include|includes|src|tests)/ | ^pyarrow/.*\.(pxd|pxi|pyx|pyi|lib)$
     | arrow_(python_)?(flight|s3|gcs|azure) | ^PySide6/.*translations/ | opengl32sw
     | Qt6?(VirtualKeyboard|Charts|Graphs|Quick|Qml|Pdf|Network) | __pycache__
+    | ^(api-ms-win-[\w-]+|ucrtbase)\.dll$  # Windows has had its own since version 10.
     """,
     re.VERBOSE,
 )

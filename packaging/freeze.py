@@ -1,7 +1,8 @@
-"""Builds the bundle in dist/: `python packaging/freeze.py`.
+"""Builds the bundle in dist/: `python packaging/freeze.py [LLAMA.whl]`.
 
 PyInstaller runs in an environment of its own, with the portable llama.cpp and without the test
-packages, so that nothing of theirs can get into the bundle.
+packages, so that nothing of theirs can get into the bundle. Name llama.cpp's wheel where this
+system cannot compile it, as under Wine.
 """
 
 import shutil
@@ -10,21 +11,21 @@ import venv
 from pathlib import Path
 
 import portable_llama
-from places import BUILD, BUNDLE, DIST, HERE, ROOT, SYSTEM, run, say
+from places import BUILD, BUNDLE, DIST, HERE, ROOT, SYSTEM, digest, run, say
 
 ENVIRONMENT = BUILD / "environment"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if SYSTEM == "windows" else "bin/python")
 
 
-def prepare_environment() -> None:
+def prepare_environment(llama: str) -> None:
     recipes = (ROOT / "pyproject.toml", ROOT / "constraints.txt", HERE / "portable_llama.py")
-    key = "\n".join([sys.version, str(ROOT), *(path.read_text("utf-8") for path in recipes)])
+    key = digest(sys.version, str(ROOT), llama, *(path.read_text("utf-8") for path in recipes))
     stamp = ENVIRONMENT / "stamp"
     if not stamp.exists() or stamp.read_text("utf-8") != key:
         venv.create(ENVIRONMENT, clear=True, with_pip=True, symlinks=SYSTEM != "windows")
     run(
         *(PYTHON, "-m", "pip", "--disable-pip-version-check", "install", "--quiet", "--no-compile"),
-        *("--constraint", ROOT / "constraints.txt", portable_llama.wheel(PYTHON)),
+        *("--constraint", ROOT / "constraints.txt", llama or portable_llama.wheel(PYTHON)),
         f"{ROOT}[bundle]",
     )
     stamp.write_text(key, "utf-8")
@@ -51,7 +52,7 @@ def strip_python(folder: Path) -> None:
 
 if __name__ == "__main__":
     say("Installing the bundle's packages into build/")
-    prepare_environment()
+    prepare_environment("".join(sys.argv[1:2]))
     say("Freezing")
     freeze()
     run(PYTHON, HERE / "try_imports.py")

@@ -1,18 +1,24 @@
-"""Wraps the bundle in this system's installers: `python packaging/installers.py`."""
+"""Wraps the bundle in this system's installers: `python packaging/installers.py`.
+
+With `--wine` the bundle is one for Windows, built under Wine.
+"""
 
 import hashlib
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from string import Template
 
 from icons import SVG
-from places import BUILD, BUNDLE, DIST, HERE, MACHINE, SYSTEM, VERSION, output, run, say
+from places import BUILD, BUNDLE, DIST, HERE, MACHINE, ROOT, SYSTEM, VERSION, output, run, say
 
 NAME = f"steprail-{VERSION}-{SYSTEM}-{MACHINE}"
 LEVEL = os.environ.get("XZ_LEVEL", "6")
+FOR_WINE = "-XTarget amd64-unicode"
+"""A 64-bit installer, which Wine runs without its 32-bit half."""
 _NOT_CARRIED = ("libc6", "libcrypt1", "libgcc-s1", "libstdc++6", "zlib1g")
 """The packages behind `contents._ON_EVERY_LINUX`, but for Wayland, which is optional."""
 
@@ -117,23 +123,24 @@ def _hash(path: Path, algorithm: str) -> str:
         return hashlib.file_digest(file, algorithm).hexdigest()
 
 
-def main() -> None:
-    for old in DIST.glob("steprail[-_]*"):
+def main(wine: bool) -> None:
+    system, icon = "windows" if wine else SYSTEM, BUILD / "steprail.ico"
+    for old in [*DIST.glob(f"steprail-*-{system}-*"), *DIST.glob("steprail_*.deb")]:
         old.unlink()
     say("Compressing the installers")
-    if SYSTEM == "linux":
+    if system == "linux":
         made = [archive(BUNDLE, DIST)]
         if shutil.which("dpkg-shlibdeps"):
             made.append(deb(BUNDLE, DIST))
     else:
-        icon = BUILD / "steprail.ico"
-        installer = nsis(BUNDLE, DIST, icon) if SYSTEM == "windows" else dmg(BUNDLE, DIST)
+        options = [FOR_WINE] if wine else []
+        installer = nsis(BUNDLE, DIST, icon, *options) if system == "windows" else dmg(BUNDLE, DIST)
         made = [installer, licences_beside(installer)]
     sums = (f"{_hash(path, 'sha256')}  {path.name}\n" for path in made)
     (DIST / "SHA256SUMS").write_text("".join(sums), newline="\n")
     for path in made:
-        say(f"Built dist/{path.name}, {path.stat().st_size / 1e6:.1f} MB")
+        say(f"Built {path.relative_to(ROOT)}, {path.stat().st_size / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":
-    main()
+    main("--wine" in sys.argv)

@@ -1,6 +1,8 @@
 @echo off
 rem Installs, upgrades and removes Steprail silently, on Windows or in Wine: check.cmd SETUP.exe
+rem If it is installed already, name its folder too.
 set APP=%LOCALAPPDATA%\Programs\Steprail
+if not "%~2"=="" set "APP=%~2"
 set COMMAND=HKCU\Software\Classes\Steprail.Project\shell\open\command
 
 start "" /wait %1 /S

@@ -2,6 +2,7 @@
 # Prepares Debian to build Steprail for Windows: Wine, MinGW and Windows's Python. With --dev, that
 # Python gets the tests' packages too. Each part is kept, and skipped once it is done.
 # With LLAMA=none they go without llama.cpp, which takes minutes to compile.
+unset STEPRAIL_PREFIX # The prefix that is made afresh here is never one of the user's own.
 source "$(dirname "$0")/common.sh"
 cd "$root"
 

@@ -30,7 +30,7 @@ def test_it_compiles_without_a_warning_and_asks_for_no_administrator(compiled):
 
 @pytest.mark.skipif(not shutil.which("wine"), reason="there is no Wine")
 def test_it_installs_a_kit_upgrades_and_leaves_projects_when_removed(compiled, tmp_path):
-    setup = compiled("-XTarget amd64-unicode")  # Wine need then have no 32-bit half.
+    setup = compiled(installers.FOR_WINE)
     (setup.parent / "models").mkdir()
     for name in ("components.cdx.json", "steprail-policy.toml", "models/judge.gguf"):
         (setup.parent / name).write_text(name)
