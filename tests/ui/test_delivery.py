@@ -14,6 +14,7 @@ from steprail.ui.team.adjudication_dialog import AdjudicationDialog
 from steprail.ui.team.held_back_dialog import HeldBackDialog
 from steprail.ui.team.merge_dialog import MergeDialog
 from steprail.ui.team.rename_dialog import RenameDialog
+from steprail.ui.widgets.offer import Offer
 from teams import add, label, records, rewards
 
 TEAM = "Quenby", "Xiomara", "Zoltan"
@@ -115,7 +116,9 @@ def test_a_whole_job_by_keys_ends_in_exactly_the_right_delivery(sit, pick, tmp_p
         lead.press("Esc")
 
     work(lead, "Ctrl+Shift+A", (AdjudicationDialog, rule))
+    assert any(it.isVisible() for it in lead.workspace.findChildren(Offer))
     work(lead, "Ctrl+Shift+L", (HeldBackDialog, decide), (QMessageBox, confirm_erasure))
+    assert not any(it.isVisible() for it in lead.workspace.findChildren(Offer))
     lead.window.close()
 
     steprail("export", path, "--format", "trl", "--card", "--out", out / "train.jsonl")

@@ -20,6 +20,7 @@ def test_labels_and_answers_are_ruled_on_by_keys_in_one_dialog(sit, tmp_path):
         assert "no majority" in dialog.error.text()
         lead.press("1 Ctrl+Z 9 2 3 Enter")
         assert dialog.question.text() == "Of the whole trace: Quality"
+        assert dialog.heading.text().endswith(" · t0")
         lead.press("5 Backspace 4")
         assert dialog.standing.text().startswith("Your ruling: 4")
         lead.press("Esc")

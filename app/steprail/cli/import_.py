@@ -7,7 +7,7 @@ from typer import Argument, Option
 from steprail.cli.common import ProjectPath, progress_bar, warn
 from steprail.cli.model_options import EndpointUrl, ModelName, named_model
 from steprail.domain.errors import SteprailError
-from steprail.domain.people import GOLD
+from steprail.domain.people import name_on_imported_labels
 from steprail.domain.questions import Question
 from steprail.domain.settings import STRATEGIES, Settings
 from steprail.domain.words import counted, first_few
@@ -71,7 +71,7 @@ def command(
     """Add traces and their labels. Creates the project if it is missing."""
     from steprail.project.importing.files import ImportOptions, ReadOptions, import_files
 
-    name = annotator or (GOLD if gold else ReadOptions.annotator)
+    name = annotator or name_on_imported_labels(gold)
     read = ReadOptions(format, id_key, problem_key, source_key, steps_key, name, encoding)
     read = replace(
         read,

@@ -7,11 +7,15 @@ from typing import NamedTuple
 from steprail.domain.trace import digest
 
 GOLD = "gold"
-"""The name that `import --gold` gives the labels unless it is told another."""
 IMPORTED = "imported"
 RESOLVED = "resolved"
 """The annotator of a resolved row."""
 _RULINGS = " (rulings)"
+
+
+def name_on_imported_labels(gold: bool) -> str:
+    """Whose a file's labels are, if neither the file nor the lead names anyone."""
+    return GOLD if gold else IMPORTED
 
 
 def rulings_of(lead: str) -> str:

@@ -59,6 +59,8 @@ class Window(QMainWindow):
             menu = self.menuBar().addMenu(title)
             menu.aboutToShow.connect(self._refresh_menus)
             for action in actions:
+                if action.opens_group:
+                    menu.addSeparator()
                 self._items[action.id] = item = menu.addAction(action.title)
                 item.triggered.connect(lambda _=False, name=action.id: self.run(name))
         self.setWindowIcon(app_icon())
@@ -86,7 +88,10 @@ class Window(QMainWindow):
     def ask_annotator(self) -> str | None:
         last = Preferences().get("annotator", "")
         name, accepted = QInputDialog.getText(
-            self, "Who is labelling?", "The name on your labels:", text=last
+            self,
+            "Who is labelling?",
+            "Your name, as it will stand on your labels and rulings:",
+            text=last,
         )
         if not accepted or not name.strip():
             return None

@@ -15,6 +15,7 @@ from steprail.domain.labels import Reward
 from steprail.domain.questions import Form, Question
 from steprail.domain.resolution.answers import combined
 from steprail.project import Project
+from steprail.project.exporting.files import ExportOptions, export
 from steprail.project.importing.files import import_files
 from steprail.project.reports.agreement_data import measure
 from steprail.project.sync.folder import sync
@@ -216,3 +217,10 @@ def test_answers_and_rankings_merge_alike_in_any_order(tmp_path):
         )
     assert all(it == found[0] for it in found) and found[0][1][0]["answers"] == {"quality": 4}
     assert figures["rankings"]["units"] == 3 and figures["questions"]["quality"]["units"] == 1
+
+
+@pytest.mark.parametrize(("format_", "told"), [("trl", True), ("potato", False)])
+def test_the_lead_is_told_when_the_format_holds_no_answers(tmp_path, format_, told):
+    with Project(team(tmp_path)) as project:
+        report = export(project, tmp_path / "out.jsonl", ExportOptions(format_))
+    assert any("holds no answers" in it for it in report.notices) is told

@@ -79,6 +79,13 @@ def test_the_majority_decides_and_a_tie_is_counted_until_it_is_ruled_on(tmp_path
         assert open_disputes(project) == [places[1]]
 
 
+def test_disputes_on_gold_come_after_all_that_are_delivered(tmp_path):
+    gold = {"id": "gold", "problem": "r", "gold": True, "steps": [step("e", x=1, y=-1)]}
+    with Project(make_project(tmp_path, [gold, *TEAM])) as project:
+        ids = [project.record(place[0]).trace.id for place in open_disputes(project)]
+    assert ids == ["tie", "majority", "gold"]
+
+
 def test_labels_in_bulk_never_outvote_one_that_was_read(tmp_path):
     disputed = step("a", "accepted_all", y=1, z=1)
     disputed["labels"] += step("a", x=-1)["labels"]

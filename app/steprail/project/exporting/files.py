@@ -25,6 +25,10 @@ from steprail.store.queries import answers, materials, notes
 from steprail.system.atomic import replacing_together
 from steprail.system.paths import is_same_file
 
+_NO_ANSWERS = (
+    "This format holds no answers to the project's questions. "
+    "To deliver those, export potato or a table too."
+)
 _WHOLE_COPY = "This format is a whole copy, with real names, times, gold and held-back traces."
 
 
@@ -127,6 +131,8 @@ def export(
     empty = [path.name for path, n in zip(targets, counts, strict=True) if not n]
     notices = delivery.tally.notices + [f"{name} holds no {format_.unit}s." for name in empty]
     notices += advice(delivery)
+    if format_.training and delivery.selection.questions:
+        notices.append(_NO_ANSWERS)
     if format_.lossless:
         notices.append(_WHOLE_COPY)
     written = " and ".join(f"{sizes[path.name]} to {path}" for path in targets)

@@ -69,13 +69,16 @@ class Case(NamedTuple):
 def open_disputes(
     project: Project, ruled_too: bool = False, on_progress: OnProgress = quiet
 ) -> list[Dispute]:
-    """Traces with something that is left out until someone rules on it come first."""
+    """Traces with something that is left out until someone rules on it come first.
+
+    Gold comes last: everyone labels it, so it has many disputes, and it is not delivered.
+    """
     questions, excluded = project.questions(), project.settings.excluded_annotators
     recut = project.query(history.recut_traces)
     numbers = {*project.paged(shortlists.with_differing_labels), *recut}
     numbers.update(project.paged(shortlists.with_differing_notes) if questions else ())
     numbers = numbers.union(project.paged(notes.with_unsure_step)) - project.left_out()
-    found: list[tuple[bool, Dispute]] = []
+    found: list[tuple[tuple[bool, bool], Dispute]] = []
     for number, record in project.read(sorted(numbers), on_progress):
         steps = resolve_trace(record, excluded).steps
         answers = _standings(record, questions, excluded, steps)
@@ -91,7 +94,8 @@ def open_disputes(
             for it in answers
             if it.answer is None or (ruled_too if it.ruled else it.disputed)
         )
-        found += ((settled, it) for it in sorted(own, key=lambda it: (it[1] == WHOLE, it[1])))
+        rank = record.trace.gold, settled
+        found += ((rank, it) for it in sorted(own, key=lambda it: (it[1] == WHOLE, it[1])))
     return [place for _, place in sorted(found, key=lambda it: it[0])]
 
 

@@ -127,6 +127,7 @@ class MergeReport:
         if self.people:
             blocks.append(self.table())
         if self.trials:
+            blocks.append(Text("Qualification and practice", "heading"))
             blocks.append(results.table(list(self.trials.values())))
         if self.held_back:
             blocks.append(Text("Held back from delivery until they are released", "heading"))

@@ -28,6 +28,20 @@ _REPEATING = {
 }
 """Holding the key of one of these repeats it. Nothing that labels does."""
 
+_FIRST_OF_A_GROUP = {
+    "project.import",
+    "project.export",
+    "project.recut",
+    "project.elsewhere",
+    "project.annotator",
+    "team.deal",
+    "team.adjudicate",
+    "team.review_sample",
+    "team.held_back",
+    "team.dashboard",
+}
+"""A menu has a line above each of these."""
+
 
 class Needs(Enum):
     NOTHING = auto()
@@ -48,6 +62,10 @@ class Action(NamedTuple):
     @property
     def repeats(self) -> bool:
         return self.id in _REPEATING
+
+    @property
+    def opens_group(self) -> bool:
+        return self.id in _FIRST_OF_A_GROUP
 
 
 def _declare(needs: Needs, id: str, title: str, run: Callable[[Any], object], *keys: str) -> Action:

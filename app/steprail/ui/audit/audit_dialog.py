@@ -52,7 +52,10 @@ class AuditDialog(AdjudicationDialog):
             yield f'<p class="gap"><span class="muted">{as_html(asked)}</span>  '
             yield f"{as_html(words)}</p>"
         whole = item.review
-        said = [f"{asked}: {words}" for asked, words in self._answers(whole)]
+        said = [
+            f"{asked} {words}" if asked.endswith("?") else f"{asked}: {words}"
+            for asked, words in self._answers(whole)
+        ]
         said += [whole.verdict and f"Verdict: {whole.verdict}", whole.comment]
         said += [whole.outcome and f"Final answer: {whole.outcome}"]
         if words := " · ".join(filter(None, said)):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QTabWidget, QWidget
 
-from steprail.domain.people import GOLD
+from steprail.domain.people import name_on_imported_labels
 from steprail.domain.settings import STRATEGIES, Settings
 from steprail.project.importing.files import FORMAT_WORDS, ROLES, ImportOptions, ReadOptions
 from steprail.project.importing.preview import Preview, glance
@@ -43,7 +43,7 @@ class ImportDialog(Dialog):
         self.keys = {option: narrow_combo() for option in ROLES}
         self.format, self.strategy = narrow_combo(), narrow_combo()
         self.encoding = QLineEdit(placeholderText="Detect")
-        self.annotator = QLineEdit(placeholderText=ReadOptions.annotator)
+        self.annotator = QLineEdit(placeholderText=name_on_imported_labels(gold=False))
         self.batch = QLineEdit(placeholderText="Each file's name" if paths[1:] else paths[0].name)
         self.gold = QCheckBox("Gold: their labels are the right answers")
         self.skip_bad = QCheckBox("Skip bad records and list them")
@@ -60,6 +60,9 @@ class ImportDialog(Dialog):
         self.add(label(paths[0].name + more, "section", True), (hbox(self.tabs, (right, 1)), 1))
         self.add_buttons("Import")
         self.resize(1100, 600)
+        self.gold.toggled.connect(
+            lambda gold: self.annotator.setPlaceholderText(name_on_imported_labels(gold))
+        )
         self.encoding.textChanged.connect(self._refresh)
         for combo in (self.format, self.strategy, *self.keys.values()):
             combo.currentIndexChanged.connect(self._refresh)
@@ -102,9 +105,7 @@ class ImportDialog(Dialog):
         return tabs
 
     def options(self) -> ImportOptions:
-        annotator = self.annotator.text().strip() or (
-            GOLD if self.gold.isChecked() else ReadOptions.annotator
-        )
+        annotator = self.annotator.text().strip() or self.annotator.placeholderText()
         encoding = self.encoding.text().strip() or None
         read = ReadOptions(
             self.format.currentData(), annotator=annotator, encoding=encoding, in_words=True

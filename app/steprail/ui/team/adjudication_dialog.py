@@ -226,12 +226,8 @@ class AdjudicationDialog(Dialog):
         self.at, self._arrived, self._reach = at, time.monotonic(), _EARLIER_STEPS
         trace, step = case.trace, case.steps[case.position]
         self.reviewing = trace.key
-        speaker = " ".join(trace.speaker_of(step).split())[:40]
-        self.heading.setText(
-            f"{self._title}: {at + 1:,} of {len(self._judge.places):,} · "
-            f"{trace.id[:60]}, step {case.position + 1} of {len(case.steps)}"
-            f"{speaker and f', by {speaker}'}"
-        )
+        total = len(self._judge.places)
+        self.heading.setText(f"{self._title}: {at + 1:,} of {total:,} · {case_text.place(case)}")
         self.standing.setText(self._standing(case) + remark)
         self.comment.setText(case.comment)
         self._show_question(case)

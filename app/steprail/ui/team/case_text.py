@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from steprail.domain.questions import STEP
 from steprail.domain.trace import Span, overlap
 from steprail.domain.words import counted
 from steprail.project.team.adjudication import Case
@@ -10,6 +11,16 @@ from steprail.ui.evidence import pages
 from steprail.ui.widgets.plain_text import as_html, clipped
 
 LONGEST_PART = 80
+
+
+def place(case: Case) -> str:
+    trace = case.trace
+    name = f"{trace.id[:60]} (gold)" if trace.gold else trace.id[:60]
+    if case.asked and case.asked.question.on != STEP:
+        return name
+    words = f"{name}, step {case.position + 1} of {len(case.steps)}"
+    speaker = " ".join(trace.speaker_of(case.steps[case.position]).split())[:40]
+    return f"{words}, by {speaker}" if speaker else words
 
 
 def reach(case: Case, span: Span) -> str:

@@ -5,9 +5,18 @@ from functools import partial
 from steprail.domain.label_actions import Refused
 from steprail.project.team import packs
 from steprail.ui.actions.action import in_project
+from steprail.ui.widgets.offer import dismiss_offer
 from steprail.ui.widgets.plain_text import tell
 from steprail.ui.widgets.progress import with_progress
 from steprail.ui.window import Window
+
+_OFFER = "Some traces came in flagged, skipped or sent back, and are held back from the delivery."
+
+
+def offer_held_back(window: Window) -> None:
+    dismiss_offer(window.workspace, _OFFER)
+    show = partial(window.run, "team.held_back")
+    window.workspace.offer(_OFFER, {"Show them": show, "Later": lambda: None})
 
 
 def review_held_back(window: Window) -> None:
@@ -16,6 +25,7 @@ def review_held_back(window: Window) -> None:
 
     project = window.state.project
     packs.refuse_in_a_pack(project, "Releasing traces")
+    dismiss_offer(window.workspace, _OFFER)
     window.workspace.flush()
     held = with_progress(window, "Finding held-back traces", lambda _: held_back.find(project))
     if not held:

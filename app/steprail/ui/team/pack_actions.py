@@ -18,6 +18,7 @@ from steprail.project.project import SUFFIX, OnProgress
 from steprail.project.questions import left_open
 from steprail.project.team import packs
 from steprail.ui.actions.action import in_project, on_trace
+from steprail.ui.team import lead_actions
 from steprail.ui.widgets.plain_text import tell
 from steprail.ui.widgets.progress import with_progress
 from steprail.ui.window import Window
@@ -71,9 +72,7 @@ def merge_files(window: Window, paths: Sequence[Path]) -> None:
     if report and preview and (late := [it for it in report.notices if it not in preview.notices]):
         tell(window, "Merged", "\n\n".join(late))
     if report and report.held_back:
-        words = f"{counted(len(report.held_back), 'trace')} came in flagged, skipped or sent back."
-        review = partial(window.run, "team.held_back")
-        window.workspace.offer(words, {"Review": review, "Later": lambda: None})
+        lead_actions.offer_held_back(window)
     if report and report.new_guidelines:
         read = window.workspace.reading.show_guidelines
         window.workspace.offer("The guidelines have changed.", {"Read them": read})
