@@ -7,7 +7,7 @@ SOURCES := pyproject.toml constraints.txt \
 	$(shell find app migrations packaging resources -name __pycache__ -prune -o -type f -print)
 
 .PHONY: setup setup-dev run test manual pictures kills reward-models bench bundle dist job clean-root
-.PHONY: windows test-windows test-windows-system
+.PHONY: windows test-windows test-windows-system test-gpu
 
 setup:
 	@scripts/setup.sh

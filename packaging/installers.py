@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 from string import Template
 
+import vulkan_part
 from icons import SVG
 from places import BUILD, BUNDLE, DIST, HERE, MACHINE, ROOT, SYSTEM, VERSION, output, run, say
 
@@ -127,6 +128,8 @@ def main(wine: bool) -> None:
     system, icon = "windows" if wine else SYSTEM, BUILD / "steprail.ico"
     for old in [*DIST.glob(f"steprail-*-{system}-*"), *DIST.glob("steprail_*.deb")]:
         old.unlink()
+    if system != "macos":
+        vulkan_part.add_to(BUNDLE, mingw=wine)
     say("Compressing the installers")
     if system == "linux":
         made = [archive(BUNDLE, DIST)]

@@ -21,10 +21,18 @@ _FEATURES = ("GGML_VULKAN_COOPMAT_GLSLC_SUPPORT", "GGML_VULKAN_INTEGER_DOT_GLSLC
 """The optional shaders that every maker's GPUs can use."""
 _RECIPE = HERE / "vulkan"
 _VERSION = pinned("llama_cpp_python")
+_CONDA = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+_NO_CONDA = (
+    "The Vulkan back end is built with tools from conda-forge, so one of micromamba, mamba "
+    "and conda must be on the PATH. See https://conda-forge.org/download/"
+)
 
 
 def add_to(bundle: Path, mingw: bool = False) -> None:
     """Apart from llama.cpp's other libraries, all of which it loads when it starts."""
+    if not _CONDA:
+        say(f"{_NO_CONDA}\nGoing on without it: this bundle's models will use the processor alone.")
+        return
     folder = bundle / "_internal" / "steprail" / "gpu"
     folder.mkdir(exist_ok=True)
     shutil.copy(library(mingw), folder)
@@ -80,14 +88,10 @@ def _source(work: Path) -> Path:
 
 def _conda(prefix: Path, *packages: str) -> Path:
     """Debian 12's Vulkan headers and shader compiler are too old."""
-    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if not conda:
-        sys.exit(
-            "The Vulkan back end is built with tools from conda-forge, so one of micromamba, mamba "
-            "and conda must be on the PATH. See https://conda-forge.org/download/"
-        )
+    if not _CONDA:
+        sys.exit(_NO_CONDA)
     run(
-        *(conda, "create", "--yes", "--quiet", "--prefix", prefix),
+        *(_CONDA, "create", "--yes", "--quiet", "--prefix", prefix),
         *("--override-channels", "--channel", "conda-forge", *packages),
     )
     return prefix / "Library" if SYSTEM == "windows" else prefix

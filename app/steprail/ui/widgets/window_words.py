@@ -11,6 +11,7 @@ _IN_THE_WINDOW = {
     "`steprail merge --conflicts` lists the other": "Not listed here:",
     "`steprail release`, or Team > Held-back traces, gives": "Team > Held-back traces gives",
     " or with `steprail rollouts`": "",
+    ", or run `steprail model gpu try`": "",
     "delivered only with --with-gold": "delivered only with “Include gold traces” ticked",
     "until `withdraw --undo`": "until they are put back from the Team menu",
     "--afresh deals those too": "“Deal every trace anew” deals those too",
