@@ -1,18 +1,21 @@
 """The start screen, with recent projects."""
 
+import os
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QListWidget, QListWidgetItem, QWidget
 
+from steprail.system.jobs import Errand
 from steprail.system.paths import bundled
 from steprail.system.preferences import Preferences
-from steprail.ui.widgets.layouts import fill, hbox, push_button, vbox
+from steprail.ui.widgets.layouts import hbox, panel, push_button, vbox
 from steprail.ui.widgets.plain_text import label
 
-_MOST_RECENT = 8
+_MOST_RECENT, _MOST_IN_VIEW = 8, 6
+_LOOK_MS = 20
 _BUTTONS = {
     "project.open": "Open a project…",
     "project.import": "Import traces…",
@@ -35,7 +38,15 @@ def remember_project(path: Path) -> None:
     Preferences().set(recent=list(recent)[:_MOST_RECENT])
 
 
+def _look_for(path: str) -> Errand[bool]:
+    """An unreachable share answers after a minute or never, so nothing waits for this errand."""
+    # `Path.exists` raises for a folder that may not be read, and for most network errors.
+    return Errand(lambda _: os.path.exists(path))  # noqa: PTH110
+
+
 class StartScreen(QWidget):
+    """Each recent project is listed as soon as it is found to be there."""
+
     requested = Signal(str)
     chosen = Signal(Path)
 
@@ -59,19 +70,42 @@ class StartScreen(QWidget):
         self.recent.setAccessibleName("Recent projects")
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        for path in filter(Path.exists, map(Path, recent_projects())):
-            item = QListWidgetItem(f"{path.stem}\n{path.parent}", self.recent)
-            item.setData(Qt.ItemDataRole.UserRole, str(path))
         self.recent.itemActivated.connect(self._open)
-        if self.recent.count():
-            layout.addSpacing(12)
-            fill(layout, label("Recent projects", "heading"), self.recent)
-            self.recent.setFixedHeight(
-                min(self.recent.count(), 6) * self.recent.sizeHintForRow(0) + 14
-            )
-            self.recent.setCurrentRow(0)
-            self.setFocusProxy(self.recent)
+        section = vbox(label("Recent projects", "heading"), self.recent)
+        section.setSpacing(12)
+        self._section = panel(section, margins=(0, 12, 0, 0))
+        self._section.hide()
+        layout.addWidget(self._section)
         QHBoxLayout(self).addWidget(column, alignment=Qt.AlignmentFlag.AlignCenter)
+        self._searches = {path: _look_for(path) for path in recent_projects()}
+        self._found: list[str] = []
+        self._looking = QTimer(self, interval=_LOOK_MS)
+        self._looking.timeout.connect(self._look)
+        self._looking.start()
+
+    def _look(self) -> None:
+        ended = {path: search for path, search in self._searches.items() if search.join(0)}
+        found = [path for path, search in ended.items() if search.result()]
+        for row, path in enumerate(found):
+            if path not in self._found:
+                self._list(row, Path(path))
+        self._found = found
+        if len(ended) == len(self._searches):
+            self._looking.stop()
+
+    def _list(self, row: int, path: Path) -> None:
+        """The newest is the current one, until the person has moved down to another."""
+        item = QListWidgetItem(f"{path.stem}\n{path.parent}")
+        item.setData(Qt.ItemDataRole.UserRole, str(path))
+        at_top = self.recent.currentRow() <= 0
+        self.recent.insertItem(row, item)
+        if at_top:
+            self.recent.setCurrentRow(0)
+        rows = min(self.recent.count(), _MOST_IN_VIEW)
+        self.recent.setFixedHeight(rows * self.recent.sizeHintForRow(0) + 14)
+        self._section.show()
+        if self.window().focusWidget() is self:
+            self.recent.setFocus()
 
     def _open(self, item: QListWidgetItem) -> None:
         self.chosen.emit(Path(item.data(Qt.ItemDataRole.UserRole)))
