@@ -1,3 +1,4 @@
+import errno
 import random
 from contextlib import suppress
 
@@ -8,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steprail.assist.models.header import read_header
+from steprail.assist.models.split_gguf import split
 from steprail.domain.errors import InputError
+from steprail.system.atomic import WriteError
 
 
 def write(path, tokens=2000, name="Маленькая"):
@@ -46,6 +49,20 @@ def test_what_follows_a_large_vocabulary_is_read(tmp_path):
     assert (header.vocabulary, header.size("block_count"), header.parameters) == (60_000, 3, 16)
     assert header.tensors == {"score.weight": (8, 2)}
     assert header.text("llama.block_count") == "" and header.size("expert_count") == 0
+
+
+def test_dividing_onto_a_full_stick_leaves_nothing_open_or_behind(small, tmp_path, monkeypatch):
+    parts = []
+
+    def fill_up(writer):
+        parts.extend(writer.fout)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(gguf.GGUFWriter, "write_tensors_to_file", fill_up)
+    (stick := tmp_path / "stick").mkdir()
+    with pytest.raises(WriteError, match="No space left"):
+        split(small, stick, 1_000_000)
+    assert parts and all(it.closed for it in parts) and not list(stick.iterdir())
 
 
 def test_a_replaced_file_is_read_again(tmp_path):

@@ -143,6 +143,12 @@ def test_a_fat_drive_is_told_from_others(tmp_path):
     assert capacity.largest_file(tmp_path) > capacity.MOST_ON_FAT
 
 
+@only_on_linux("the kind of drive is read from /proc")
+def test_a_folder_that_is_yet_to_be_made_on_a_fat_drive_has_its_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(capacity, "file_system", lambda *_: "vfat")
+    assert capacity.largest_file(tmp_path / "kit" / "models") == capacity.MOST_ON_FAT
+
+
 @pytest.mark.parametrize(("gibibytes", "largest"), [(8, "4b"), (16, "14b"), (32, "30b-a3b")])
 def test_each_laptop_is_warned_off_what_it_cannot_hold(gibibytes, largest, monkeypatch):
     assert capacity.memory() > 1e9

@@ -21,7 +21,10 @@ def memory() -> int:
 
 
 def largest_file(folder: Path) -> int:
-    return MOST_ON_FAT if _is_fat(folder.resolve()) else sys.maxsize
+    """The folder need not have been made yet."""
+    folder = folder.resolve()
+    nearest = next(filter(os.path.exists, (folder, *folder.parents)), folder)
+    return MOST_ON_FAT if _is_fat(nearest) else sys.maxsize
 
 
 def _is_fat(folder: Path) -> bool:

@@ -1,6 +1,6 @@
 """Dividing a GGUF into parts that a FAT stick can hold. llama.cpp loads them from the first."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import gguf
@@ -29,10 +29,10 @@ def split(source: Path, folder: Path, largest: int) -> Path:
     try:
         remove_folder(draft)
         draft.mkdir()
-        out.write_header_to_file()
-        out.write_kv_data_to_file()
-        out.write_tensors_to_file()
-        out.close()
+        with closing(out):  # Windows could not remove the parts while they are open.
+            out.write_header_to_file()
+            out.write_kv_data_to_file()
+            out.write_tensors_to_file()
         for part in sorted(draft.iterdir(), reverse=True):
             flush_file(part)
             first = rename(part, folder / part.name)
