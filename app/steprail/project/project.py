@@ -9,6 +9,8 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.people import People, holds_rulings
+from steprail.domain.progress import OnProgress as OnProgress
+from steprail.domain.progress import quiet as quiet
 from steprail.domain.questions import Question
 from steprail.domain.questions.history import ever_asked
 from steprail.domain.scope import Scope
@@ -38,16 +40,9 @@ from steprail.system.preferences import Preferences
 
 SUFFIX = ".steprail"
 
-OnProgress = Callable[[float, str], None]
-"""Told the fraction done and a few words. It may raise Cancelled to stop the work."""
-
 P = ParamSpec("P")
 T = TypeVar("T")
 _PAGE, _SHORT_PAGE = 50, 500
-
-
-def quiet(fraction: float, words: str) -> None:
-    """An OnProgress that shows nothing."""
 
 
 class Project:

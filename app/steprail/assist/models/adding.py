@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steprail.assist.models import catalogue
-from steprail.assist.models.convert import Conversion, OnProgress
+from steprail.assist.models.convert import Conversion
 from steprail.assist.models.convert.checkpoint import Checkpoint
 from steprail.assist.models.convert.rewards import add_recipe, kind_of
 from steprail.assist.models.split_gguf import split
 from steprail.domain.errors import InputError
+from steprail.domain.progress import OnProgress, quiet
 from steprail.system import capacity
 from steprail.system.atomic import scratch_folder
 
@@ -29,7 +30,7 @@ def add(
     file_type: str = "Q8_0",
     profile: str = "",
     separator: str | None = None,
-    on_progress: OnProgress | None = None,
+    on_progress: OnProgress = quiet,
 ) -> Added:
     """The GGUF is named after the folder and its file type, and replaces one of that name."""
     conversion, name = Conversion(Checkpoint(folder)), _name_of(folder)

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,11 +9,11 @@ from steprail.assist.models import memory
 from steprail.assist.models.header import read_header
 from steprail.assist.models.listed import CATALOGUE, STARTER, Listed
 from steprail.domain.errors import InputError
+from steprail.domain.progress import OnProgress, quiet
 from steprail.system import capacity, policy
 from steprail.system.atomic import discard, replacing
 from steprail.system.paths import beside_app, home
 
-OnProgress = Callable[[float, str], None]
 STARTER_FILE = STARTER.file
 _PART = re.compile(r"(.*)-(\d{5})-of-(\d{5})\.gguf")
 
@@ -75,9 +74,9 @@ def get_starter(folder: Path | None = None) -> Path:
     return get(STARTER, folder)
 
 
-def get(model: Listed, folder: Path | None = None, on_progress: OnProgress | None = None) -> Path:
+def get(model: Listed, folder: Path | None = None, on_progress: OnProgress = quiet) -> Path:
     """Download the model, unless it is in the folder or can be copied there."""
-    folder, on_progress = folder or own_folder(), on_progress or (lambda *_: None)
+    folder = folder or own_folder()
     if (there := find(model.file, folder)) and _complete(model, there):
         return there
     from steprail.assist.models.download import need_room

@@ -5,7 +5,6 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,11 +13,11 @@ from huggingface_hub import get_session
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from steprail.domain.errors import SteprailError
+from steprail.domain.progress import OnProgress
 from steprail.domain.words import size_in_words
 from steprail.system.atomic import WriteError, flush, remove, rename
 from steprail.system.lock import try_lock
 
-OnProgress = Callable[[float, str], None]
 _RETRIES, _FIRST_WAIT = 3, 1.0
 _TIMEOUT = 30
 _CHUNK = 1 << 18

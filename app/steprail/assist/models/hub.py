@@ -14,9 +14,10 @@ from huggingface_hub.errors import HfHubHTTPError
 from steprail.assist.models.convert import Conversion
 from steprail.assist.models.convert.checkpoint import Checkpoint
 from steprail.assist.models.convert.rewards import add_recipe, kind_of
-from steprail.assist.models.download import OnProgress, cause_of, fetch, need_room, partial_of
+from steprail.assist.models.download import cause_of, fetch, need_room, partial_of
 from steprail.assist.models.listed import Listed, RemoteFile
 from steprail.domain.errors import SteprailError
+from steprail.domain.progress import OnProgress, quiet
 from steprail.domain.words import size_in_words
 from steprail.system.atomic import remove_folder, rename
 
@@ -73,7 +74,7 @@ def _weights(model: Listed, checkpoint: Path) -> Iterator[tuple[str, RemoteFile]
             yield name, file
             return
         if file := _described(model, index := f"{name}.index.json"):
-            _fetch(model, index, file, checkpoint, lambda *_: None)
+            _fetch(model, index, file, checkpoint, quiet)
             try:
                 named = json.loads((checkpoint / index).read_bytes())["weight_map"].values()
                 shards = sorted({Path(it).name for it in named})

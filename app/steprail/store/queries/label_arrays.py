@@ -6,7 +6,7 @@ integer and joins those into text, which NumPy parses while a thread reads the n
 
 import json
 from bisect import bisect
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 
 from steprail.domain.errors import InputError
 from steprail.domain.label_arrays import HOWS, UNSEEN, Columns, Integers, Tagging, joined, key_start
+from steprail.domain.progress import OnProgress
 from steprail.domain.questions import Question
 from steprail.domain.trace import GRADED_KINDS, Kind
 from steprail.store.file.database import Database
@@ -76,7 +77,7 @@ class _Page(NamedTuple):
 
 def read(
     db: Database,
-    on_progress: Callable[[float, str], None],
+    on_progress: OnProgress,
     timed: bool = False,
     annotator: str | None = None,
     left_out: Collection[int] = (),

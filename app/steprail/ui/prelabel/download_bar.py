@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from steprail.assist.models.catalogue import OnProgress
 from steprail.domain.errors import SteprailError
+from steprail.domain.progress import OnProgress
 from steprail.system.jobs import Errand
 from steprail.ui.widgets.layouts import hbox, push_button
 from steprail.ui.widgets.plain_text import label

@@ -9,6 +9,7 @@ from steprail.assist.judges.evidence import CANNOT_SEE, can_judge
 from steprail.assist.models import catalogue
 from steprail.assist.models.listed import Listed
 from steprail.domain.label_actions import Refused
+from steprail.domain.progress import OnProgress
 from steprail.project.prelabel import model_choice
 from steprail.ui.actions.action import in_project, on_steps, on_trace
 from steprail.ui.critic.critic_actions import offer_hiding
@@ -79,7 +80,7 @@ def _add(window: Window, checkpoint: Path) -> None:
 
     workspace = window.workspace
 
-    def convert(on_progress: catalogue.OnProgress) -> tuple[Path, list[str]]:
+    def convert(on_progress: OnProgress) -> tuple[Path, list[str]]:
         from steprail.assist.models.adding import add
 
         return add(checkpoint, on_progress=on_progress)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +16,7 @@ from steprail.assist.models.convert.tensors import narrowed
 from steprail.assist.models.convert.vocabulary import Vocabulary
 from steprail.assist.models.download import need_room
 from steprail.domain.errors import SteprailError
+from steprail.domain.progress import OnProgress, quiet
 from steprail.system import cpu
 from steprail.system.atomic import replacing, scratch
 from steprail.system.helper_process import HelperProcess
@@ -23,19 +24,7 @@ from steprail.system.helper_process import HelperProcess
 BITS = {"float": 32, "Q8_0": 8.5, "Q4_K_M": 5.2, "Q4_0": 4.9}
 """The file types, with about the most bits a weight. "float" keeps the checkpoint's own."""
 
-OnProgress = Callable[[float, str], None]
 _Q8 = gguf.GGMLQuantizationType.Q8_0
-
-
-def convert(
-    folder: Path,
-    target: Path,
-    file_type: str = "Q8_0",
-    name: str = "",
-    on_progress: OnProgress | None = None,
-) -> None:
-    """A chat model. `target` appears whole or not at all; `name` is the model's own in it."""
-    Conversion(Checkpoint(folder)).write(target, file_type, name, on_progress)
 
 
 class Conversion:
@@ -57,22 +46,24 @@ class Conversion:
         return min(sum(it.size for it in tensors), int(values * BITS[file_type] / 8))
 
     def write(
-        self, target: Path, file_type: str, name: str, on_progress: OnProgress | None = None
+        self, target: Path, file_type: str, name: str, on_progress: OnProgress = quiet
     ) -> None:
-        report = on_progress or (lambda *_: None)
+        """`target` appears whole or not at all; `name` is the model's own in it."""
         name = name or self.checkpoint.folder.resolve().name
         weights = self.architecture.weights(self.writes_text)
         size = self.size(file_type)
         with replacing(target) as draft:
             if file_type in ("float", "Q8_0"):
                 need_room(target.parent, size)
-                self._write(draft, weights, file_type == "Q8_0", name, report)
+                self._write(draft, weights, file_type == "Q8_0", name, on_progress)
                 return
             cpu.require_for_llama()
             need_room(target.parent, size + self.size("float"))
             with scratch(target) as floats:
-                self._write(floats, weights, False, name, lambda done, it: report(done / 2, it))
-                _quantize(floats, draft, file_type, size, report)
+                self._write(
+                    floats, weights, False, name, lambda done, it: on_progress(done / 2, it)
+                )
+                _quantize(floats, draft, file_type, size, on_progress)
 
     def _write(
         self, path: Path, weights: list[Weight], as_q8: bool, name: str, report: OnProgress
