@@ -16,6 +16,8 @@ class Reward(IntEnum):
 
 
 PER_STEP, FIRST_ERROR = MODES = ("per_step", "first_error")
+JudgeSource = tuple[str, str, str]
+"""A judge's name, the hash of its model and the version of its prompt."""
 
 
 class How(StrEnum):
@@ -85,7 +87,7 @@ class Suggestion:
         return "labels" in self.saw
 
     @property
-    def source(self) -> tuple[str, str, str]:
+    def source(self) -> JudgeSource:
         """A step holds one suggestion from each source."""
         return self.judge, self.model_hash, self.prompt_version
 

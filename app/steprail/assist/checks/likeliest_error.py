@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from steprail.assist.signs import SIGNS, signs_of
 from steprail.domain.judges import MODEL_FREE, judge_named
-from steprail.domain.labels import Suggestion
+from steprail.domain.labels import JudgeSource, Suggestion
 from steprail.domain.proofs import Proofs
 from steprail.domain.trace import Cut, Span, Trace
 from steprail.domain.work import Suggestions
@@ -55,7 +55,7 @@ def likeliest_first(chances: Iterable[float]) -> int:
 
 def model_scores(steps: Sequence[Span], said: Suggestions) -> list[Suggestion]:
     """Those of the strongest model that has scored all of these steps, and told them apart."""
-    by_source: dict[tuple[str, str, str], list[Suggestion]] = {}
+    by_source: dict[JudgeSource, list[Suggestion]] = {}
     for span in steps:
         for it in said.get(span, ()):
             if it.judge not in MODEL_FREE:

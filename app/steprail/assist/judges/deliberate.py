@@ -17,7 +17,7 @@ from steprail.assist.judges.profiles import Profile, fill
 from steprail.assist.judges.quick_local import BaseJudge, History, with_history
 from steprail.assist.judges.replies import Ask, Message, NoVerdict, ReplyToken, turn
 from steprail.domain.judges import DELIBERATE
-from steprail.domain.labels import CHANCE, Reward, Suggestion
+from steprail.domain.labels import CHANCE, JudgeSource, Reward, Suggestion
 from steprail.domain.settings import Settings
 from steprail.domain.trace import GRADED_KINDS, Cut, Kind, Trace, digest
 
@@ -50,7 +50,7 @@ class DeliberateJudge:
         self._version = digest(profile.version, self._guidelines)[:8]
 
     @property
-    def source(self) -> tuple[str, str, str]:
+    def source(self) -> JudgeSource:
         return DELIBERATE, self._model.source[1], self._version
 
     def verdict(

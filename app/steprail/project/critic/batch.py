@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from steprail.domain.labels import JudgeSource
 from steprail.domain.words import counted
 from steprail.project.checking.check_project import check_new
 from steprail.project.critic import badge_rules, critic_suggestions
@@ -37,7 +38,7 @@ class CriticReport:
 
 
 def learn_from_labels(
-    project: Project, source: tuple[str, str, str] | None = None, on_progress: OnProgress = quiet
+    project: Project, source: JudgeSource | None = None, on_progress: OnProgress = quiet
 ) -> CriticReport:
     """Test the judges on all of the project's labels, and let the critic refine this source."""
     on_progress(1, "testing the judge on this project's labels")

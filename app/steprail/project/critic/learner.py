@@ -11,7 +11,7 @@ from steprail.assist.judges.state_codec import unpack_states
 from steprail.assist.signs import SIGNS, signs_of
 from steprail.domain.badges import Thresholds
 from steprail.domain.judges import CRITIC, MODEL_FREE
-from steprail.domain.labels import PROJECT, Suggestion
+from steprail.domain.labels import PROJECT, JudgeSource, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.work import TraceRecord
 from steprail.project.critic import critic_suggestions
@@ -22,7 +22,6 @@ from steprail.quality.judges.truth import StepPosition, Truth, cuts_of, places_o
 from steprail.store.queries import records, states
 from steprail.store.schema.bulk import in_pages
 
-Source = tuple[str, str, str]
 MOST_TRACES, MOST_STEPS = 1000, 4000
 """Of each kind of label, the latest that the critic learns from: a refit must take seconds."""
 _NOT_WORTH_SAVING = 0.005
@@ -53,11 +52,11 @@ class Learner:
 
     def __init__(self, project: Project) -> None:
         self.history, self.trial = History(project), too_few()
-        self.source: Source | None = None
+        self.source: JudgeSource | None = None
         """Of the scores that the critic refines."""
         self.version = critic_suggestions.own_version(project)
         self._project = project
-        self._learnt: dict[tuple[Source | None, int, Span, bool], tuple[bool, bool]] = {}
+        self._learnt: dict[tuple[JudgeSource | None, int, Span, bool], tuple[bool, bool]] = {}
 
     def labelled(self) -> list[Labelled]:
         """The latest traces that people have labelled and a model has judged."""
@@ -70,7 +69,7 @@ class Learner:
             for number, it in self._load(page).items()
         ]
 
-    def refit(self, labelled: Sequence[Labelled], source: Source | None = None) -> Trial:
+    def refit(self, labelled: Sequence[Labelled], source: JudgeSource | None = None) -> Trial:
         """Without a source, on the scores of the model that was used last."""
         self.source = source or self._project.query(states.newest_source)
         kept: dict[bool, list[tuple[_Read, bool]]] = {True: [], False: []}

@@ -8,6 +8,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
 
+from steprail.domain.labels import JudgeSource
 from steprail.domain.words import counted, duration
 from steprail.domain.work import Sheet
 from steprail.project.project import Project
@@ -17,7 +18,6 @@ from steprail.system.atomic import WriteError
 from steprail.system.cores import model_threads
 from steprail.system.preferences import Preferences
 
-Source = tuple[str, str, str]
 _QUESTION = 40
 """What a step's question costs, in characters of its text."""
 _ENOUGH_SECONDS, _REMEMBERED_SECONDS = 3.0, 120.0
@@ -41,9 +41,9 @@ class Forecast:
     def __init__(
         self,
         project: Project,
-        quick: Source,
+        quick: JudgeSource,
         reasons: bool,
-        deliberate: Source | None = None,
+        deliberate: JudgeSource | None = None,
         cascade: bool = False,
         background: bool = False,
     ) -> None:

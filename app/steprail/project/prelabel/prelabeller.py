@@ -12,7 +12,7 @@ from steprail.assist.judges.quick_local import BaseJudge
 from steprail.assist.judges.replies import NoVerdict
 from steprail.domain.errors import SteprailError
 from steprail.domain.judges import PROVERS, QUICK
-from steprail.domain.labels import Reward, Suggestion
+from steprail.domain.labels import JudgeSource, Reward, Suggestion
 from steprail.domain.trace import Span, Trace
 from steprail.domain.words import counted
 from steprail.domain.work import Sheet, Work
@@ -86,8 +86,8 @@ class Prelabeller:
     ) -> None:
         self.report = PrelabelReport()
         self._project, self._judge, self._on_saved = project, judge, on_saved
-        self._failures = Counter[tuple[str, str, str]]()
-        self._working: set[tuple[str, str, str]] = set()
+        self._failures = Counter[JudgeSource]()
+        self._working: set[JudgeSource] = set()
 
     def own(self, sheet: Sheet, index: int) -> Suggestion | None:
         return from_source(sheet, index, self._judge.source)
@@ -148,7 +148,7 @@ class Prelabeller:
 
         self._each(number, sheet, indices, ask)
 
-    def _lacking(self, sheet: Sheet, source: tuple[str, str, str]) -> list[int]:
+    def _lacking(self, sheet: Sheet, source: JudgeSource) -> list[int]:
         graded = _judgeable(sheet)
         lacking = [index for index in graded if not from_source(sheet, index, source)]
         if len(lacking) < len(graded):
@@ -174,9 +174,7 @@ class Prelabeller:
             self.report.said[found.reward] += 1
         return found
 
-    def _try(
-        self, source: tuple[str, str, str], ask: Callable[[], Suggestion | None]
-    ) -> Suggestion | None:
+    def _try(self, source: JudgeSource, ask: Callable[[], Suggestion | None]) -> Suggestion | None:
         try:
             found = ask()
         except NoVerdict as failure:
@@ -239,7 +237,7 @@ class Prelabeller:
             self._on_saved(number, found)
 
 
-def from_source(sheet: Sheet, index: int, source: tuple[str, str, str]) -> Suggestion | None:
+def from_source(sheet: Sheet, index: int, source: JudgeSource) -> Suggestion | None:
     found = sheet.suggestions.get(sheet.steps[index].span, ())
     return next((it for it in found if it.source == source), None)
 

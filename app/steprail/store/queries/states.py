@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from steprail.domain.judges import CRITIC, PRM, QUICK
-from steprail.domain.labels import Suggestion
+from steprail.domain.labels import JudgeSource, Suggestion
 from steprail.domain.trace import Span
 from steprail.store.queries import suggestions
 from steprail.store.schema.bulk import AMONG, column, fetch, insert_rows, value
@@ -43,12 +43,12 @@ def marks(connection: Connection) -> LastNumbers:
     return LastNumbers(*(value(connection, f"SELECT max(rowid) FROM {it}") or 0 for it in tables))
 
 
-def source_of(judge: tuple[str, str, str]) -> str:
+def source_of(judge: JudgeSource) -> str:
     """States are filed under the model and the prompt of a suggestion's source."""
     return " ".join(judge[1:])
 
 
-def newest_source(connection: Connection) -> tuple[str, str, str] | None:
+def newest_source(connection: Connection) -> JudgeSource | None:
     """Of the scores that were stored last."""
     query = f"""SELECT judge, model_hash, prompt_version FROM suggestions
         WHERE judge IN ('{QUICK}', '{PRM}') AND p_incorrect NOT NULL ORDER BY number DESC LIMIT 1"""
@@ -101,7 +101,7 @@ def judges(connection: Connection, first: int, last: int) -> list[Suggestion]:
 
 
 def uncriticised(
-    connection: Connection, source: tuple[str, str, str], version: str, first: int, last: int
+    connection: Connection, source: JudgeSource, version: str, first: int, last: int
 ) -> Sequence[int]:
     """Traces with a score for which the critic of this version has suggested nothing."""
     query = f"""SELECT DISTINCT trace FROM suggestions AS it WHERE trace BETWEEN ? AND ?

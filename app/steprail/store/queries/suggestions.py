@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from steprail.domain.labels import Reward, Suggestion
+from steprail.domain.labels import JudgeSource, Reward, Suggestion
 from steprail.domain.trace import Span
 from steprail.domain.work import Suggestions
 from steprail.store.schema.bulk import AMONG, fetch, insert_rows, value
@@ -53,7 +53,7 @@ class Coverage(NamedTuple):
 
 
 def coverage(
-    connection: Connection, numbers: Collection[int], source: tuple[str, str, str], person: str
+    connection: Connection, numbers: Collection[int], source: JudgeSource, person: str
 ) -> dict[int, Coverage]:
     """Leaves out the traces that have an image, and those that the person has finished."""
     own = """FROM suggestions
