@@ -114,7 +114,7 @@ def test_a_model_too_large_for_a_stick_goes_in_parts_that_judge_alike(
     starter_model, tmp_path, monkeypatch
 ):
     catalogue.own_folder().mkdir()
-    own = catalogue.own_folder() / catalogue.STARTER_FILE
+    own = catalogue.own_folder() / listed.STARTER.file
     link_or_copy(starter_model, own)
     monkeypatch.setattr(capacity, "largest_file", lambda _: 70_000_000)
     first = catalogue.get_starter(tmp_path)

@@ -14,7 +14,6 @@ from steprail.system import capacity, policy
 from steprail.system.atomic import discard, replacing
 from steprail.system.paths import beside_app, home
 
-STARTER_FILE = STARTER.file
 _PART = re.compile(r"(.*)-(\d{5})-of-(\d{5})\.gguf")
 
 

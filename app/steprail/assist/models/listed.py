@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from steprail.assist.models import memory
 from steprail.assist.models.memory import Shape
+from steprail.domain.badges import STARTER_FILE
 from steprail.domain.errors import SteprailError
 
 APACHE = "Apache-2.0"
@@ -123,7 +124,7 @@ STARTER = Listed(
     "A first look",
     "Measured: at chance",
     STARTER_WARNING,
-    "smollm2-135m-instruct-q8_0.gguf",
+    STARTER_FILE,
     144_810_528,
     Shape(30 * 3 * 128, 576, 1536, 49_152, 8192),
     Source(

@@ -11,18 +11,13 @@ from steprail.assist.endpoint.url_and_key import Remote as Remote
 from steprail.assist.judges import profiles
 from steprail.assist.judges.calibration import calibration_for
 from steprail.assist.judges.quick_local import DEFAULT_CONTEXT, BaseJudge, LocalJudge
-from steprail.assist.models.catalogue import (
-    STARTER_FILE,
-    find,
-    found,
-    memory_warning,
-    size_of,
-)
+from steprail.assist.models.catalogue import find, found, memory_warning, size_of
 from steprail.assist.models.catalogue import get_starter as get_starter
 from steprail.assist.models.header import read_header
 from steprail.assist.models.listed import BETTER_MODELS as BETTER_MODELS
 from steprail.assist.models.listed import STARTER_WARNING as STARTER_WARNING
 from steprail.assist.models.reward_model import is_reward_model
+from steprail.domain.badges import STARTER_FILE
 from steprail.domain.errors import InputError, SteprailError
 from steprail.domain.settings import Settings
 from steprail.project.project import Project

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from steprail.domain.audit.suspects import FASTEST_READING
+from steprail.domain.hours import IDLE_SECONDS
 from steprail.domain.judgement import Basis
 from steprail.domain.label_arrays import HOWS, Columns, Integers, Mask, firsts
 from steprail.domain.labels import How
@@ -15,7 +16,6 @@ from steprail.quality.agreement.ratings import Panel, Ratings
 from steprail.quality.block_bootstrap import Blocks, estimate, estimate_share
 from steprail.quality.intervals import proportion
 
-BREAK_SECONDS = 180
 FEWEST_LABELS = 30
 """No sign is raised on fewer."""
 FEWEST_SUGGESTIONS = 100
@@ -123,7 +123,7 @@ def _with_rest(own: Ratings, counted: Mask, counts: Integers) -> dict[str, Any]:
 
 
 def _pace(seconds: Any) -> dict[str, Any]:
-    worked = float(np.minimum(seconds, BREAK_SECONDS).sum(dtype=float))
+    worked = float(np.minimum(seconds, IDLE_SECONDS).sum(dtype=float))
     return {
         "timed_labels": len(seconds),
         "median_seconds": round(float(np.median(seconds)), 2) if len(seconds) else None,

@@ -7,6 +7,8 @@ from PySide6.QtCore import QKeyCombination, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 
 SYSTEM: str = sys.platform
+ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+"""The main key, and the keypad's."""
 _Modifier = Qt.KeyboardModifier
 _CHORD_KEYS = (
     _Modifier.ShiftModifier

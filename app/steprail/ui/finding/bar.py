@@ -8,7 +8,6 @@ from steprail.ui.actions.keyboard_layouts import names_of
 from steprail.ui.labelling.screen import Screen
 from steprail.ui.widgets.plain_text import label
 
-ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _AWAY_FOR_A_MOMENT = (
     Qt.FocusReason.ActiveWindowFocusReason,
     Qt.FocusReason.PopupFocusReason,

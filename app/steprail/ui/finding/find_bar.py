@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QLineEdit
 from steprail.assist.finding.search import LONGEST_QUERY, Matches, Query
 from steprail.assist.finding.sources import Area, Sources
 from steprail.domain.label_actions import Refused
-from steprail.ui.finding.bar import ENTER, Bar, hint
+from steprail.ui.actions.keyboard_layouts import ENTER
+from steprail.ui.finding.bar import Bar, hint
 from steprail.ui.finding.spotlight import Spotlight
 from steprail.ui.labelling.screen import Screen
 from steprail.ui.widgets.layouts import hbox, push_button, vbox

@@ -9,7 +9,8 @@ from PySide6.QtGui import QKeyEvent
 from steprail.assist.finding.appearances import spans_in
 from steprail.assist.finding.origins import Origin, origins
 from steprail.domain.label_actions import Refused
-from steprail.ui.finding.bar import ENTER, Bar, digit_of, hint
+from steprail.ui.actions.keyboard_layouts import ENTER
+from steprail.ui.finding.bar import Bar, digit_of, hint
 from steprail.ui.finding.origin_list import OriginList, row_of
 from steprail.ui.finding.spotlight import Spotlight
 from steprail.ui.labelling.screen import Screen

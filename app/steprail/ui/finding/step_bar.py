@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
-from steprail.ui.finding.bar import ENTER, Bar, digit_of, hint
+from steprail.ui.actions.keyboard_layouts import ENTER
+from steprail.ui.finding.bar import Bar, digit_of, hint
 from steprail.ui.labelling.screen import Screen
 from steprail.ui.widgets.layouts import hbox
 from steprail.ui.widgets.plain_text import label

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from steprail.domain.trace import Span
-from steprail.ui.actions.keyboard_layouts import held_with
+from steprail.ui.actions.keyboard_layouts import ENTER, held_with
 from steprail.ui.labelling.input_bar import EDITOR_HEIGHT, from_units, one_for_one, to_units
 from steprail.ui.look import Look
 from steprail.ui.notes.wrong_words import mark_format
@@ -53,7 +53,7 @@ class WordsPicker(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, held = event.key(), held_with(event)
         shifted = held == Qt.KeyboardModifier.ShiftModifier
-        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if key in ENTER:
             self.picked.emit(*self.selection)
         elif key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
             places = self._found() if self._typed else _SENTENCE.finditer(self._text)

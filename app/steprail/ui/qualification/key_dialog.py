@@ -13,6 +13,7 @@ from steprail.domain.words import first_few
 from steprail.domain.work import Sheet
 from steprail.project.qualification.practice_key import PracticeKey
 from steprail.render.html import Rendered, join, render_markdown, render_step
+from steprail.ui.actions.keyboard_layouts import ENTER
 from steprail.ui.labelling.screen import Screen
 from steprail.ui.team.reward_words import reward_html
 from steprail.ui.widgets.dialog import Dialog
@@ -31,7 +32,7 @@ _SCROLLING: dict[int, QAbstractSlider.SliderAction] = {
     Qt.Key.Key_Home: _SLIDE.SliderToMinimum,
     Qt.Key.Key_End: _SLIDE.SliderToMaximum,
 }
-_CLOSING = Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape
+_CLOSING = *ENTER, Qt.Key.Key_Escape
 _CELL = '<td width="{}%" valign="top" style="padding:6px 10px"{}>'
 _WIDTHS = 4, 46, 14, 36
 

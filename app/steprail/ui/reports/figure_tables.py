@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 
 from steprail.domain.figures import Grid, Link, Table, apart
 from steprail.render.report_plot import DEEPEST_SHADE
+from steprail.ui.actions.keyboard_layouts import ENTER
 from steprail.ui.look import Look
 from steprail.ui.widgets.plain_text import tooltip
 
@@ -50,7 +51,7 @@ class _Cells(QTableWidget):
         self.currentCellChanged.connect(self.moved)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        if event.key() in (*ENTER, Qt.Key.Key_Space):
             self._follow(self.currentRow(), self.currentColumn())
         elif event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
             event.ignore()

@@ -17,7 +17,7 @@ from steprail.domain.words import counted
 from steprail.domain.work import Sheet
 from steprail.project.team.adjudication import Adjudicator, Case, Opinion
 from steprail.render.html import Rendered, join, render_markdown, render_step
-from steprail.ui.actions.keyboard_layouts import names_of
+from steprail.ui.actions.keyboard_layouts import ENTER, names_of
 from steprail.ui.evidence.beside import beside_reading_pane, problem_and_reference
 from steprail.ui.evidence.evidence_actions import ON_PANE
 from steprail.ui.notes import note_words
@@ -131,7 +131,7 @@ class AdjudicationDialog(Dialog):
         if self._state.reading.waiting:
             self._held_keys.append(event.clone())
         elif self.comment.hasFocus():
-            if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
+            if event.key() in (*ENTER, Qt.Key.Key_Escape):
                 self._keep_comment()
                 self.setFocus()
         elif event.key() == Qt.Key.Key_Escape:
