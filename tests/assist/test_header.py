@@ -46,7 +46,7 @@ def test_what_follows_a_large_vocabulary_is_read(tmp_path):
         "tokenizer.ggml.add_bos_token": True,
         "llama.rope.freq_base": 0.5,
     }
-    assert (header.vocabulary, header.size("block_count"), header.parameters) == (60_000, 3, 16)
+    assert (header.vocabulary, header.size("block_count")) == (60_000, 3)
     assert header.tensors == {"score.weight": (8, 2)}
     assert header.text("llama.block_count") == "" and header.size("expert_count") == 0
 

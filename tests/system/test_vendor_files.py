@@ -1,4 +1,4 @@
-"""The policy, presets and models that an IT state puts beside the app or on the machine."""
+"""The policy, presets and models that an IT department puts beside the app or on the machine."""
 
 import ctypes
 import sys

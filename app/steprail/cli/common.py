@@ -60,8 +60,7 @@ ProjectPath = Annotated[
     typer.Argument(metavar="PROJECT", help="A .steprail file.", callback=_with_labels_put_back),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-
-
+Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...")]
 Batches = Annotated[
     list[str] | None,
     typer.Option("--batch", metavar="NAME", help="Use only this batch. Can be repeated."),

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -71,10 +70,14 @@ def command(
     """Add traces and their labels. Creates the project if it is missing."""
     from steprail.project.importing.files import ImportOptions, ReadOptions, import_files
 
-    name = annotator or name_on_imported_labels(gold)
-    read = ReadOptions(format, id_key, problem_key, source_key, steps_key, name, encoding)
-    read = replace(
-        read,
+    read = ReadOptions(
+        format=format,
+        encoding=encoding,
+        annotator=annotator or name_on_imported_labels(gold),
+        id_key=id_key,
+        problem_key=problem_key,
+        source_key=source_key,
+        steps_key=steps_key,
         thinking_key=thinking_key,
         labels_key=labels_key,
         options_key=options_key,

@@ -15,6 +15,7 @@ from steprail.project.prelabel import gpu, model_choice
 command = typer.Typer(
     help="List, download or add models.", no_args_is_help=True, rich_markup_mode=None
 )
+_To = Annotated[Path | None, typer.Option(help="The folder to put it in.")]
 _ROW = "{:21}{:19}{:22}{:>6}{:>10}  {}"
 _NOTES = """\
 Only smollm3-3b comes with a calibration. Any other model, such as a GGUF named with --model,
@@ -43,7 +44,7 @@ def list_models() -> None:
 @command.command()
 def get(
     name: Annotated[str, typer.Argument(metavar="NAME")],
-    to: Annotated[Path | None, typer.Option(help="The folder to put it in.")] = None,
+    to: _To = None,
 ) -> None:
     """Download a model from huggingface.co and print its path. Stop it at any time; it resumes."""
     model = listed.listed(name)
@@ -61,7 +62,7 @@ def add(
     folder: Annotated[
         Path, typer.Argument(metavar="FOLDER", help="A Hugging Face checkpoint, with config.json.")
     ],
-    to: Annotated[Path | None, typer.Option(help="The folder to put it in.")] = None,
+    to: _To = None,
     file_type: Annotated[
         str, typer.Option("--type", help="The precision: float (unchanged), Q8_0, Q4_K_M or Q4_0.")
     ] = "Q8_0",

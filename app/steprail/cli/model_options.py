@@ -1,4 +1,4 @@
-"""The options that name a model."""
+"""The options of the commands that run a model."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +15,7 @@ ModelName = Annotated[
     ),
 ]
 EndpointUrl = Annotated[str | None, Option(metavar="URL", help="Use an OpenAI-compatible server.")]
+Limit = Annotated[int | None, Option(min=0, help="Stop after this many traces.")]
 Threads = Annotated[
     int | None,
     Option(

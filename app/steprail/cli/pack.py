@@ -129,12 +129,11 @@ def command(
         return
     if not annotators or not (out or dry_run):
         raise SteprailError("Give --annotators A,B and --out FOLDER, or --hand-in FOLDER.")
+    scope, folder = Scope.of(batch, where, guidelines), None if dry_run else out
     if review is not None:
-        scope, folder = Scope.of(batch, where, guidelines), None if dry_run else out
         _for_review(path, listed(annotators), review, seed, limit, scope, folder, as_json)
         return
     with Project(path, write=not dry_run) as project, progress_bar("Packing") as on_progress:
-        scope = Scope.of(batch, where, guidelines)
         only_changes = bool(send_back or send_back_old or again)
         options = dealing.DealOptions(
             annotators=listed(annotators),
@@ -154,8 +153,9 @@ def command(
             pass_mark=PASS_MARK if pass_mark is None else pass_mark,
         )
         plan = choosing.plan(project, options, trial) if trial else dealing.plan(project, options)
-        if out and not dry_run:
-            (trial_packs.write if trial else packing.write_packs)(project, plan, out, on_progress)
+        if folder:
+            write = trial_packs.write if trial else packing.write_packs
+            write(project, plan, folder, on_progress)
         elif not trial:
             packing.study(project, plan, on_progress)
     warn(plan.warnings)
@@ -166,8 +166,8 @@ def command(
     print(page_as_text(Page("Packs", [plan.table()])))
     if plan.undealt:
         print(f"\nNot dealt yet: {counted(plan.undealt, 'trace')}.")
-    if out and not dry_run:
-        print("", *(f"Wrote {out / load.file}" for load in plan.loads), sep="\n")
+    if folder:
+        print("", *(f"Wrote {folder / load.file}" for load in plan.loads), sep="\n")
 
 
 def _for_review(

@@ -7,7 +7,7 @@ from typer import Option
 
 from steprail.assist.judges.quick_local import DEFAULT_CONTEXT
 from steprail.cli.common import Batches, Guidelines, ProjectPath, Where, progress_bar, warn
-from steprail.cli.model_options import EndpointUrl, ModelName, Threads, named_model
+from steprail.cli.model_options import EndpointUrl, Limit, ModelName, Threads, named_model
 from steprail.domain.errors import SteprailError
 from steprail.domain.judges import DELIBERATE, JUDGES, PRM, QUICK, judge_named
 from steprail.domain.scope import Scope
@@ -35,7 +35,7 @@ def command(
         str | None,
         Option(help="The deliberate judge's prompt: instruct, thinking, genprm or a file."),
     ] = None,
-    limit: Annotated[int | None, Option(min=0, help="Stop after this many traces.")] = None,
+    limit: Limit = None,
     no_reasons: Annotated[
         bool, Option("--no-reasons", help="Write no reasons, which is far faster.")
     ] = False,

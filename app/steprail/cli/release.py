@@ -1,8 +1,8 @@
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from steprail.cli.common import AsJson, Batches, ProjectPath, Where, print_page, print_result
+from steprail.cli.common import AsJson, Batches, Ids, ProjectPath, Where, print_page, print_result
 from steprail.domain.errors import SteprailError
 from steprail.domain.scope import Scope
 from steprail.project import Project
@@ -11,7 +11,7 @@ from steprail.project.team import held_back
 
 def command(
     path: ProjectPath,
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    ids: Ids = None,
     every: Annotated[bool, Option("--all", help="Release all that are held back.")] = False,
     deal_again: Annotated[
         bool, Option("--deal-again", help="Also take them from those who flagged them.")

@@ -9,7 +9,7 @@ from typer import Option
 from steprail.assist.judges.quick_local import DEFAULT_CONTEXT
 from steprail.assist.rollouts.local_rollouts import MOST_SAMPLES, Sampling
 from steprail.cli.common import AsJson, ProjectPath, print_json, print_page, progress_bar, warn
-from steprail.cli.model_options import EndpointUrl, Threads, named_model
+from steprail.cli.model_options import EndpointUrl, Limit, Threads, named_model
 from steprail.domain.errors import InputError, SteprailError
 from steprail.project import Project
 from steprail.project.prelabel import gpu, model_choice
@@ -49,7 +49,7 @@ def command(
         int, Option(min=512, help="How many tokens a local model holds at once.")
     ] = DEFAULT_CONTEXT,
     threads: Threads = None,
-    limit: Annotated[int | None, Option(min=0, help="Stop after this many traces.")] = None,
+    limit: Limit = None,
     estimate: Annotated[bool, Option("--estimate", help="Only tell how long it takes.")] = False,
     replace: Annotated[
         bool,

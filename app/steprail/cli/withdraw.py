@@ -1,8 +1,17 @@
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from steprail.cli.common import AsJson, Batches, ProjectPath, Where, print_json, progress_bar, warn
+from steprail.cli.common import (
+    AsJson,
+    Batches,
+    Ids,
+    ProjectPath,
+    Where,
+    print_json,
+    progress_bar,
+    warn,
+)
 from steprail.domain.errors import SteprailError
 from steprail.domain.scope import Scope
 from steprail.project import Project
@@ -10,7 +19,7 @@ from steprail.project import Project
 
 def command(
     path: ProjectPath,
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    ids: Ids = None,
     batch: Batches = None,
     where: Where = None,
     erase: Annotated[

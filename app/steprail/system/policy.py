@@ -1,7 +1,7 @@
-"""What the IT state has ruled out on this machine.
+"""What the IT department has ruled out on this machine.
 
 Any one policy file can forbid a feature and none can allow it again. A file that is there but
-cannot be understood forbids everything: a slip of the IT state's must not open the network.
+cannot be understood forbids everything: a slip in it must not open the network.
 """
 
 import tomllib

@@ -3,7 +3,6 @@
 The `gguf` package's reader makes an array of every token, and takes seconds.
 """
 
-import math
 import os
 import struct
 from collections.abc import Mapping
@@ -39,10 +38,6 @@ class Header:
     @property
     def vocabulary(self) -> int:
         return self.lengths.get("tokenizer.ggml.tokens", 0)
-
-    @property
-    def parameters(self) -> int:
-        return sum(math.prod(dimensions) for dimensions in self.tensors.values())
 
     def text(self, key: str) -> str:
         """Empty if there is no such text."""
