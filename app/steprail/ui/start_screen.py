@@ -1,6 +1,6 @@
 """The start screen, with recent projects."""
 
-import os
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -38,10 +38,17 @@ def remember_project(path: Path) -> None:
     Preferences().set(recent=list(recent)[:_MOST_RECENT])
 
 
+def _is_there(path: Path) -> bool:
+    """`Path.exists` raises for a folder that may not be read, and for most network errors."""
+    with suppress(OSError, ValueError):
+        path.stat()
+        return True
+    return False
+
+
 def _look_for(path: str) -> Errand[bool]:
     """An unreachable share answers after a minute or never, so nothing waits for this errand."""
-    # `Path.exists` raises for a folder that may not be read, and for most network errors.
-    return Errand(lambda _: os.path.exists(path))  # noqa: PTH110
+    return Errand(lambda _: _is_there(Path(path)))
 
 
 class StartScreen(QWidget):
