@@ -174,7 +174,7 @@ def test_labelling_goes_on_during_a_download_and_its_failure_is_shown(
     sit, tmp_path, qtbot, monkeypatch
 ):
     expert, release = sit(make_project(tmp_path, WORDS)), threading.Event()
-    monkeypatch.setattr("steprail.assist.models.download.need_room", lambda *_: None)
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=10**12))
     with scripted_server(None, get=lambda _: release.wait() and (404, b"")) as hub:
         monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda *_, **__: hub.url)
         done = expert.in_dialog((ModelsDialog, lambda _: expert.press("End Up Up Up Enter")))
