@@ -114,7 +114,7 @@ def test_a_model_too_large_for_a_stick_goes_in_parts_that_judge_alike(
     starter_model, tmp_path, monkeypatch
 ):
     catalogue.own_folder().mkdir()
-    own = catalogue.own_folder() / catalogue.STARTER_FILE
+    own = catalogue.own_folder() / listed.STARTER.file
     link_or_copy(starter_model, own)
     monkeypatch.setattr(capacity, "largest_file", lambda _: 70_000_000)
     first = catalogue.get_starter(tmp_path)
@@ -141,6 +141,12 @@ def test_a_fat_drive_is_told_from_others(tmp_path):
         "",
     ]
     assert capacity.largest_file(tmp_path) > capacity.MOST_ON_FAT
+
+
+@only_on_linux("the kind of drive is read from /proc")
+def test_a_folder_that_is_yet_to_be_made_on_a_fat_drive_has_its_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(capacity, "file_system", lambda *_: "vfat")
+    assert capacity.largest_file(tmp_path / "kit" / "models") == capacity.MOST_ON_FAT
 
 
 @pytest.mark.parametrize(("gibibytes", "largest"), [(8, "4b"), (16, "14b"), (32, "30b-a3b")])
