@@ -23,12 +23,11 @@ from PySide6.QtWidgets import (
 
 from steprail.domain.errors import SteprailError
 from steprail.domain.label_actions import Refused
-from steprail.ui.actions.keyboard_layouts import as_printed, names_of
+from steprail.ui.actions.keyboard_layouts import ENTER, as_printed, names_of
 from steprail.ui.widgets.layouts import hbox, vbox
 from steprail.ui.widgets.plain_text import Hint, label
 from steprail.ui.widgets.wrapping import set_wrapped_text
 
-_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 EDITOR_HEIGHT, _EDITOR_ABOVE_A_PREVIEW = 140, 96
 _KEEP_AFTER_MS = 1500
 _MOST_ROWS = 12
@@ -290,14 +289,14 @@ class InputBar(QFrame):
             return False
         elif watched is self.query:
             return self._key_in_list(event) or tab
-        elif (split := self._split) and key in _ENTER:
+        elif (split := self._split) and key in ENTER:
             offset = self._offset
             self.act(lambda: split(offset))
         elif self._split and tab:
             self._jump(forward=key == Qt.Key.Key_Tab)
-        elif key in _ENTER and shifted:
+        elif key in ENTER and shifted:
             self.editor.insertPlainText("\n")
-        elif key in _ENTER:
+        elif key in ENTER:
             self.act(self._onward or self.finish)
         else:
             return False
@@ -312,7 +311,7 @@ class InputBar(QFrame):
         keyed = [it for it in self._listed if it.key in names]
         if key in (Qt.Key.Key_Down, Qt.Key.Key_Up):
             self._highlight(row + 1 if key == Qt.Key.Key_Down else max(row, 0) - 1)
-        elif key in _ENTER:
+        elif key in ENTER:
             self._choose()
         elif self._numbered and keyed:
             self.act(keyed[0].run)

@@ -11,6 +11,7 @@ from steprail.domain.errors import SteprailError
 from steprail.domain.queue_order import row_of
 from steprail.project.labelling import queue
 from steprail.store.file.connecting import Busy
+from steprail.ui.actions.keyboard_layouts import ENTER
 from steprail.ui.background import Background
 from steprail.ui.labelling.queue_list import ROW_HEIGHT, QueueModel, QueueRow
 from steprail.ui.labelling.state import LabellingState
@@ -93,7 +94,7 @@ class QueuePane(QFrame):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the search box passes up."""
         state, key = self._state, event.key()
-        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if key in ENTER:
             self.left.emit()
             self._start_search()
         elif key == Qt.Key.Key_Escape:
