@@ -112,7 +112,7 @@ def waits(monkeypatch):
     found, take = [], turns.Turns.take
 
     def spy(self):
-        if threading.current_thread() is threading.main_thread() and not self.hurried:
+        if threading.current_thread() is threading.main_thread() and not self._hurried:
             found.append(self)
         return take(self)
 
