@@ -63,7 +63,8 @@ def test_a_calibrated_judge_is_as_on_the_processor_and_outlives_a_crash(
     starter_model, steprail_home, any_speed
 ):
     probe = np.random.default_rng(0).normal(0, 0.001, 2 * 576).tolist()
-    calibrate_starter(steprail_home, probe=probe, alone={"verdict": 1, "probe": 1})
+    # The model's own word, which rounding moves most, weighs as in SmolLM3's calibration.
+    calibrate_starter(steprail_home, probe=probe, alone={"verdict": 0.1, "probe": 1})
     with closing(open_judge(starter_model, Settings(), context=1024)) as judge:
         judge.load()
         assert not has_vulkan(judge.worker)

@@ -117,9 +117,9 @@ class ModelProcess:
     def _ask(self, method: str, *args: object) -> Any:
         if not self._loaded:
             self._load()
-        began = time.monotonic()
+        began = time.perf_counter()
         answer = self._helper.call(method, *args)
-        self._worked += time.monotonic() - began
+        self._worked += time.perf_counter() - began
         if method in _SETTING_UP:
             self._set_up[method] = args
         return answer
