@@ -344,3 +344,13 @@ def test_label_studios_annotations_are_not_the_records(jsonl):
     task = {"id": 7, "annotations": [made, made | {"was_cancelled": True}], "predictions": []}
     (it,) = read(jsonl(task | {"data": BASE}))
     assert (it.trace.problem, texts(it), rewards(it, "a@b")) == (PROBLEM, STEPS, [1, -1, 0])
+
+
+@pytest.mark.parametrize("column", ["Case ID", "question_id"])
+def test_a_clients_own_id_is_kept_if_each_record_has_its_own(tmp_path, column):
+    def ids(*given):
+        records = [{column: it, **BASE, "problem": f"Case {n}?"} for n, it in enumerate(given)]
+        return [it.trace.id for it in read(SAVERS["csv"](tmp_path, records))]
+
+    assert ids(517, 72) == ["517", "72"]
+    assert "517" not in ids(517, 517) + ids(517, None)

@@ -1,4 +1,4 @@
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtTest import QTest
 
@@ -36,9 +36,11 @@ def test_it_starts_from_the_selection(sit, tmp_path):
     expert = sit(make_project(tmp_path, [TRACE]))
     steps = expert.workspace.steps
     steps.viewport().repaint()
-    middle = steps.card(0).body.center().toPoint()
-    middle.setY(middle.y() + dict(steps.in_view())[0])
-    QTest.mouseDClick(steps.viewport(), Qt.MouseButton.LeftButton, pos=middle)
+    body = steps.card(0).body.translated(0, dict(steps.in_view())[0]).toRect()
+    line = body.top() + steps.cards.line // 2
+    QTest.mousePress(steps.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(body.left() + 1, line))
+    QTest.mouseMove(steps.viewport(), QPoint(body.right(), line))
+    QTest.mouseRelease(steps.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(body.right(), line))
     expert.press("Shift+C")
     assert expert.window.focusWidget().text() == TRACE["steps"][0]
     assert answer(expert) == "0.5 mg/kg × 70 kg is 35 mg"

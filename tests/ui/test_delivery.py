@@ -3,12 +3,15 @@
 import json
 
 import pytest
+from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from leading import flag, holding, labels
 from making import make_project, read_lines, steprail, suggest, write_lines
 from steprail.ui.batches.withdraw_dialog import WithdrawDialog
 from steprail.ui.files.export_dialog import ExportDialog
+from steprail.ui.files.file_actions import take_files
+from steprail.ui.files.import_dialog import ImportDialog
 from steprail.ui.files.sync_dialog import SyncDialog
 from steprail.ui.team.adjudication_dialog import AdjudicationDialog
 from steprail.ui.team.held_back_dialog import HeldBackDialog
@@ -227,3 +230,22 @@ def test_the_export_and_sync_dialogs_resolve_and_keep_to_a_batch(sit, pick, tmp_
     lead.window.close()
     assert read_lines(tmp_path / "resolved_trl.jsonl") == read_lines(tmp_path / "train.jsonl")
     assert json.loads((tmp_path / "manifest.json").read_text("utf-8"))["traces"] == 1
+
+
+def test_a_new_project_is_not_offered_on_the_clients_stick(sit, tmp_path, monkeypatch):
+    lead, offered = sit(make_project(tmp_path, records(1))), []
+    lead.window.close_project()
+    stick, documents = tmp_path / "stick", tmp_path / "Documents"
+    stick.mkdir()
+    documents.mkdir()
+    write_lines(stick / "cases.jsonl", records(2))
+
+    def cancel(_parent, _title, start, *_, **__):
+        offered.append(start)
+        return "", ""
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", cancel)
+    monkeypatch.setattr(QStandardPaths, "writableLocation", lambda _: str(documents))
+    monkeypatch.setattr(ImportDialog, "ask", lambda _: True)
+    take_files(lead.window, [stick / "cases.jsonl"])
+    assert offered == [str(documents / "cases.steprail")]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QTextCharFormat, QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
@@ -281,3 +281,15 @@ def test_a_rewrite_is_typeset_and_compared_while_it_is_typed(expert):
     expert.press("Enter c")
     assert expert.sheet(1).note(3).rewrite == "So 43, as $x^2$."
     assert not any(it.isVisible() for it in expert.workspace.prompt.findChildren(RewritePreview))
+
+
+def test_a_double_click_selects_one_word_or_number_to_mark(sit, tmp_path):
+    text = "5,250.75 is the profit."
+    expert = sit(make_project(tmp_path, [{"problem": "What is the profit?", "steps": [text]}]))
+    steps = expert.workspace.steps
+    steps.viewport().repaint()
+    body = steps.card(0).body.translated(0, dict(steps.in_view())[0]).toRect()
+    in_the_number = body.topLeft() + QPoint(20, steps.cards.line // 2)
+    QTest.mouseDClick(steps.viewport(), Qt.MouseButton.LeftButton, pos=in_the_number)
+    expert.press("Shift+W")
+    assert [text[a:b] for a, b in expert.window.state.sheet.note(0).spans] == ["5,250.75"]

@@ -180,7 +180,8 @@ def mend(office, name, place):
     person.press("Ctrl+Shift+B")
     assert person.trace == place[0] and f"Step {place[1] + 1}: See rule 3." in banner.text()
     job.rewards[key], job.needed[key] = truth(*place), "no" if job.needed[key] == "yes" else "yes"
-    person.press("J " * place[1] + f"{KEYS[job.rewards[key]]} {KEYS[job.needed[key]]}")
+    assert person.expert.place[1] == place[1]
+    person.press(f"{KEYS[job.rewards[key]]} {KEYS[job.needed[key]]}")
     assert "Every trace is finished" in person.hand_in()
 
 

@@ -201,7 +201,7 @@ def test_the_cards_estimate_matches_a_count_by_hand(tmp_path):
     )
     # Ann's 25 unread labels at 2 in 5, and Bob's 6 at 3 in 4. The trace sent back stays out.
     assert value == round(100 * (25 * 2 / 5 + 6 * 3 / 4) / 39, 1) and 0 < low < value < high < 80
-    assert "none of their author's was reviewed: 2." in section and "expert-" not in section
+    assert "label by their author was sampled: 2." in section and "expert-" not in section
     with Project(path) as project:
         assert "review" not in report.gather(project).data
         internal = report.gather(project, internal=True).data["review"]

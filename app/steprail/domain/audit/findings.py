@@ -1,6 +1,7 @@
 """What a reviewer says of a label. It is filed with their rulings, and changes nobody's work."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -36,6 +37,12 @@ class Finding:
     def message(self) -> str:
         """What the person reads when the label is sent back."""
         return f"Step {self.step + 1}: {self.comment or 'A reviewer asks you to look again.'}"
+
+
+def step_named_in(message: str) -> int | None:
+    """The step that a finding's `message` begins with."""
+    named = re.match(r"Step (\d{1,9}): ", message)
+    return int(named[1]) - 1 if named else None
 
 
 @dataclass(frozen=True, slots=True)

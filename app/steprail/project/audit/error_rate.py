@@ -156,7 +156,7 @@ def for_the_card(project: Project, delivery: Delivery) -> Iterator[str]:
     )
     yield f"{_METHOD} {_SECOND_QUEUE}" if found["second_queue"] else _METHOD
     limits = {
-        "Labels outside the estimate, since none of their author's was reviewed": "not_sampled",
+        "Labels not estimated, since no delivered label by their author was sampled": "not_sampled",
         "Labels outside the estimate, since they only follow from an earlier error": "only_follow",
         "Traces in batches that the sample did not reach, taken to be alike": "in_other_batches",
     }

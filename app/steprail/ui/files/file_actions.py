@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QFileDialog
 
 from steprail.domain.settings import Settings
@@ -27,9 +28,14 @@ def change_annotator(window: Window) -> None:
         window.open(path, name=name)
 
 
-def new_project(window: Window, suggestion: Path | None = None) -> bool:
-    """Choosing a project that exists opens it. Nothing is ever replaced."""
-    path = ask_project_path(window, "New project", suggestion or Path.home() / f"untitled{SUFFIX}")
+def new_project(window: Window, name: str = "untitled") -> bool:
+    """Choosing a project that exists opens it. Nothing is ever replaced.
+
+    It is not offered beside the client's file, which may be on a stick that goes to the experts.
+    """
+    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    start = Path(folder) if folder and Path(folder).is_dir() else Path.home()
+    path = ask_project_path(window, "New project", start / f"{name}{SUFFIX}")
     return path is not None and window.open(path, create=True)
 
 
@@ -68,7 +74,7 @@ def _import(window: Window, paths: Sequence[Path]) -> None:
 
     dialog = ImportDialog(window, paths, window.state.settings if window.opened else Settings())
     options = dialog.options() if dialog.ask() else None
-    if not options or not (window.opened or new_project(window, paths[0].with_suffix(SUFFIX))):
+    if not options or not (window.opened or new_project(window, paths[0].stem)):
         return
     work = partial(import_files, window.state.project, paths, options)
     report = window.workspace.change("Importing", work)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QRegularExpression, Qt, Signal
 from PySide6.QtGui import (
     QAccessible,
     QAccessibleEvent,
@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QTextDocument,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
@@ -29,6 +30,22 @@ from steprail.ui.widgets.document import Document
 from steprail.ui.widgets.formulas import Formulas
 from steprail.ui.widgets.glyphs import describe
 from steprail.ui.widgets.plain_text import tooltip
+
+_WORD = QRegularExpression(
+    r"\w+(?:[.,'’]\w+)*|\x{FFFC}", QRegularExpression.PatternOption.UseUnicodePropertiesOption
+)
+"""A number such as 5,250.75 is one word, and so is a formula."""
+
+
+def _word_at(document: QTextDocument, position: int) -> tuple[int, int]:
+    block = document.findBlock(position)
+    words = _WORD.globalMatch(block.text())
+    while words.hasNext():
+        word = words.next()
+        start, end = block.position() + word.capturedStart(), block.position() + word.capturedEnd()
+        if start <= position <= end:
+            return start, end
+    return position, position
 
 
 class StepList(QAbstractScrollArea):
@@ -277,9 +294,10 @@ class StepList(QAbstractScrollArea):
         self.viewport().update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """Selects the step's text. On a control it does nothing: the first click has acted."""
+        """Selects a word. On a control it does nothing: the first click has acted."""
         if (hit := self._at(event.position())) and hit[1].body.contains(hit[2]):
-            self._selection = hit[0], 0, hit[1].document.characterCount() - 1
+            index, card, point = hit
+            self._selection = index, *_word_at(card.document, self._position(card, point))
             self.viewport().update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 
+from steprail.domain.audit.findings import step_named_in
 from steprail.domain.errors import SteprailError
 from steprail.domain.label_actions import Refused
 from steprail.domain.people import holds_rulings
@@ -79,7 +80,8 @@ class PackService(Service):
         """A trace on screen that was sent back is thereby answered: it stays as it is."""
         answered = self._answer()
         if waiting := self._waiting():
-            self.state.visit(next((it for it in waiting if it > self.state.number), waiting[0]), 0)
+            number = next((it for it in waiting if it > self.state.number), waiting[0])
+            self.state.visit(number, step_named_in(self._remarks[number].comment) or 0)
         elif answered:
             self._show()
             self.state.said.emit("That was the last trace that was sent back.")
