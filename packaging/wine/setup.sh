@@ -57,7 +57,7 @@ install_llama() {
 requirements() {
     "$python" -c 'import tomllib
 project = tomllib.load(open("pyproject.toml", "rb"))["project"]
-print(*project["dependencies"], *project["optional-dependencies"]["dev"], sep="\n")' |
+print("pip", *project["dependencies"], *project["optional-dependencies"]["dev"], sep="\n")' |
         grep -Ev '^(llama-cpp-python|mypy|ruff|types-)'
 }
 

@@ -347,10 +347,10 @@ def test_label_studios_annotations_are_not_the_records(jsonl):
 
 
 @pytest.mark.parametrize("column", ["Case ID", "question_id"])
-def test_a_clients_own_id_is_kept_if_each_record_has_its_own(tmp_path, column):
+def test_a_clients_own_id_is_kept_whatever_else_the_file_holds(tmp_path, column):
     def ids(*given):
         records = [{column: it, **BASE, "problem": f"Case {n}?"} for n, it in enumerate(given)]
         return [it.trace.id for it in read(SAVERS["csv"](tmp_path, records))]
 
     assert ids(517, 72) == ["517", "72"]
-    assert "517" not in ids(517, 517) + ids(517, None)
+    assert ids(517, 517)[0] == ids(517, None)[0] == "517"

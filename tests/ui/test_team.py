@@ -67,6 +67,7 @@ def test_the_whole_round(sit, pick, tmp_path):
     for name, keys in {"ann": "1 1 1 3", "bob": "1 1 3 3", "cy": "1 3 2"}.items():
         expert = sit(tmp_path / "out" / f"{name}.steprail", None)
         expert.press(keys)
+        assert ("Hand in" in expert.workspace.status.message.text()) is (name != "cy")
         said = through(expert, "Ctrl+Shift+H", QMessageBox)
         assert ("Still to finish: 1 trace" if name == "cy" else "Every trace is finished") in said
         expert.window.close()

@@ -45,7 +45,11 @@ def opened(path: Path, wanted: frozenset[str], encoding: str | None = None) -> I
     except UnicodeError as error:
         raise InputError(path, None, f"its text cannot be decoded ({error}).") from error
     except OSError as error:
-        raise InputError(path, None, f"it cannot be read: {error.strerror or error}.") from error
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(path, None, f"it cannot be read: {error.strerror or error}.")
 
 
 def container_of(source: Source, named: str | None) -> Container:
@@ -77,7 +81,11 @@ def files_in(folder: Path) -> tuple[list[Path], list[Path]]:
     """The trace files under a folder, in order, and the files that are left out."""
     taken: list[Path] = []
     left: list[Path] = []
-    for path in sorted(folder.rglob("*"), key=_natural_order):
+    try:
+        found = sorted(folder.rglob("*"), key=_natural_order)
+    except OSError as error:
+        raise _unreadable(folder, error) from error
+    for path in found:
         parts = path.relative_to(folder).parts
         if path.is_file() and not any(part.startswith((".", "~$", "__MACOSX")) for part in parts):
             stem, _, suffix = path.name.lower().removesuffix(".gz").rpartition(".")

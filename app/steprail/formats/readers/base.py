@@ -124,7 +124,7 @@ class Layout(ABC):
         """The field that fills each role. Those of the evidence are found in each record."""
         self.evidence = Evidence(sample, options, folder, self.notice)
         self.left_overs = LeftOvers()
-        self.use("id", options.id_key or names.id_key(sample))
+        self.use("id", options.id_key or names.first_present(sample, names.ID))
         self.use("final answer", "final_answer")
         names.require(sample, options.id_key, "id_key")
         self.fit(sample)

@@ -12,10 +12,8 @@ Tiers = tuple[tuple[str, ...], ...]
 
 ID = (
     "custom_id", "id", "instance_id", "trace_id", "uuid", "uid", "_id", "idx", "task_id",
-    "problem_id", "recordid",
+    "problem_id", "recordid", "record_id", "example_id", "item_id", "case_id", "question_id",
 )  # fmt: skip
-_ID_IF_DISTINCT = ("case_id", "sample_id", "example_id", "item_id", "record_id", "question_id")
-"""These may also name what several traces share."""
 ANNOTATOR = ("annotator", "labeler", "labeller", "rater")
 PROBLEM: Tiers = (
     ("modified_question",),
@@ -124,13 +122,6 @@ def first_present(sample: Sequence[Fields], keys: Iterable[str]) -> str | None:
         if (found := values(sample, key)) and not any(isinstance(v, list | dict) for v in found):
             return key
     return None
-
-
-def id_key(sample: Sequence[Fields]) -> str | None:
-    distinct = (
-        key for key in _ID_IF_DISTINCT if len({*map(str, values(sample, key))}) == len(sample)
-    )
-    return first_present(sample, ID) or first_present(sample, distinct)
 
 
 def dotted_keys(sample: Sequence[Fields]) -> list[str]:

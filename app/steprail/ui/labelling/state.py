@@ -57,6 +57,7 @@ class LabellingState(QObject):
         self.saver = Saver(project, self.save_changed.emit)
         self.labeller.saver = self.saver
         self.queue: Sequence[int] = queue.select(project, annotator)
+        self.all_done = "Nothing is left to label in the queue."
         self.sought: Sought | None = None
         """What of their own work the person is reviewing: a visit starts at its first step."""
         self.number = self.index = 0
@@ -252,9 +253,7 @@ class LabellingState(QObject):
             if number := queue.next_unfinished(self.labeller, self.queue, self.number):
                 return number
             whole = len(self.queue) == len(self.project.numbers())
-            return (
-                f"Nothing is left to label in {'the queue' if whole else 'this search or filter'}."
-            )
+            return self.all_done if whole else "Nothing is left to label in this search or filter."
 
         def arrive(found: int | str) -> None:
             if isinstance(found, str):

@@ -39,6 +39,8 @@ class PackService(Service):
         self.state.recorded.connect(self._answer)
         if self.owner and holds_rulings(self.owner):
             self._say_it_is_for_review()
+        elif self.owner:
+            self.state.all_done = "Nothing is left to label. Now choose Team > Hand in."
 
     def _say_it_is_for_review(self) -> None:
         """A label given here, after seeing someone else's, must not pass as a second opinion."""
