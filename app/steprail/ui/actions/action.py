@@ -29,16 +29,12 @@ _REPEATING = {
 """Holding the key of one of these repeats it. Nothing that labels does."""
 
 _FIRST_OF_A_GROUP = {
-    "project.import",
-    "project.export",
-    "project.recut",
-    "project.elsewhere",
-    "project.annotator",
-    "team.deal",
-    "team.adjudicate",
-    "team.review_sample",
-    "team.held_back",
-    "team.dashboard",
+    *("project.import", "project.export", "project.recut", "project.elsewhere"),
+    *("project.annotator", "range.down", "edit.undo", "step.split", "trace.flag", "go.place_4"),
+    *("go.unverified", "find.start", "queue.search", "model.trace", "trust.scorecard"),
+    *("importance.trace", "team.deal", "team.adjudicate", "team.review_sample", "team.held_back"),
+    *("team.dashboard", "view.zoom_in", "view.system", "evidence.close", "evidence.next_image"),
+    *("evidence.wider", "help.tour", "help.doctor"),
 }
 """A menu has a line above each of these."""
 
