@@ -78,7 +78,7 @@ def test_a_calibrated_judge_is_as_on_the_processor_and_outlives_a_crash(
     assert [it.reward for it in on_gpu] == [it.reward for it in on_cpu]
     risks = pytest.approx([it.p_incorrect for it in on_cpu], abs=0.05)
     assert [it.p_incorrect for it in on_gpu] == risks and on_gpu != on_cpu
-    assert "Segmentation fault" in gpu_trials.failure()
+    assert "crashed on memory" in gpu_trials.failure()
     assert gpu_trials.use_for(starter_model, "suggestions") is Use.NONE
 
 

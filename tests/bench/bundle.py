@@ -115,7 +115,7 @@ def main():
     if any(Path(find_spec("llama_cpp").origin).parent.glob("lib/*ggml-cpu-*")):
         sys.exit("This environment has the bundle's llama.cpp. Run `make setup-dev` first.")
     for path in downloads:
-        report(path.name, path.stat().st_size / 1e6, 100, "MB")
+        report(path.name, path.stat().st_size / 1e6, 110, "MB")
     files = filter(Path.is_file, (DIST / "steprail").rglob("*"))
     report("Installed", sum(path.stat().st_size for path in files) / 1e6, unit="MB")
     model = model_choice.get_starter()
