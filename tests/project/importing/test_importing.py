@@ -4,6 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -138,7 +139,7 @@ def test_skip_bad_imports_the_rest_and_lists_what_it_left(project, tmp_path):
     path = write(tmp_path / "t.jsonl", "\n".join(lines))
     report = import_into(project, path, tmp_path / "gone.csv", skip_bad=True)
     assert [it.trace.id for it in project.records()] == ["t1", "t3"]
-    places = [why.partition(": ")[0].rpartition("/")[2] for why in report.skipped]
+    places = [Path(why.partition(": ")[0]).name for why in report.skipped]
     assert places == ["t.jsonl, line 1", "t.jsonl, line 3", "gone.csv"]
 
 
