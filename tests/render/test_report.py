@@ -15,6 +15,7 @@ from steprail.project.reports import report
 from steprail.render import report_plot
 from steprail.render.report import as_html
 from steprail.render.terminal import _aligned, page_as_text
+from systems import WINDOWS
 
 MARKUP = '"><script>document.title="ran"</script><img src="a.png"><link rel=stylesheet href=b.css>'
 NAME = "</th><img src=c.png>"
@@ -36,7 +37,8 @@ def path(tmp_path):
         record.works["bo"].notes[trace.steps[0].span] = Note((NAME,), comment=f"Said {MARKUP}")
         record.suggestions = {step.span: [chance.choice((RIGHT, WRONG))] for step in trace.steps}
         records.append(record)
-    return build(tmp_path, *records, name="<s>work", reward_labels=["<i>yes", "<i>eh", "<i>no"])
+    name = "work" if WINDOWS else "<s>work"
+    return build(tmp_path, *records, name=name, reward_labels=["<i>yes", "<i>eh", "<i>no"])
 
 
 @pytest.mark.parametrize("flags", [[], ["--internal"]])  # Only the second shows people's names.
@@ -55,7 +57,7 @@ def test_in_a_browser_it_asks_for_nothing_and_shows_markup_as_text(path, tmp_pat
         text = tab.value("document.body.innerText")
         for words in (f"Step {MARKUP}", f"Problem {MARKUP}", f"Said {MARKUP}", NAME, "<i>yes"):
             assert words in text
-        assert tab.value("document.title") == "<s>work: labelling report"
+        assert tab.value("document.title") == f"{path.stem}: labelling report"
         made = "script, img, link, i, u, s, a:not([href^='#'])"
         assert tab.value(f'document.querySelectorAll("{made}").length') == 0
         assert (tmp_path / "a.png").as_uri() in tab.open(control)[0]

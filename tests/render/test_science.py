@@ -16,6 +16,7 @@ from steprail.render.math import Typesetter
 from steprail.render.report_text import Prose
 from steprail.render.style import INKS
 from steprail.system.paths import bundled
+from systems import not_on_windows
 
 typeset = Typesetter().typeset
 _MARK = re.compile(r'translate\(\S+ (\S+)\) scale\((\S+)\)"[^>]* d="([^"]*)"')
@@ -126,6 +127,7 @@ def test_an_array_has_its_rules(columns, rule, strokes):
 
 
 @pytest.mark.usefixtures("qapp")
+@not_on_windows("without a display, Qt there takes no missing letter from another font")
 def test_qt_draws_cjk_text_inside_its_box():
     picture = typeset(r"\text{面积}", False)
     image = QImage(round(picture.width * 40), round(picture.height * 40), QImage.Format_ARGB32)

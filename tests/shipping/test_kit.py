@@ -17,6 +17,7 @@ from steprail.project.kit.building import Kit, make_kit
 from steprail.project.prelabel import model_choice
 from steprail.system import policy
 from steprail.system.preferences import Preferences
+from systems import WINDOWS, only_on_linux
 
 
 @pytest.fixture
@@ -24,6 +25,17 @@ def model(tmp_path):
     """A kit copies a model and never loads it."""
     (tmp_path / "judge.gguf").write_bytes(b"GGUF\3" + bytes(100))
     return tmp_path / "judge.gguf"
+
+
+@pytest.fixture(scope="module")
+def installer(request, bundle):
+    """This system's."""
+    if not WINDOWS:
+        return request.getfixturevalue("archive")
+    setup = bundle.with_name("setup.exe")
+    setup.write_bytes(b"MZ")
+    shutil.make_archive(f"{setup}.licences", "zip", bundle, "Licences")
+    return setup
 
 
 def become(monkeypatch, app):
@@ -81,15 +93,15 @@ def test_what_a_kit_presets_takes_effect_once_installed(tmp_path, archive, model
         assert model_choice.chosen_model(project) == app / "models" / model.name
 
 
-def test_a_listed_model_comes_with_its_licence(tmp_path, archive, model):
+def test_a_listed_model_comes_with_its_licence(tmp_path, installer, model):
     listed = model.rename(tmp_path / "Qwen3-4B-Q4_K_M.gguf")
-    assert make_kit(tmp_path / "kit", Kit([archive], listed)) == []
+    assert make_kit(tmp_path / "kit", Kit([installer], listed)) == []
     assert "Apache-2.0" in (tmp_path / "kit/Licences/model/README.txt").read_text()
 
 
-def test_a_listed_model_under_its_own_licence_needs_the_text(tmp_path, archive, model):
+def test_a_listed_model_under_its_own_licence_needs_the_text(tmp_path, installer, model):
     listed = model.rename(tmp_path / "qwen2.5-math-prm-7b-q8_0.gguf")
-    (note,) = make_kit(tmp_path / "kit", Kit([archive], listed))
+    (note,) = make_kit(tmp_path / "kit", Kit([installer], listed))
     assert "--model-licence" in note
 
 
@@ -101,6 +113,7 @@ def test_a_damaged_kit_installs_nothing(tmp_path, archive, model):
     assert not (tmp_path / "home/.local").exists()
 
 
+@only_on_linux("only Linux's installer is an archive that the app can make of itself")
 def test_an_installed_app_packs_itself_and_nobody_s_work(tmp_path, bundle, monkeypatch):
     app = shutil.copytree(bundle, tmp_path / "opt" / "steprail")
     (app / "private.steprail").write_text("labels")
@@ -121,12 +134,12 @@ def test_a_windows_installer_brings_its_licences_in_a_zip(tmp_path, bundle):
     assert list((tmp_path / "kit").glob("Licences/*/common/GPL-3.0.txt"))
 
 
-def test_every_part_of_a_split_model_is_taken(tmp_path, archive, model):
+def test_every_part_of_a_split_model_is_taken(tmp_path, installer, model):
     first = model.rename(tmp_path / "big-00001-of-00002.gguf")
     with pytest.raises(SteprailError, match="big-00002-of-00002"):
-        make_kit(tmp_path / "kit", Kit([archive], first))
+        make_kit(tmp_path / "kit", Kit([installer], first))
     shutil.copy(first, tmp_path / "big-00002-of-00002.gguf")
-    make_kit(tmp_path / "kit", Kit([archive], first))
+    make_kit(tmp_path / "kit", Kit([installer], first))
     assert len(list((tmp_path / "kit/models").iterdir())) == 2
 
 
@@ -143,23 +156,23 @@ def test_every_part_of_a_split_model_is_taken(tmp_path, archive, model):
         ("--forbid", "network", "endpoints and downloads"),
     ],
 )
-def test_bad_input_is_named_and_leaves_nothing(tmp_path, archive, option, value, cause):
+def test_bad_input_is_named_and_leaves_nothing(tmp_path, installer, option, value, cause):
     if value.startswith("text"):
         (tmp_path / value).write_text("some words " * 20)
     with tarfile.open(tmp_path / "odd.tar.gz", "w:gz") as odd:
         odd.addfile(tarfile.TarInfo("steprail/Licences/../../outside"), io.BytesIO())
     before = set(tmp_path.iterdir())
-    done = steprail("kit", "kit", "--installer", archive, option, value, ok=False, cwd=tmp_path)
+    done = steprail("kit", "kit", "--installer", installer, option, value, ok=False, cwd=tmp_path)
     assert cause in done.stderr
     assert set(tmp_path.iterdir()) == before
 
 
-def test_a_kit_is_never_half_made_or_put_over_other_files(tmp_path, archive, model):
+def test_a_kit_is_never_half_made_or_put_over_other_files(tmp_path, installer, model):
     def cancel(*_):
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        make_kit(tmp_path / "kit", Kit([archive], model), cancel)
+        make_kit(tmp_path / "kit", Kit([installer], model), cancel)
     with pytest.raises(SteprailError, match="needs a new folder"):
-        make_kit(tmp_path, Kit([archive]))
+        make_kit(tmp_path, Kit([installer]))
     assert list(tmp_path.iterdir()) == [model]

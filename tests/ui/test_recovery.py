@@ -16,6 +16,7 @@ from steprail.ui.error_dialog import ErrorDialog
 from steprail.ui.recovery import recovery_actions
 from steprail.ui.recovery.doctor_dialog import DoctorDialog
 from steprail.ui.recovery.restore_dialog import RestoreDialog
+from systems import moves_open_files
 
 GOOD, BAD = (1, "typed"), (-1, "typed")
 
@@ -59,6 +60,7 @@ def pull(expert, path):
     return away
 
 
+@moves_open_files
 def test_a_pulled_stick_names_the_key_that_saves_elsewhere(sit, path, new):
     expert = sit(path)
     expert.press("1")
@@ -75,6 +77,7 @@ def test_a_pulled_stick_names_the_key_that_saves_elsewhere(sit, path, new):
     assert not expert.workspace.alarm.isVisible()
 
 
+@moves_open_files
 def test_closing_unsaved_asks_and_the_next_window_saves_it(sit, path):
     expert, seen = sit(path), []
     away = pull(expert, path)

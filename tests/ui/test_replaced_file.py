@@ -15,9 +15,13 @@ from steprail.project import Project
 from steprail.store.file import database, turns
 from steprail.system.jobs import Errand
 from steprail.ui.widgets.offer import Offer
+from systems import WINDOWS, moves_open_files
 
 GOOD, BAD = (1, "typed"), (-1, "typed")
-WAYS = pytest.mark.parametrize("put", [shutil.copyfile, Path.replace])
+WAYS = pytest.mark.parametrize(
+    "put", [shutil.copyfile, pytest.param(Path.replace, marks=moves_open_files)]
+)
+put_over = shutil.copyfile if WINDOWS else Path.replace
 
 
 def answer(expert, words):
@@ -77,10 +81,11 @@ def test_a_newer_copy_comes_on_screen_with_no_key(sit, older, qtbot):
     with working(copy) as session:
         session.press(1, 1, -1)
     expert = sit(path)
-    copy.replace(path)
+    put_over(copy, path)
     qtbot.waitUntil(lambda: expert.workspace.status.progress.text() == "1 of 3 verified")
 
 
+@moves_open_files
 def test_after_a_rename_what_waits_is_offered(sit, tmp_path, qtbot):
     path = make_project(tmp_path)
     with working(path) as session:
@@ -180,7 +185,7 @@ def test_a_copy_that_arrives_during_a_search_makes_no_label_of_its_words(sit, ol
         session.press(1, 1, -1)
     expert = sit(path)
     expert.press("/")
-    copy.replace(path)
+    put_over(copy, path)
     qtbot.wait(1200)
     expert.type("18")
     expert.press("Enter 3")
@@ -203,7 +208,7 @@ def test_an_open_list_of_tags_keeps_the_note_of_a_newer_copy(sit, older):
     note(copy, "ann", 1, 0, comment="Kept", tags=("own",))
     expert = sit(path)
     expert.press("T")
-    copy.replace(path)
+    put_over(copy, path)
     expert.press("2 Esc")
     saved = expert.sheet(1).note(0)
     assert (saved.comment, saved.tags[0], len(saved.tags)) == ("Kept", "own", 2)

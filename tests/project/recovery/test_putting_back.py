@@ -15,6 +15,7 @@ from steprail.project import Project
 from steprail.project.importing.files import import_files
 from steprail.project.recovery import putting_back, restoring
 from steprail.store.file.connecting import Replaced
+from systems import moves_open_files
 from teams import deal
 
 GOOD, BAD = (1, "typed"), (-1, "typed")
@@ -199,6 +200,7 @@ def test_undoing_does_not_follow_the_person_into_the_whole_file(older, tmp_path)
     assert not opened(path) and stored_labels(path, 1) == [BAD, GOOD, BAD]
 
 
+@moves_open_files
 def test_unsaved_actions_are_only_offered_to_a_restored_file(older, tmp_path):
     path, _ = older
     restored = restoring.restore(path).path

@@ -15,6 +15,7 @@ from steprail.project.importing.files import import_files
 from steprail.project.recovery import putting_back, restoring, snapshots
 from steprail.store.file import database
 from steprail.store.recovery import snapshots as shelf
+from systems import moves_open_files
 
 PAGE = 4096
 GOOD, BAD = (1, "typed"), (-1, "typed")
@@ -271,6 +272,7 @@ def test_a_large_project_opens_unchecked_but_is_never_written_to(large, tmp_path
 # A file that goes away
 
 
+@moves_open_files
 def test_a_file_that_comes_back_gets_what_waited(tmp_path):
     path, away = make_project(tmp_path), tmp_path / "away"
     with working(path) as session:
@@ -283,7 +285,9 @@ def test_a_file_that_comes_back_gets_what_waited(tmp_path):
     assert stored_labels(path, 1) == [GOOD, BAD, None]
 
 
-@pytest.mark.parametrize("put_back", [shutil.copyfile, Path.replace])
+@pytest.mark.parametrize(
+    "put_back", [shutil.copyfile, pytest.param(Path.replace, marks=moves_open_files)]
+)
 def test_an_older_copy_put_over_the_open_file_loses_nothing(tmp_path, put_back):
     path = make_project(tmp_path)
     older = Path(shutil.copy(path, tmp_path / "older"))
