@@ -44,8 +44,8 @@ make_prefix() {
 
 # Under Wine, since pip picks what a package needs by the system that it runs on.
 install_packages() {
-    local pip=("$windows_python"/Lib/ensurepip/_bundled/pip-*.whl)
-    "$here/python" "$(windows_path "${pip[0]}/pip")" --disable-pip-version-check install --quiet \
+    "$here/python" -m ensurepip >/dev/null
+    "$here/python" -m pip --disable-pip-version-check install --quiet \
         --no-compile --no-warn-script-location --constraint constraints.txt "$@"
 }
 
@@ -57,7 +57,7 @@ install_llama() {
 requirements() {
     "$python" -c 'import tomllib
 project = tomllib.load(open("pyproject.toml", "rb"))["project"]
-print("pip", *project["dependencies"], *project["optional-dependencies"]["dev"], sep="\n")' |
+print(*project["dependencies"], *project["optional-dependencies"]["dev"], sep="\n")' |
         grep -Ev '^(llama-cpp-python|mypy|ruff|types-)'
 }
 

@@ -1,6 +1,7 @@
 """The served object is a module of the standard library, so its functions are the methods."""
 
 import os
+import threading
 from contextlib import closing
 
 import pytest
@@ -36,3 +37,12 @@ def test_a_helper_leaves_descriptor_0_unread():
     """On Windows, NumPy would wait for that read to end before it loaded."""
     with closing(HelperProcess("reader", "io:FileIO", 0, "r", False)) as worker:
         assert worker.call("read") == b""
+
+
+def test_a_call_ends_however_early_its_helper_is_interrupted():
+    """A console that is being made for the helper may outlive it, with its pipe."""
+    for milliseconds in range(0, 120, 2):
+        with closing(HelperProcess("helper", "threading:Event")) as helper:
+            threading.Timer(milliseconds / 1000, helper.interrupt).start()
+            with pytest.raises(HelperDied):
+                helper.call("wait")

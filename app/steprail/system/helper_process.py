@@ -103,7 +103,11 @@ def program() -> list[str]:
 
 def _windows_flags(background: bool) -> int:
     if sys.platform == "win32":
-        return subprocess.CREATE_NO_WINDOW | (subprocess.IDLE_PRIORITY_CLASS if background else 0)
+        # With no console at all, no console's host can outlive the helper and hold its pipe open.
+        # But a virtual environment's python.exe starts the real one, which would then show its own.
+        direct = sys.prefix == sys.base_prefix
+        console = subprocess.DETACHED_PROCESS if direct else subprocess.CREATE_NO_WINDOW
+        return console | (subprocess.IDLE_PRIORITY_CLASS if background else 0)
     return 0
 
 
