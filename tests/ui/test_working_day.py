@@ -17,6 +17,7 @@ from steprail.ui.files.export_dialog import ExportDialog
 from steprail.ui.files.import_dialog import ImportDialog
 from steprail.ui.files.resegment_dialog import ResegmentDialog
 from steprail.ui.files.settings_dialog import SettingsDialog
+from steprail.ui.start_screen import StartScreen
 from steprail.ui.widgets.progress import ProgressDialog
 from systems import kill, link_or_copy
 
@@ -277,6 +278,7 @@ def test_a_dropped_project_opens_and_is_then_offered_at_the_start(sit, tmp_path,
     qtbot.waitUntil(lambda: expert.window.opened is not None)
     expert.press("Ctrl+W")
     assert expert.window.opened is None
+    qtbot.waitUntil(lambda: expert.window.findChild(StartScreen).recent.count() == 1)
     expert.press("Enter")
     assert expert.place == (1, 0)
 

@@ -111,7 +111,7 @@ class StartScreen(QWidget):
         rows = min(self.recent.count(), _MOST_IN_VIEW)
         self.recent.setFixedHeight(rows * self.recent.sizeHintForRow(0) + 14)
         self._section.show()
-        if self.window().focusWidget() is self:
+        if self.window().focusWidget() in (self, None):
             self.recent.setFocus()
 
     def _open(self, item: QListWidgetItem) -> None:
